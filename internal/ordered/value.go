@@ -1,0 +1,142 @@
+// Package ordered is a JSON tree that keeps the order of members and every digit
+// of every number, which a map[string]any does not.
+package ordered
+
+import (
+	"slices"
+)
+
+// Kind is the JSON type of a [Value].
+type Kind uint8
+
+// The kinds of value.
+const (
+	Null Kind = iota
+	Bool
+	Number
+	String
+	Array
+	Object
+)
+
+// A Value is one JSON value.
+type Value struct {
+	Kind  Kind
+	Text  string   // a string's characters, or the literal of a number, boolean or null
+	Keys  []string // an object's names, in order; change them through Set and Delete
+	Items []*Value // an array's elements, or the value of each of Keys
+
+	index map[string]int // position by name, in an object too large to search
+}
+
+const maxSearched = 16
+
+// Str returns a string value.
+func Str(s string) *Value { return &Value{Kind: String, Text: s} }
+
+func (v *Value) find(key string) int {
+	if v.index == nil {
+		return slices.Index(v.Keys, key)
+	}
+	return v.index[key] - 1
+}
+
+func (v *Value) reindex() {
+	v.index = nil
+	if len(v.Keys) > maxSearched {
+		v.index = make(map[string]int, len(v.Keys))
+		for i, key := range v.Keys {
+			v.index[key] = i + 1
+		}
+	}
+}
+
+// Get returns the member named key. It is nil if there is none, also when v is
+// nil or not an object, so calls can be chained.
+func (v *Value) Get(key string) *Value {
+	if v == nil {
+		return nil
+	}
+	if i := v.find(key); i >= 0 {
+		return v.Items[i]
+	}
+	return nil
+}
+
+// Set replaces the object's member named key in its place, or adds it at the end.
+func (v *Value) Set(key string, item *Value) {
+	if i := v.find(key); i >= 0 {
+		v.Items[i] = item
+		return
+	}
+	v.Keys, v.Items = append(v.Keys, key), append(v.Items, item)
+	if v.index != nil {
+		v.index[key] = len(v.Keys)
+	} else {
+		v.reindex()
+	}
+}
+
+// Delete removes the object's member named key, if it has one.
+func (v *Value) Delete(key string) {
+	if i := v.find(key); i >= 0 {
+		v.Keys, v.Items = slices.Delete(v.Keys, i, i+1), slices.Delete(v.Items, i, i+1)
+		v.reindex()
+	}
+}
+
+// Equal reports whether v and w are the same value. The order of members does
+// not count; numbers are compared as written.
+func (v *Value) Equal(w *Value) bool {
+	if v == nil || w == nil {
+		return v == w
+	}
+	if v.Kind != w.Kind || v.Text != w.Text || len(v.Items) != len(w.Items) {
+		return false
+	}
+	for i, item := range v.Items {
+		other := w.Items[i]
+		if v.Kind == Object {
+			other = w.Get(v.Keys[i])
+		}
+		if !item.Equal(other) {
+			return false
+		}
+	}
+	return true
+}
+
+// JSON returns v as compact JSON with canonical strings.
+func (v *Value) JSON() []byte { return v.Append(nil) }
+
+// MarshalJSON implements json.Marshaler.
+func (v *Value) MarshalJSON() ([]byte, error) { return v.JSON(), nil }
+
+// Append appends [Value.JSON] to dst.
+func (v *Value) Append(dst []byte) []byte {
+	brackets := "[]"
+	switch v.Kind {
+	case Null:
+		return append(dst, "null"...)
+	case Bool, Number:
+		return append(dst, v.Text...)
+	case String:
+		return AppendQuote(dst, v.Text)
+	case Object:
+		brackets = "{}"
+	}
+	dst = append(dst, brackets[0])
+	for i, item := range v.Items {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		if v.Kind == Object {
+			dst = append(AppendQuote(dst, v.Keys[i]), ':')
+		}
+		dst = item.Append(dst)
+	}
+	return append(dst, brackets[1])
+}
+
+// Clone returns a deep copy of v.
+func (v *Value) Clone() *Value { return Trusted(v.JSON()) }

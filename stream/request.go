@@ -1,0 +1,47 @@
+package stream
+
+import (
+	"encoding/json"
+
+	"github.com/streamproxy/streamproxy/stream/upstream"
+)
+
+// A Request is one generation. Give Model, Prompt and Schema, or a whole Body.
+type Request struct {
+	// Body is a request in the upstream's own dialect, or part of one, such as
+	// {"temperature":0}. The fields below are laid over it.
+	Body json.RawMessage
+
+	Model    string
+	System   string
+	Messages []upstream.Message // earlier turns
+	Prompt   string             // the last user turn
+	Schema   json.RawMessage    // the JSON Schema of the answer; without one, any JSON will do
+	Tools    []upstream.Tool    // with tools, the value is a list of [Part]
+
+	// Check, if set, sees each value that passes the schema. Its error goes to
+	// the model like a schema error.
+	Check func(value json.RawMessage) error
+
+	Options
+}
+
+// Options say how an answer is read and repaired. The zero value is the default.
+type Options struct {
+	Attempts    int    // the most answers to ask for, the first included; default 3
+	FailFast    bool   // cancel an answer at its first certain violation and repair from there
+	Raw         bool   // yield the model's own text too
+	NoCoercion  bool   // never read "42" as 42, and the like
+	RepairModel string // the model that gives new answers after the first; default the same
+	Limits      Limits
+}
+
+// Limits bound one stream. Zero means the default. Past a limit on the answer, the
+// stream fails with [TooLarge]; past the one on schemas, the request is refused.
+type Limits struct {
+	Depth      int // levels of nesting; default 1,000
+	Answer     int // bytes in one answer; default 16 MiB
+	Whitespace int // bytes of unbroken whitespace; default 64 KiB
+	Schema     int // bytes in one schema; default 1 MiB
+	Retries    int // upstream calls beyond one for each attempt; default 5, negative for none
+}
