@@ -23,28 +23,18 @@ type Message struct {
 	Text   string
 	Calls  []Call // the tools that an assistant called
 	CallID string // the call whose result a tool message holds
+
+	echo *echo // what the vendor that wrote this turn needs to see again
 }
 
 // A Call is a model's use of a tool.
 type Call struct {
 	ID, Name  string
-	Arguments string // as the model wrote them
+	Arguments string // as the model wrote them; empty means {}
 }
 
 // A Tool is a function that a model may call.
 type Tool struct {
 	Name, Description string
 	Schema            json.RawMessage // the JSON Schema of its arguments; nil allows any object
-}
-
-// Usage counts tokens.
-type Usage struct {
-	InputTokens  int `json:"input_tokens"`
-	OutputTokens int `json:"output_tokens"`
-}
-
-// Add adds v to u.
-func (u *Usage) Add(v Usage) {
-	u.InputTokens += v.InputTokens
-	u.OutputTokens += v.OutputTokens
 }
