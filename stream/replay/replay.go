@@ -38,6 +38,8 @@ type Answer struct {
 
 	Delay time.Duration  // before each piece; 0 sends all at once
 	Usage upstream.Usage // by default a quarter of the request's bytes, and the number of pieces
+
+	recorded string // the real model that said this, if one did
 }
 
 // Func returns a server whose answers are computed from the body of the request.

@@ -42,9 +42,13 @@ func (a Answer) serve(ctx context.Context, w http.ResponseWriter, request []byte
 	w.Header().Set("Content-Type", "text/event-stream")
 	model, _ := jsonparser.GetString(request, "model")
 	s := &sender{ctx: ctx, w: w, delay: a.Delay, start: time.Now(), head: fmt.Sprintf(
-		`data: {"id":"chatcmpl-scripted","object":"chat.completion.chunk","created":%d,"model":%s,"system_fingerprint":"scripted","choices":`,
+		`data: {"id":"chatcmpl-replay","object":"chat.completion.chunk","created":%d,"model":%s,"system_fingerprint":"replay","choices":`,
 		time.Now().Unix(), quote(model))}
-	s.write(": a scripted answer; no model is running\n\n")
+	if a.recorded == "" {
+		s.write(": a scripted answer; no model is running\n\n")
+	} else {
+		s.write(": a recording of " + a.recorded + "; no model is running\n\n")
+	}
 	s.chunk(`{"role":"assistant","content":""}`, "null")
 	s.text("reasoning_content", tokens(a.Reasoning))
 	s.text("refusal", tokens(a.Refusal))
