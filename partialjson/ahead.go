@@ -1,0 +1,236 @@
+package partialjson
+
+import (
+	"unicode"
+	"unicode/utf8"
+)
+
+// maxAhead bounds, in bytes, how far any decision looks.
+const maxAhead = 256
+
+// ahead is the text not yet consumed. A step reads what it needs through it, and
+// then acts only if it did not starve, which is why no result depends on where
+// chunks split.
+type ahead struct {
+	text    []byte
+	final   bool // no more text will come
+	starved bool // the step looked for text that may yet come
+	ended   bool // the step looked past the end of the final text
+}
+
+// at returns the byte at i, or zero beyond the text or the bound.
+func (a *ahead) at(i int) byte {
+	if i >= maxAhead {
+		return 0
+	}
+	if i < len(a.text) {
+		return a.text[i]
+	}
+	a.starve()
+	return 0
+}
+
+func (a *ahead) starve() { a.starved, a.ended = !a.final, a.final }
+
+// atEnd reports whether the text ends at i.
+func (a *ahead) atEnd(i int) bool { return a.at(i) == 0 && i < maxAhead && i >= len(a.text) }
+
+func (a *ahead) runeAt(i int) (r rune, size int) {
+	if c := a.at(i); c < utf8.RuneSelf {
+		return rune(c), 1
+	}
+	if !utf8.FullRune(a.text[i:]) {
+		a.starve()
+	}
+	return utf8.DecodeRune(a.text[i:])
+}
+
+// has reports whether lower stands at i, in any letter case.
+func (a *ahead) has(i int, lower string) bool {
+	for j := range len(lower) {
+		if c := a.at(i + j); c != lower[j] && (!isLetter(c) || c|0x20 != lower[j]) {
+			return false
+		}
+	}
+	return true
+}
+
+// skip returns the end of the run of bytes at i that are in the set.
+func (a *ahead) skip(i int, in func(byte) bool) int {
+	for in(a.at(i)) {
+		i++
+	}
+	return i
+}
+
+func (a *ahead) skipSpace(i int) int {
+	for classes[a.at(i)] == classSpace {
+		i++
+	}
+	return i
+}
+
+// A lexeme is a piece of JSON, or of what models write in its place.
+type lexeme struct {
+	kind lexemeKind
+	char byte // the ASCII punctuation that a mark stands for, or a quote's family
+	size int
+}
+
+type lexemeKind uint8
+
+const (
+	junk lexemeKind = iota
+	blank
+	lineComment
+	blockComment
+	mark
+	quote
+	word // only its first character is measured
+	edge // a fence or a closing tag, at which any value must have ended
+)
+
+// The families of quotes. A string ends at a quote of the family that began it.
+const (
+	straight    = '"'
+	curly       = 'c'
+	single      = '\''
+	curlySingle = 's'
+	escaped     = '\\'
+)
+
+func (l lexeme) is(char byte) bool { return l.kind == mark && l.char == char }
+func (l lexeme) opens() bool       { return l.is('{') || l.is('[') }
+func (l lexeme) closes() bool      { return l.is('}') || l.is(']') }
+func (l lexeme) comments() bool    { return l.kind == lineComment || l.kind == blockComment }
+
+func (a *ahead) lex(i int) lexeme {
+	r, size := a.runeAt(i)
+	switch r {
+	case '{', '}', '[', ']', '(', ')', ',', ':':
+		return lexeme{mark, byte(r), 1}
+	case '｛', '｝', '［', '］', '，', '：':
+		return lexeme{mark, byte(r - '｛' + '{'), size}
+	case '、':
+		return lexeme{mark, ',', size}
+	case '"', '\'':
+		return lexeme{quote, byte(r), 1}
+	case '“', '”', '„', '＂':
+		return lexeme{quote, curly, size}
+	case '‘', '’':
+		return lexeme{quote, curlySingle, size}
+	case '\\':
+		switch c := a.at(i + 1); c {
+		case '"':
+			return lexeme{quote, escaped, 2}
+		case 'n', 'r', 't':
+			return lexeme{blank, c, 2}
+		}
+	case '/':
+		switch a.at(i + 1) {
+		case '/':
+			return lexeme{lineComment, 0, 2}
+		case '*':
+			return lexeme{blockComment, 0, 2}
+		}
+	case '#':
+		if c := a.at(i + 1); c == '#' || classes[c] == classSpace { // not a colour
+			return lexeme{lineComment, 0, 1}
+		}
+	case '`':
+		if a.has(i, "```") {
+			return lexeme{edge, 0, 3}
+		}
+	case '<':
+		if c := a.at(i + 1); c == '/' || c == '|' {
+			return lexeme{edge, 0, 2}
+		}
+	case '\uFEFF', '\u200B':
+		return lexeme{blank, 0, size}
+	default:
+		if isWordRune(r) {
+			return lexeme{word, 0, size}
+		}
+		if unicode.IsSpace(r) {
+			return lexeme{blank, 0, size}
+		}
+	}
+	return lexeme{junk, 0, size}
+}
+
+func isWordRune(r rune) bool {
+	if r < utf8.RuneSelf {
+		return isAlnum(byte(r)) || r == '_' || r == '$'
+	}
+	return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)
+}
+
+// wordEnd returns the end of the name or literal at i.
+func (a *ahead) wordEnd(i int) int {
+	for {
+		r, size := a.runeAt(i)
+		if !isWordRune(r) && r != '-' && r != '.' {
+			return i
+		}
+		i += size
+	}
+}
+
+// afterKey returns the position after the key, quoted or bare, and colon at i.
+// It is zero if there are none.
+func (a *ahead) afterKey(i int) int {
+	switch first := a.lex(i); first.kind {
+	case word:
+		i = a.wordEnd(i)
+	case quote:
+		for i += first.size; ; {
+			c := a.at(i)
+			if c < ' ' {
+				return 0
+			}
+			if isAlnum(c) {
+				i++
+				continue
+			}
+			next := a.lex(i)
+			if i += next.size; next.kind == quote {
+				break
+			}
+		}
+	default:
+		return 0
+	}
+	return a.afterColon(i)
+}
+
+func (a *ahead) afterColon(i int) int {
+	i = a.skipSpace(i)
+	if colon := a.lex(i); colon.is(':') {
+		return i + colon.size
+	}
+	return 0
+}
+
+// startsValue reports whether a value begins at i, after any whitespace.
+func (a *ahead) startsValue(i int) bool {
+	i = a.skipSpace(i)
+	next := a.lex(i)
+	return next.kind == quote || next.opens() || classes[a.at(i)] == classDigit || a.literal(i) != ""
+}
+
+// startsMember reports whether a key, a colon and a value stand at i.
+func (a *ahead) startsMember(i int) bool {
+	i = a.afterKey(i)
+	return i > 0 && a.startsValue(i)
+}
+
+// literal returns the JSON for the word at i, if it is one that stands for a
+// boolean or null. Each is as long as its word.
+func (a *ahead) literal(i int) string {
+	for _, l := range [...]struct{ word, json string }{{"true", "true"}, {"false", "false"}, {"null", "null"}, {"none", "null"}} {
+		if a.has(i, l.word) && a.lex(i+len(l.word)).kind != word {
+			return l.json
+		}
+	}
+	return ""
+}

@@ -1,0 +1,101 @@
+package partialjson
+
+import "bytes"
+
+// oddCloser deals with a closer that the scanner did not expect.
+func (m *mender) oddCloser(a *ahead, next lexeme) int {
+	if len(m.frames) == 0 {
+		return m.unexpected()
+	}
+	switch empty := classes[m.last()] == classOpener; {
+	case m.state == afterValue:
+	case m.state != wantColon && m.last() == ',':
+		m.fix(fixTrailingComma)
+		m.out, m.state, m.start = m.out[:m.safe], afterValue, 0
+		return 0
+	case !empty || next.char != m.closers[m.top] && *m.oddity() != tuple:
+		return m.unexpected()
+	}
+
+	size := next.size
+	switch oddity := *m.oddity(); {
+	case oddity == tuple != next.is(')'):
+		return m.unexpected()
+	case oddity == tuple:
+		if m.start > 0 && m.out[m.start-1] == '[' && m.last() != ']' && m.last() != '[' {
+			return m.fail("one value in parentheses may or may not be a list")
+		}
+	case next.char != m.closers[m.top]:
+		return m.wrongCloser(a)
+	case oddity == doubled && len(m.frames) > 1: // the root's second brace is an extra closer
+		if size = a.skipSpace(size) + 1; a.at(size-1) != '}' && !a.starved {
+			return m.unexpected()
+		}
+	case next.size > 1:
+		m.fix(fixPunctuation)
+	}
+	if !a.starved {
+		m.closeTo(len(m.frames) - 1)
+	}
+	return size
+}
+
+// wrongCloser reads a run of closers of which the first has the wrong shape.
+// Either each closes one level whatever its shape, or some were left out. The
+// text after the run decides.
+func (m *mender) wrongCloser(a *ahead) int {
+	open := m.closers[m.top:]
+	swapped, skipped := len(open), len(open) // the depth that each reading leaves
+	end, i := 0, 0
+	for next := a.lex(0); next.closes(); next = a.lex(i) {
+		swapped--
+		if skipped >= 0 {
+			if match := bytes.IndexByte(open[len(open)-skipped:], next.char); match >= 0 {
+				skipped -= match + 1
+			} else {
+				skipped = -1
+			}
+		}
+		end = i + next.size
+		i = a.skipSpace(end)
+	}
+	comma := a.lex(i)
+	member := comma.is(',') && a.afterKey(a.skipSpace(i+comma.size)) > 0
+	fits := func(depth int) bool {
+		if depth <= 0 {
+			return depth == 0 && !comma.is(',')
+		}
+		return comma.is(',') && member == (open[len(open)-depth] == '}')
+	}
+	switch {
+	case a.starved:
+	case !fits(swapped) && fits(skipped):
+		m.fix(fixMissingCloser)
+		m.closeTo(skipped)
+		m.guessed = true
+	case swapped < 0:
+		return m.unexpected()
+	default:
+		m.fix(fixWrongCloser)
+		m.closeTo(swapped)
+		m.guessed = true
+	}
+	return end
+}
+
+// closeTo closes containers until depth of them are open.
+func (m *mender) closeTo(depth int) {
+	for len(m.frames) > depth && m.failure == "" {
+		*m.oddity() = 0
+		m.feedByte(m.closers[m.top])
+	}
+}
+
+// reopen takes back the root's closer, because more members have followed it.
+func (m *mender) reopen() {
+	m.fix(fixExtraCloser)
+	m.retract()
+	m.open(m.out[0])
+	m.state, m.guessed = afterValue, true
+	m.repeats = true // the keys so far are forgotten
+}

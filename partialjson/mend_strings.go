@@ -1,0 +1,218 @@
+package partialjson
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+)
+
+// oddString is what a mender knows of the string that it is in.
+type oddString struct {
+	start  int  // which string: its place in the output
+	family byte // of the quote that began it
+	quote  rune // the quote that led to afterQuote
+	paired bool // an inner quote is open
+
+	literal bool  // it has a stray backslash, so its other backslashes are in doubt
+	path    bool  // a Windows path is under way
+	dropped bool  // a backslash was taken for Markdown's and left out
+	raw     []int // where unescaped control characters stand in the output
+
+	reported []string // each kind of fix is reported once for a string
+}
+
+// odd returns the record of the open string.
+func (m *mender) odd() *oddString {
+	if s := &m.str; s.start != m.start {
+		*s = oddString{start: m.start, family: straight, quote: '"', raw: s.raw[:0], reported: s.reported[:0]}
+	}
+	return &m.str
+}
+
+func (m *mender) fixString(kind string) {
+	if s := m.odd(); !slices.Contains(s.reported, kind) {
+		s.reported = append(s.reported, kind)
+		m.fix(kind)
+	}
+}
+
+// write adds characters to the open string.
+func (m *mender) write(runes ...rune) {
+	for _, r := range runes {
+		m.out = ordered.AppendRune(m.out, r)
+	}
+	if !m.isKey {
+		m.safe = len(m.out)
+	}
+	m.state = inString
+	if s := m.odd(); s.family != straight || s.paired || s.literal {
+		m.state = inOddString
+	}
+}
+
+// endString ends the open string, without a look at what follows.
+func (m *mender) endString() {
+	m.out = append(m.out, '"')
+	m.top++
+	m.safe, m.state = len(m.out), afterValue
+}
+
+func (m *mender) openString(next lexeme) int {
+	m.feed(`"`)
+	m.odd().family = next.char
+	m.fixString(fixQuotes)
+	m.write()
+	return next.size
+}
+
+// text reads on in a string.
+func (m *mender) text(a *ahead) int {
+	n := 0
+	for n < len(a.text) && plain[a.text[n]] && a.text[n] != '\'' {
+		n++
+	}
+	if n > 0 {
+		m.out = append(m.out, a.text[:n]...)
+		m.write()
+		return n
+	}
+	r, size := a.runeAt(0)
+	switch {
+	case a.starved || a.ended:
+		return m.needMore(a)
+	case r == '\\':
+		m.state = inOddEscape
+	case r < ' ':
+		return m.control(a, r)
+	case m.odd().endsAt(r):
+		return m.quote(a, r, size)
+	default:
+		m.write(r)
+	}
+	return size
+}
+
+// needMore waits for the rest of a character or escape.
+func (m *mender) needMore(a *ahead) int {
+	if a.ended {
+		m.fail("the text ends in a string")
+	}
+	return 0
+}
+
+func (s *oddString) endsAt(r rune) bool {
+	switch r {
+	case '"':
+		return s.family == straight || s.family == curly
+	case '“', '”', '„', '＂':
+		return s.family == curly
+	case '\'':
+		return s.family == single || s.family == curlySingle
+	case '‘', '’':
+		return s.family == curlySingle
+	}
+	return false
+}
+
+func (s *oddString) hasApostrophes() bool { return s.family == single || s.family == curlySingle }
+
+// lastRune returns the last character of the open string, or a space if it has none.
+func (m *mender) lastRune() rune {
+	text := m.out[m.start+1:]
+	if n := len(text); n == 0 || n > 1 && text[n-2] == '\\' && (text[n-1] == 'n' || text[n-1] == 't') {
+		return ' '
+	}
+	r, _ := utf8.DecodeLastRune(text)
+	return r
+}
+
+// control reads an unescaped control character. A line that ends in a comma,
+// with a member on the next, has lost its closing quote.
+func (m *mender) control(a *ahead, r rune) int {
+	if m.isKey {
+		return m.fail("a key is not closed")
+	}
+	s := m.odd()
+	unclosed := false
+	if (r == '\n' || r == '\r') && m.last() == ',' && m.inObject() && !s.paired {
+		i := a.skipSpace(0)
+		unclosed = a.lex(i).kind == quote && a.startsMember(i)
+	}
+	switch {
+	case a.starved:
+		return 0
+	case unclosed:
+		m.fix(fixMissingQuote)
+		m.retract()
+		m.endString()
+		m.feed(",")
+		return 0
+	}
+	m.fixString(fixControl)
+	if !s.literal {
+		s.raw = append(s.raw, len(m.out))
+	}
+	s.path = false
+	m.write(r)
+	return 1
+}
+
+// quote reads a quote that could end an odd string. Inner quotes come in pairs,
+// so the one after an opening inner quote is never the end.
+func (m *mender) quote(a *ahead, r rune, size int) int {
+	s := m.odd()
+	apostrophe := s.hasApostrophes() && isWordRune(m.lastRune()) && isLetter(a.at(size))
+	key := false
+	if s.paired && !apostrophe {
+		colon := a.afterColon(size)
+		key = colon > 0 && a.startsValue(colon)
+	}
+	switch {
+	case a.starved:
+	case key:
+		return m.fail("a string runs into the next key: a quote is missing or not escaped")
+	case apostrophe:
+		m.fixString(fixInnerQuote)
+		m.write(r)
+	case s.paired:
+		s.paired = false
+		m.write(r)
+	default:
+		s.quote, m.state = r, inString
+		m.feed(`"`)
+	}
+	return size
+}
+
+// afterQuote decides whether a quote that has neither comma nor closer after it
+// ended its string. When in doubt it did, and what follows has to make sense.
+func (m *mender) afterQuote(a *ahead) int {
+	s, before, next := m.odd(), m.lastRune(), a.lex(0)
+	hugs := len(m.gap) == 0
+	var opens, stands bool // the quote opens a pair, or stands alone as in 5" or girls'
+	switch {
+	case m.broke, next.closes(), next.is(','), next.is(')') && *m.oddity() == tuple:
+	case m.inObject() && (next.kind == quote || !hugs) && a.startsMember(0):
+	case before < utf8.RuneSelf && isDigit(byte(before)) || s.hasApostrophes() && isWordRune(before):
+		stands = next.kind == word || hugs && next.kind == quote || s.hasApostrophes() && !hugs && next.is('(')
+	case hugs:
+		opens = next.kind == word || strings.ContainsRune(" ([{=:,：，", before) ||
+			before >= utf8.RuneSelf && a.at(0) >= utf8.RuneSelf && next.kind == junk
+	}
+	switch {
+	case a.starved:
+	case opens || stands:
+		m.fixString(fixInnerQuote)
+		s.paired = opens
+		m.write(s.quote)
+		s.quote = '"'
+		for _, c := range m.gap {
+			m.write(rune(c))
+		}
+	default:
+		m.endString()
+	}
+	return 0
+}

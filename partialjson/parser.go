@@ -1,0 +1,228 @@
+package partialjson
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+)
+
+// Root is a hint of what the answer's outermost value is.
+type Root uint8
+
+// The hints. A value of another type is taken only if the text has no better one.
+const (
+	AnyRoot Root = iota
+	ObjectRoot
+	ArrayRoot
+)
+
+// The default limits.
+const (
+	DefaultMaxDepth = 1000
+	DefaultMaxBytes = 16 << 20
+)
+
+// A Parser reads the one JSON value in a text that arrives in pieces. The zero
+// value is ready to use. Set its fields before the first write. It is not safe
+// for concurrent use, and must not be copied once used.
+type Parser struct {
+	Root     Root
+	Strict   bool // accept only what encoding/json does, and fail at the first fault
+	MaxDepth int  // levels of nesting, beyond which comes ErrLimit; zero means DefaultMaxDepth
+	MaxBytes int  // bytes of text, likewise; zero means DefaultMaxBytes
+
+	f       finder
+	room    int    // bytes that may yet be written
+	direct  bool   // a write can go straight to the scanner
+	carry   []byte // text that waits for a look at what follows it
+	covered []byte // the scanner's output on which Snapshot has put closers
+	started bool
+	closed  bool
+	err     error
+	view    view
+}
+
+// Write reads the next piece of text, which may end anywhere. It does not keep b.
+//
+// Broken text is reported by Close, since what follows may show that it was only
+// a draft. Write fails only past a limit, after Close, or in strict mode.
+func (p *Parser) Write(b []byte) (int, error) {
+	if len(p.covered) > 0 {
+		copy(p.f.out[p.f.safe:], p.covered)
+		p.covered = p.covered[:0]
+	}
+	n := 0
+	if p.direct && len(b) <= p.room {
+		n = p.f.scan(b)
+		p.f.offset += n
+		if p.room -= n; n == len(b) {
+			return n, nil
+		}
+	}
+	more, err := p.write(b[n:])
+	return n + more, err
+}
+
+// WriteString is Write for a string.
+func (p *Parser) WriteString(s string) (int, error) { return p.Write(asBytes(s)) }
+
+// asBytes lets one scanner serve strings and slices. The result is only read.
+func asBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
+
+func (p *Parser) write(b []byte) (int, error) {
+	if p.err != nil || p.closed {
+		return 0, cmp.Or(p.err, errClosed)
+	}
+	if !p.started {
+		p.started, p.room = true, cmp.Or(p.MaxBytes, DefaultMaxBytes)
+		p.f.hint, p.f.strict, p.f.maxDepth = p.Root, p.Strict, cmp.Or(p.MaxDepth, DefaultMaxDepth)
+	}
+	text := b[:min(len(b), p.room)]
+	n := len(text)
+	p.room -= n
+	if len(p.carry) > 0 {
+		p.carry = append(p.carry, text...)
+		text = p.carry
+	}
+	p.carry = append(p.carry[:0], p.run(text, false)...)
+	if p.err == nil && n < len(b) {
+		p.err = fmt.Errorf("%w: the text is longer than %d bytes", ErrLimit, cmp.Or(p.MaxBytes, DefaultMaxBytes))
+	}
+	p.direct = p.err == nil && len(p.carry) == 0 && p.f.zone == inValue && p.f.state < inOddString
+	return n, p.err
+}
+
+// run alternates between the scanner and the steps that help it on. It returns
+// the text that has to wait.
+func (p *Parser) run(text []byte, final bool) []byte {
+	f := &p.f
+	for len(text) > 0 && p.err == nil {
+		if f.zone == inValue && f.state < inOddString {
+			n := f.scan(text)
+			if f.offset, text = f.offset+n, text[n:]; len(text) == 0 {
+				break
+			}
+		}
+		a := ahead{text: text, final: final}
+		n := f.step(&a)
+		if a.starved {
+			break
+		}
+		p.check()
+		f.advance(text[:n])
+		text = text[n:]
+	}
+	return text
+}
+
+// check stops the parser if the last step passed a limit or was not strict.
+func (p *Parser) check() {
+	switch f := &p.f; {
+	case f.tooDeep:
+		p.err = fmt.Errorf("%w: the value is nested more than %d deep", ErrLimit, f.maxDepth)
+	case !p.Strict:
+	case f.best.err != nil:
+		p.err = f.best.err
+	case p.FixCount() > 0:
+		fix := p.Fixes()[0]
+		p.err = f.syntaxError(fix.Path, "not JSON: "+strings.ReplaceAll(fix.Kind, "_", " "))
+	}
+}
+
+// Close ends the text. It returns nil, [ErrTruncated], [ErrNoJSON], an error that
+// wraps [ErrLimit], or a [*SyntaxError]. After nil, Snapshot is the final value;
+// after an error it is only the last partial.
+func (p *Parser) Close() error {
+	if p.closed {
+		return p.err
+	}
+	_, _ = p.Write(nil) // uncovers the output; an error is in p.err
+	p.closed, p.direct = true, false
+	f := &p.f
+	if p.run(p.carry, true); p.err == nil {
+		f.finish()
+		p.check()
+	}
+	switch {
+	case p.err != nil:
+	case !f.best.ok:
+		p.err = cmp.Or(f.best.err, ErrNoJSON)
+	case f.best.repeats:
+		if once := ordered.Trusted(f.still).JSON(); len(once) < len(f.still) {
+			f.still, f.stable = append(f.still[:0], once...), len(once)
+			f.changed(0)
+		}
+	}
+	return p.err
+}
+
+// Snapshot returns the value so far as valid JSON, or nil before one has begun.
+// It costs O(depth). The bytes belong to p, and are valid until its next call.
+func (p *Parser) Snapshot() []byte {
+	f := &p.f
+	text := f.still
+	if f.live {
+		closers := f.closers[f.top:]
+		end := f.safe + len(closers)
+		if end > cap(f.out) {
+			f.out = slices.Grow(f.out, len(closers))
+		}
+		if len(f.out) > f.safe && len(p.covered) == 0 {
+			p.covered = append(p.covered, f.out[f.safe:min(end, len(f.out))]...)
+		}
+		text = f.out[:end]
+		copy(text[f.safe:], closers)
+	}
+	if len(text) == 0 {
+		return nil
+	}
+	return slices.Clip(text)
+}
+
+// Resets counts the times that the value was replaced by one that need not
+// extend it, because later text showed an earlier reading to be wrong.
+func (p *Parser) Resets() int { return p.f.resets }
+
+// Fixes returns the first 100 fixes made to the text, in its order.
+func (p *Parser) Fixes() []Fix {
+	fixes := slices.Concat(p.f.around, p.log().list)
+	slices.SortStableFunc(fixes, func(a, b Fix) int { return a.Offset - b.Offset })
+	return fixes[:min(len(fixes), maxFixes)]
+}
+
+// FixCount returns the number of all fixes. It is zero for valid JSON.
+func (p *Parser) FixCount() int { return len(p.f.around) + p.log().count }
+
+func (p *Parser) log() *fixLog {
+	if p.f.live {
+		return &p.f.fixes
+	}
+	return &p.f.stillLog
+}
+
+// Reset makes p ready for another text. It keeps its settings and its buffers.
+func (p *Parser) Reset() {
+	f := &p.f
+	if cap(f.still) > cap(f.out) {
+		f.still, f.out = f.out, f.still
+	}
+	f.chooser.reset()
+	f.surroundings, f.position, f.around, f.tooDeep = surroundings{}, position{}, f.around[:0], false
+	p.carry, p.covered, p.view = p.carry[:0], p.covered[:0], view{}
+	p.direct, p.started, p.closed, p.err = false, false, false, nil
+}
+
+// Repair returns the one JSON value in text, as a [Parser] with default settings
+// reads it. The result is new memory.
+func Repair(text []byte) ([]byte, error) {
+	var p Parser
+	_, _ = p.Write(text) // Close returns the same error
+	if err := p.Close(); err != nil {
+		return nil, err
+	}
+	return p.Snapshot(), nil
+}

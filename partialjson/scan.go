@@ -1,0 +1,315 @@
+package partialjson
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+)
+
+type state uint8
+
+const (
+	wantValue state = iota
+	wantKey
+	wantColon
+	inString
+	inEscape   // after a backslash, which is not yet written
+	afterQuote // the quote ends a value if a comma or closer follows
+	inNumber
+	afterValue
+
+	// In the states below, scan consumes nothing.
+	inOddString
+	inOddEscape
+	inLineComment
+	inBlockComment
+	idle // no value is open
+)
+
+// A scanner turns one valid JSON value into a tape (see package tape). It stops
+// at the first byte that it cannot take at once, and leaves that to a mender.
+type scanner struct {
+	state state
+	isKey bool // the open string is a key
+	broke bool // a line has ended since the last value
+	out   []byte
+	safe  int // out[:safe] is the tape; the rest is a comma, key or number not yet shown
+	start int // where in out the latest string or scalar began
+
+	nesting
+	gap []byte // the whitespace since the quote, in afterQuote
+	position
+}
+
+// slack is the room beyond its output that scan may write to.
+const slack = 16
+
+// scan consumes as much of src as it can and returns the count. Each label is a
+// state; reaching the end of src saves it for the next call.
+func (s *scanner) scan(src []byte) int {
+	if cap(s.out)-len(s.out) < len(src)+slack {
+		s.out = slices.Grow(s.out, len(src)+slack)
+	}
+	out, n, i := s.out[:cap(s.out)], len(s.out), 0
+	var c byte
+
+	switch s.state {
+	case inString:
+		goto text
+	case wantValue:
+		goto value
+	case wantKey:
+		goto key
+	case wantColon:
+		goto colon
+	case inEscape:
+		goto escape
+	case afterQuote:
+		goto quote
+	case inNumber:
+		goto number
+	case afterValue:
+		goto next
+	default:
+		return 0
+	}
+
+value:
+	s.state = wantValue
+	if i == len(src) {
+		goto stop
+	}
+	switch c = src[i]; classes[c] {
+	case classSpace:
+		i = s.skipSpace(src, i)
+		goto value
+	case classQuote:
+		out[n], s.start, s.isKey = c, n, false
+		i, n = i+1, n+1
+		s.pushCloser(c)
+		goto text
+	case classDigit:
+		s.start = n
+		goto number
+	case classOpener:
+		if len(s.frames) == s.maxDepth {
+			goto stop
+		}
+		out[n] = c
+		i, n = i+1, n+1
+		s.safe = n
+		if s.open(c); c == '{' {
+			goto key
+		}
+		goto value
+	case classLiteral:
+		if size := literalSize(src[i:]); size > 0 {
+			s.start = n
+			i, n = i+size, n+copy(out[n:], src[i:i+size])
+			goto whole
+		}
+	case classCloser:
+		if c == ']' && n > 0 && out[n-1] == '[' {
+			goto closer
+		}
+	}
+	goto stop
+
+key:
+	s.state = wantKey
+	if i == len(src) {
+		goto stop
+	}
+	switch c = src[i]; {
+	case c == '"':
+		out[n], s.start, s.isKey = c, n, true
+		i, n = i+1, n+1
+		goto text
+	case classes[c] == classSpace:
+		i = s.skipSpace(src, i)
+		goto key
+	case c == '}' && out[n-1] == '{':
+		goto closer
+	}
+	goto stop
+
+text:
+	for len(src)-i >= 8 {
+		word := binary.LittleEndian.Uint64(src[i:])
+		binary.LittleEndian.PutUint64(out[n:], word)
+		if found := specials(word); found != 0 {
+			plain := bits.TrailingZeros64(found) / 8
+			i, n = i+plain, n+plain
+			break
+		}
+		i, n = i+8, n+8
+	}
+	for ; i < len(src); i, n = i+1, n+1 {
+		if c = src[i]; !plain[c] {
+			goto special
+		}
+		out[n] = c
+	}
+	s.state = inString
+	goto stopInString
+
+special:
+	switch {
+	case c == '"' && s.isKey:
+		out[n] = c
+		i, n = i+1, n+1
+		s.keys = append(s.keys, span{s.start, n})
+		goto colon
+	case c == '"':
+		i++
+		s.safe, s.broke, s.gap = n, false, s.gap[:0]
+		if len(s.frames) == 0 {
+			goto endString
+		}
+		goto quote
+	case c == '\\':
+		i++
+		goto escape
+	case c >= utf8.RuneSelf:
+		from := i
+		for len(src)-i >= 3 && isCommonRune(src[i], src[i+1], src[i+2]) {
+			out[n], out[n+1], out[n+2] = src[i], src[i+1], src[i+2]
+			i, n = i+3, n+3
+		}
+		if i > from {
+			goto text
+		}
+		if _, size := utf8.DecodeRune(src[i:]); size > 1 {
+			i, n = i+size, n+copy(out[n:], src[i:i+size])
+			goto text
+		}
+	}
+	s.state = inString
+	goto stopInString
+
+escape:
+	s.state = inEscape
+	if i == len(src) {
+		goto stopInString
+	}
+	if c = src[i]; c != '/' && ordered.Unescape(c) != 0 {
+		out[n], out[n+1] = '\\', c
+		i, n = i+1, n+2
+		goto text
+	}
+	if r, size := decodeEscape(src[i:]); size > 0 {
+		i, n = i+size, len(ordered.AppendRune(out[:n], r))
+		goto text
+	}
+	goto stopInString
+
+colon:
+	s.state = wantColon
+	if i == len(src) {
+		goto stop
+	}
+	if c = src[i]; c == ':' {
+		out[n] = c
+		i, n = i+1, n+1
+		goto value
+	}
+	if classes[c] == classSpace {
+		i = s.skipSpace(src, i)
+		goto colon
+	}
+	goto stop
+
+quote:
+	s.state = afterQuote
+	if i == len(src) {
+		goto stop
+	}
+	if c = src[i]; classes[c] == classSpace {
+		from := i
+		i = s.skipSpace(src, i)
+		s.gap = append(s.gap, src[from:i]...)
+		goto quote
+	}
+	if c != ',' && classes[c] != classCloser {
+		goto stop
+	}
+endString:
+	out[n] = '"'
+	n++
+	s.top++
+	goto whole
+
+number:
+	s.state = inNumber
+	for ; i < len(src); i, n = i+1, n+1 {
+		if c = src[i]; !numeric[c] {
+			if (c == ',' || classes[c] == classSpace || classes[c] == classCloser) && isNumber(out[s.start:n]) {
+				goto whole
+			}
+			break
+		}
+		out[n] = c
+	}
+	goto stop
+
+closer:
+	if c != s.closers[s.top] || s.frames[len(s.frames)-1].oddity != 0 {
+		goto stop
+	}
+	out[n] = c
+	i, n = i+1, n+1
+	s.close(out)
+whole:
+	s.safe, s.broke = n, false
+	if len(s.frames) == 0 {
+		s.state, s.gap = idle, s.gap[:0]
+		goto stop
+	}
+next:
+	s.state = afterValue
+	if i == len(src) {
+		goto stop
+	}
+	switch c = src[i]; {
+	case c == ',':
+		out[n] = c
+		i, n = i+1, n+1
+		if s.closers[s.top] == '}' {
+			goto key
+		}
+		goto value
+	case classes[c] == classCloser:
+		goto closer
+	case classes[c] == classSpace:
+		i = s.skipSpace(src, i)
+		goto next
+	}
+	goto stop
+
+stopInString:
+	if !s.isKey {
+		s.safe = n
+	}
+stop:
+	s.out = s.out[:n]
+	return i
+}
+
+// skipSpace returns the end of the whitespace at src[i].
+func (s *scanner) skipSpace(src []byte, i int) int {
+	for ; i < len(src) && classes[src[i]] == classSpace; i++ {
+		if src[i] == '\n' {
+			s.line, s.lineStart, s.broke = s.line+1, s.offset+i+1, true
+		}
+	}
+	return i
+}
+
+// begin makes the scanner ready for a new value.
+func (s *scanner) begin() {
+	s.state, s.out, s.safe = wantValue, s.out[:0], 0
+	s.nesting.reset()
+}

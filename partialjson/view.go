@@ -1,0 +1,68 @@
+package partialjson
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/internal/tape"
+)
+
+// A Patch is an RFC 6902 add, replace or remove, or an append to a string.
+type Patch struct {
+	Op    string          `json:"op"`
+	Path  string          `json:"path"`
+	Value json.RawMessage `json:"value,omitempty"`
+}
+
+// A view follows the value for Open and Patches, so that it costs nothing to
+// callers of neither.
+type view struct {
+	tape.Doc
+	resets int
+}
+
+// Stable returns the snapshot without its closers, and how many of those bytes are
+// as they were at its last call. That is all that it then returned, unless there
+// was a reset, the open string's backslashes turned out to be literal, or Close
+// removed a repeated key. The text is compact, and escapes only quotes,
+// backslashes and control characters. It is valid until the next write to p.
+func (p *Parser) Stable() (text []byte, kept int) {
+	text, kept = p.f.tape(), p.f.keptForStable
+	p.f.keptForStable = len(text)
+	return text, kept
+}
+
+// Open returns the JSON Pointer of the innermost value that is still growing, if
+// there is one. Nothing off that path grows any more.
+func (p *Parser) Open() (pointer string, ok bool) { return p.follow().Open() }
+
+// Patches returns what turns the value at its last call, at first nothing, into
+// the snapshot. After a reset they replace the root. The result is new memory.
+func (p *Parser) Patches() []Patch {
+	var patches []Patch
+	p.follow().Changes(tape.AppendStrings, func(c tape.Change) {
+		patches = append(patches, Patch{c.Op, string(ordered.AppendUnescaped(nil, c.Path)), bytes.Clone(c.Value)})
+	})
+	return patches
+}
+
+func (p *Parser) follow() *tape.Doc {
+	f, v := &p.f, &p.view
+	if v.resets != f.resets {
+		v.resets = f.resets
+		v.Restart()
+	}
+	text := f.tape()
+	v.Edit(f.keptForView, text[f.keptForView:])
+	f.keptForView = len(text)
+	return &v.Doc
+}
+
+// tape returns the tape on show.
+func (f *finder) tape() []byte {
+	if f.live {
+		return f.out[:f.safe:f.safe]
+	}
+	return f.still[:f.stable:f.stable]
+}
