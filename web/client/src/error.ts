@@ -1,0 +1,64 @@
+import type { Problem, Usage } from "./types.js";
+
+/** The cause of a failure. The last three arise in the client; the rest are the proxy's. */
+export type FailureCode =
+  | "invalid"
+  | "malformed"
+  | "no_json"
+  | "truncated"
+  | "refused"
+  | "upstream"
+  | "timeout"
+  | "too_large"
+  | "cancelled"
+  | "lost"
+  | "rejected" // the request was refused, and no model was called
+  | "network" // the proxy was out of reach, or the connection broke and could not be resumed
+  | "protocol"; // what arrived was not a stream of patches
+
+/** What is known of a failure. */
+export interface Failure {
+  readonly code: FailureCode;
+  readonly message: string;
+  /** How the last answer failed the schema. */
+  readonly errors?: Problem[];
+  /** The proxy's best partial. It may break the schema. */
+  readonly partial?: unknown;
+  readonly attempts?: number;
+  readonly usage?: Usage;
+  /** A lesser value that the task's last resort supplied. */
+  readonly fallback?: { source: string; value?: unknown };
+  /** With `rejected`: the proxy's own code, such as `unauthorized` or `not_found`. */
+  readonly reason?: string;
+  /** With `rejected`: the HTTP status, unless the refusal came over a WebSocket. */
+  readonly status?: number;
+}
+
+/** The ending of a stream without a valid value. */
+export class StreamError extends Error implements Failure {
+  override readonly name = "StreamError";
+  declare readonly code: FailureCode;
+  readonly errors: Problem[] = [];
+  declare readonly partial?: unknown;
+  declare readonly attempts?: number;
+  declare readonly usage?: Usage;
+  declare readonly fallback?: Failure["fallback"];
+  declare readonly reason?: string;
+  declare readonly status?: number;
+
+  constructor({ message, ...details }: Failure, options?: ErrorOptions) {
+    super(message, options);
+    Object.assign(this, details);
+  }
+}
+
+/** Returns a thrown value as a StreamError, of the given code unless it is one already. */
+export function asStreamError(cause: unknown, code: FailureCode): StreamError {
+  if (cause instanceof StreamError) return cause;
+  return new StreamError({ code, message: cause instanceof Error ? cause.message : String(cause) }, { cause });
+}
+
+/** Returns the error for a refusal, given the proxy's `{"code","message"}`. */
+export function rejection({ code, message }: { code?: string; message?: string }, status?: number): StreamError {
+  return new StreamError({ code: "rejected", message: message ?? `HTTP status ${status}`, reason: code, status });
+}

@@ -1,0 +1,63 @@
+import type { Schema } from "./schema.js";
+
+/** What to stream: a task with its inputs, a request in the upstream's dialect, or a stream that already runs. */
+export type Source = { task: string; input?: unknown } | { request: unknown } | { id: string };
+
+/** Returns the source alone. An id comes first, so `{ task, id: saved }` starts a stream only if none was saved. */
+export function sourceOf(options: { id?: string | null; task?: string; input?: unknown; request?: unknown }): Source {
+  const { id, task, input = {}, request = {} } = options;
+  if (typeof id === "string") return { id };
+  return task === undefined ? { request } : { task, input };
+}
+
+/** Where the proxy is, and how to read from it. */
+export interface Options<Input = unknown, Output = Input> {
+  /** The proxy's base URL. By default, the page's origin. */
+  url?: string | URL;
+  /** Gives the types, and checks the final value. It is not sent: the task or the request holds the model's schema. */
+  schema?: Schema<Input, Output>;
+  /** By default `fetch`. Streams over `websocket` share one socket for each URL. */
+  transport?: "fetch" | "websocket";
+  /** Sent with each HTTP request. A WebSocket takes none, so with headers its streams are started over HTTP. */
+  headers?: Record<string, string>;
+  /** Aborting it calls `stop`. */
+  signal?: AbortSignal;
+
+  /** The most answers to ask for, the first included. */
+  attempts?: number;
+  /** Cancel an answer at its first certain violation, and repair from there. */
+  failFast?: boolean;
+  /** Fill `raw` with the model's own text. */
+  raw?: boolean;
+  /** The name of a configured upstream. */
+  upstream?: string;
+
+  /** How many reconnections in a row may bring nothing new. By default 10, which take about 20 s. */
+  retries?: number;
+  /** Milliseconds without even a heartbeat after which a connection counts as broken. By default 45,000. */
+  silence?: number;
+  /** Used in place of the global. */
+  fetch?: (url: URL, init: RequestInit) => Promise<Response>;
+  /** Used in place of the global, which Node lacks before version 22. */
+  WebSocket?: new (url: string) => WebSocket;
+}
+
+/** The options with their defaults filled in. */
+export type Settings = Options & Required<Pick<Options, "retries" | "silence" | "fetch">>;
+
+export function withDefaults(options: Options): Settings {
+  const { retries = 10, silence = 45_000, fetch: send = fetch } = options;
+  // A browser's fetch throws when it is called as the method of another object.
+  return { ...options, retries, silence, fetch: (url, init) => send(url, init) };
+}
+
+/** Returns the settings that the proxy takes when a stream starts, under its names for them. */
+export function startOptions({ attempts, failFast, raw, upstream }: Options) {
+  return { attempts, fail_fast: failFast, raw, upstream };
+}
+
+/** Returns the URL of an endpoint, such as `streams`. */
+export function endpoint({ url = "" }: Options, path: string): URL {
+  const page = typeof location === "undefined" ? undefined : location.href;
+  return new URL(`${String(url).replace(/\/$/, "")}/v1/${path}`, page);
+}

@@ -1,0 +1,17 @@
+import type { Settings, Source } from "./options.js";
+
+/** One connection's share of a stream. */
+export interface Reading {
+  source: Source;
+  /** The id of the last event seen, when resuming. */
+  after: string | undefined;
+  /** Ends the reading, and leaves the stream running. */
+  signal: AbortSignal;
+  receive: (event: string, data: unknown, id: string | undefined) => void;
+}
+
+/**
+ * Delivers events until the connection ends or the reading is aborted. It throws a StreamError
+ * for a refusal or for what is no stream. Any other ending means that the connection broke.
+ */
+export type Transport = (settings: Settings, reading: Reading) => Promise<void>;
