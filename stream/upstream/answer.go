@@ -21,6 +21,7 @@ type answer struct {
 	started int           // how many of calls have been announced
 	byIndex map[int]*call // by the vendor's index
 	ids     map[string]bool
+	parts   []part // in dialects whose answer is a list
 	finish  Finish
 	usage   Usage
 	hidden  int // bytes held that the caller has not seen, and so cannot limit
@@ -106,6 +107,7 @@ func (a *answer) sendText(final bool) {
 // its arguments or the next call begin, or the answer ends.
 func (a *answer) newCall(index int) *call {
 	a.startCalls()
+	a.charge(blockCost)
 	if a.byIndex == nil {
 		a.byIndex, a.ids = map[int]*call{}, map[string]bool{}
 	}

@@ -9,7 +9,7 @@ import (
 // chat is the dialect of Chat Completions.
 type chat struct{ bearer }
 
-func (chat) path() string { return "/chat/completions" }
+func (chat) traits() traits { return traits{path: "/chat/completions", jsonMode: true} }
 
 func (chat) check(body *ordered.Value, more bool) error { return checkTurns(body, "messages", more) }
 
@@ -45,6 +45,10 @@ func (chat) addSystem(body *ordered.Value, text string) {
 	}
 	first := turns.Items[0]
 	first.Set("content", paragraph(first.Get("content"), text))
+}
+
+func (chat) complete(body *ordered.Value) {
+	putIn(body, "stream_options", "include_usage", boolean(true))
 }
 
 func (chat) format(body *ordered.Value) *ordered.Value {

@@ -65,7 +65,6 @@ func compose(d dialect, r Request) (*ordered.Value, error) {
 	if r.System != "" {
 		d.addSystem(body, r.System)
 	}
-	body.Set("stream", boolean(true))
 	return body, nil
 }
 
@@ -117,7 +116,11 @@ func setSchema(d dialect, body *ordered.Value, text json.RawMessage) error {
 	}
 	schema, err := parse(text, "the schema")
 	if err == nil && !bytes.Equal(schema.JSON(), raw(format.Get("schema"))) {
-		d.setFormat(body, object("type", "json_schema", "name", "answer", "schema", schema, "strict", fitsStrict(schema)))
+		format = object("type", "json_schema", "name", "answer", "schema", schema)
+		if fitsStrict(schema) {
+			format.Set("strict", boolean(true))
+		}
+		d.setFormat(body, format)
 	}
 	return err
 }

@@ -9,7 +9,7 @@ import (
 // A dialect knows where one API keeps the parts of a request, and reads its
 // responses. Its methods change a body in place.
 type dialect interface {
-	path() string
+	traits() traits
 	authorize(h http.Header, key string)
 
 	// check refuses a conversation that is misshapen, or missing with no more turns to come.
@@ -17,6 +17,8 @@ type dialect interface {
 	// addTurns appends messages, which have been through [sendable].
 	addTurns(body *ordered.Value, messages []Message)
 	addSystem(body *ordered.Value, text string)
+	// complete adds, last of all, what the API needs and callers tend to leave out.
+	complete(body *ordered.Value)
 
 	// format returns the response format, if any, as one flat object: type,
 	// and perhaps schema, name, description and strict.
@@ -33,6 +35,12 @@ type dialect interface {
 	newReader(a *answer) reader
 }
 
+type traits struct {
+	path          string // beneath the base URL
+	jsonMode      bool   // there is a response format json_object
+	closedObjects bool   // a response schema must forbid additional properties
+}
+
 // A reader turns one response into calls on an [answer].
 type reader interface {
 	// event reads the data of one event, which looks like a JSON object.
@@ -44,7 +52,7 @@ type reader interface {
 	echo() *echo
 }
 
-var dialects = map[Dialect]dialect{Chat: chat{}}
+var dialects = map[Dialect]dialect{Chat: chat{}, Responses: responses{}, Anthropic: anthropic{}}
 
 // bearer is the authorisation of OpenAI's APIs.
 type bearer struct{}

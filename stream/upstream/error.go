@@ -18,6 +18,7 @@ import (
 
 const (
 	maxUnseen    = 32 << 20 // bytes in one event, and in all of an answer's reasoning
+	blockCost    = 256      // what one block or call counts for beside its text
 	maxErrorBody = 64 << 10
 	maxMessage   = 2000
 )

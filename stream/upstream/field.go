@@ -17,6 +17,17 @@ type field struct {
 	kind jsonparser.ValueType
 }
 
+// fieldOf returns a string or an object from a tree as a field.
+func fieldOf(v *ordered.Value) field {
+	switch {
+	case is(v, ordered.String):
+		return field{ordered.AppendEscaped(nil, v.Text), jsonparser.String}
+	case is(v, ordered.Object):
+		return field{v.JSON(), jsonparser.Object}
+	}
+	return field{}
+}
+
 func (f field) as(kind jsonparser.ValueType) []byte {
 	if f.kind != kind {
 		return nil

@@ -10,14 +10,6 @@ import (
 	"github.com/streamproxy/streamproxy/internal/ordered"
 )
 
-// An echo is what a vendor needs to see again of a turn that it wrote. It is
-// shared by copies of a Message, and never changed.
-type echo struct {
-	// Chat Completions:
-	fields *ordered.Value            // more members of the message
-	extras map[string]*ordered.Value // extra_content by call ID
-}
-
 // sendable returns messages as every vendor accepts them: no turn is empty,
 // every call has a legal name, an object for arguments and a result.
 func sendable(messages []Message, tools []Tool) ([]Message, error) {

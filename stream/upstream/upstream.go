@@ -94,7 +94,7 @@ func (u *Upstream) endpoint() (*url.URL, error) {
 		// The URL may hold credentials, so it is not quoted.
 		return nil, errors.New("the upstream's URL must be an http or https URL, such as http://localhost:11434/v1")
 	}
-	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), d.path()) + d.path()
+	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), d.traits().path) + d.traits().path
 	return base, nil
 }
 

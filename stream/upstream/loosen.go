@@ -1,0 +1,203 @@
+package upstream
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+)
+
+// Inlining the references of an allOf can grow a schema without end, so each
+// costs its size, and at least minInlined, of maxInlined bytes.
+const (
+	maxInlined = 4 << 20
+	minInlined = 4 << 10
+)
+
+// loosen returns schema in the keywords that all vendors know, in the same order.
+// What the others said moves to descriptions, where the model still reads it.
+// All that schema allows stays allowed, except that with closed, objects have no
+// unlisted properties. It returns nil if that would forbid what schema asks for.
+func loosen(schema *ordered.Value, closed bool) *ordered.Value {
+	l := loosener{root: schema, closed: closed}
+	if loose := l.schema(schema); !l.failed {
+		return loose
+	}
+	return nil
+}
+
+type loosener struct {
+	root    *ordered.Value
+	closed  bool
+	inlined int
+	failed  bool
+}
+
+func (l *loosener) schema(s *ordered.Value) *ordered.Value {
+	if s.Kind != ordered.Object || l.failed {
+		return s
+	}
+	s = l.flatten(s)
+	if s.Get("$ref") != nil { // strict modes allow nothing beside it
+		l.failed = l.failed || l.closed && s.Get("properties") != nil
+		s = object("$ref", s.Get("$ref"), "$defs", s.Get("$defs"), "definitions", s.Get("definitions"))
+	}
+	loose, notes := object(), object()
+	for i, keyword := range s.Keys {
+		if !l.keyword(loose, s, keyword, s.Items[i]) && worthSaying(keyword, s.Items[i]) {
+			notes.Set(keyword, s.Items[i])
+		}
+	}
+	if loose.Get("anyOf") != nil && s.Get("properties") == nil {
+		loose.Delete("type") // the branches have it, and Anthropic refuses both
+	}
+	if l.closed && (hasType(loose, "object") || loose.Get("properties") != nil) {
+		l.failed = l.failed || !closable(s)
+		loose.Set("additionalProperties", boolean(false))
+	}
+	if len(notes.Keys) > 0 {
+		loose.Set("description", paragraph(loose.Get("description"), "Must also satisfy: "+string(notes.JSON())))
+	}
+	return loose
+}
+
+// keyword sets in loose what stands for one keyword of s. It reports false if
+// some of the meaning is lost.
+func (l *loosener) keyword(loose, s *ordered.Value, keyword string, value *ordered.Value) bool {
+	switch keyword {
+	case "type", "title", "description", "enum", "required", "$ref":
+		loose.Set(keyword, value)
+	case "const":
+		loose.Set("enum", array(value))
+		if s.Get("type") == nil && value.Kind == ordered.String {
+			loose.Set("type", ordered.Str("string"))
+		}
+	case "format":
+		if !slices.Contains(commonFormats, str(value)) {
+			return false
+		}
+		loose.Set(keyword, value)
+	case "properties", "$defs", "definitions":
+		members := object()
+		for i, name := range value.Keys {
+			members.Set(name, l.schema(value.Items[i]))
+		}
+		loose.Set(keyword, members)
+	case "additionalProperties":
+		if s.Get("patternProperties") != nil {
+			return false
+		}
+		loose.Set(keyword, l.schema(value))
+	case "anyOf", "oneOf":
+		if s.Get("type") != nil && (s.Get("properties") != nil || slices.ContainsFunc(value.Items, untyped)) {
+			return false // the union only refines what is beside it
+		}
+		loose.Set("anyOf", l.schemas(value.Items))
+	case "items", "prefixItems":
+		positions := slices.Concat(elements(s.Get("prefixItems")), elements(s.Get("items")))
+		if len(positions) == 0 {
+			loose.Set("items", l.schema(value))
+			break
+		}
+		if loose.Get("items") == nil { // a tuple becomes a list of any of its kinds
+			if rest := cmp.Or(s.Get("additionalItems"), s.Get("items")); is(rest, ordered.Object) {
+				positions = append(positions, rest)
+			}
+			loose.Set("items", object("anyOf", l.schemas(positions)))
+		}
+		return value.Kind != ordered.Array
+	default:
+		return false
+	}
+	return true
+}
+
+func (l *loosener) schemas(list []*ordered.Value) *ordered.Value {
+	loose := array()
+	for _, s := range list {
+		loose.Items = append(loose.Items, l.schema(s))
+	}
+	return loose
+}
+
+func untyped(s *ordered.Value) bool { return s.Get("type") == nil && s.Get("$ref") == nil }
+
+// worthSaying leaves out annotations for tools, and the bounds that Zod puts on
+// every integer.
+func worthSaying(keyword string, value *ordered.Value) bool {
+	return !strings.HasPrefix(keyword, "$") && !strings.HasPrefix(keyword, "x-") && keyword != "discriminator" &&
+		strings.TrimPrefix(value.Text, "-") != "9007199254740991"
+}
+
+// closable reports whether an object's properties are all that it is meant to have.
+func closable(s *ordered.Value) bool {
+	if s.Get("patternProperties") != nil {
+		return false
+	}
+	if isClosed(s) {
+		return true
+	}
+	properties, others := s.Get("properties"), s.Get("additionalProperties")
+	unlisted := func(name *ordered.Value) bool { return properties.Get(name.Text) == nil }
+	return properties != nil && len(properties.Keys) > 0 && (others == nil || len(others.Keys) == 0) &&
+		!slices.ContainsFunc(elements(s.Get("required")), unlisted) &&
+		cmp.Or(s.Get("anyOf"), s.Get("oneOf"), s.Get("if"), s.Get("dependentSchemas"), s.Get("dependencies")) == nil
+}
+
+// flatten merges the branches of an allOf into the schema that has it. Where two
+// say different things the first wins, which allows no less than both did.
+func (l *loosener) flatten(s *ordered.Value) *ordered.Value {
+	branches := elements(s.Get("allOf"))
+	if branches == nil {
+		return s
+	}
+	flat := without(s, "allOf")
+	if len(branches) == 1 && flat.Get("properties") == nil && branches[0].Get("allOf") == nil {
+		return merged(flat, branches[0], flat)
+	}
+	for _, branch := range branches {
+		if branch = l.inline(branch); l.failed {
+			break
+		}
+		branch = without(l.flatten(branch), "$defs", "definitions")
+		properties := merged(flat.Get("properties"), branch.Get("properties"), flat.Get("properties"))
+		required := object()
+		for _, name := range slices.Concat(elements(flat.Get("required")), elements(branch.Get("required"))) {
+			required.Set(name.Text, name)
+		}
+		flat = merged(flat, branch, flat)
+		if len(properties.Keys) > 0 {
+			flat.Set("properties", properties)
+		}
+		if len(required.Keys) > 0 {
+			flat.Set("required", array(required.Items...))
+		}
+		l.spend(len(properties.Keys) + len(required.Keys) + len(flat.Keys))
+	}
+	return flat
+}
+
+// inline returns the schema to which s refers, or s.
+func (l *loosener) inline(s *ordered.Value) *ordered.Value {
+	for s.Get("$ref") != nil && !l.failed {
+		pointer, err := url.PathUnescape(str(s, "$ref"))
+		target := l.root.At(ordered.Split(pointer)...)
+		if err != nil || target == nil || pointer != "#" && !strings.HasPrefix(pointer, "#/") {
+			l.failed = true
+			break
+		}
+		l.spend(max(len(target.JSON()), minInlined))
+		if siblings := without(s, "$ref"); len(siblings.Keys) > 0 {
+			return object("allOf", array(target, siblings))
+		}
+		s = target
+	}
+	return s
+}
+
+func (l *loosener) spend(n int) {
+	l.inlined += n
+	l.failed = l.failed || l.inlined > maxInlined
+}
