@@ -1,0 +1,93 @@
+package proxy
+
+import (
+	"fmt"
+	"log/slog"
+	"math"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/time/rate"
+)
+
+// maxClients is how many clients' rates are remembered.
+const maxClients = 100_000
+
+// clients tells callers without the key apart, and limits how often each starts a stream.
+type clients struct {
+	proxies   []netip.Prefix
+	perMinute int
+	limiters  *lru.Cache[netip.Prefix, *rate.Limiter]
+	warn      func()
+}
+
+func newClients(trustedProxies []string, perMinute int, log *slog.Logger) (*clients, error) {
+	limiters, err := lru.New[netip.Prefix, *rate.Limiter](maxClients)
+	if err != nil {
+		return nil, err
+	}
+	c := &clients{perMinute: perMinute, limiters: limiters, warn: sync.OnceFunc(func() {
+		log.Warn("X-Forwarded-For came from an address that is not a trusted proxy, so its clients share one rate limit; see --trusted-proxy")
+	})}
+	for _, text := range trustedProxies {
+		prefix, err := netip.ParsePrefix(text)
+		if ip := parseAddr(text); ip.IsValid() {
+			prefix, err = ip.Prefix(ip.BitLen())
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the trusted proxy %q is neither an address nor a CIDR range", text)
+		}
+		c.proxies = append(c.proxies, prefix)
+	}
+	return c, nil
+}
+
+// clientOf follows X-Forwarded-For back from the peer for as long as it was written
+// by trusted proxies. What stands before that, the client could have made up.
+func (c *clients) clientOf(r *http.Request) netip.Prefix {
+	client, forwarded := peerOf(r), r.Header.Values("X-Forwarded-For")
+	if len(forwarded) > 0 && !c.trusts(client) {
+		c.warn()
+	}
+	for _, hop := range slices.Backward(strings.Split(strings.Join(forwarded, ","), ",")) {
+		before := parseAddr(strings.TrimSpace(hop))
+		if !c.trusts(client) || !before.IsValid() {
+			break
+		}
+		client = before
+	}
+	network, _ := client.Prefix(min(client.BitLen(), 64)) // one IPv6 subscriber has a whole /64
+	return network
+}
+
+func (c *clients) trusts(ip netip.Addr) bool {
+	return slices.ContainsFunc(c.proxies, func(p netip.Prefix) bool { return p.Contains(ip) })
+}
+
+// spend takes one start from a client's allowance.
+func (c *clients) spend(client netip.Prefix) *refusal {
+	c.limiters.ContainsOrAdd(client, rate.NewLimiter(rate.Limit(c.perMinute)/60, c.perMinute))
+	limiter, ok := c.limiters.Get(client)
+	if !ok || limiter.Allow() {
+		return nil
+	}
+	r := refuse(http.StatusTooManyRequests, "rate_limited", "a client may start %d streams a minute", c.perMinute)
+	r.RetryAfter = max(1, int(math.Ceil((1-limiter.Tokens())/float64(limiter.Limit()))))
+	return r
+}
+
+// peerOf returns the address at the other end of the connection, if it has one.
+func peerOf(r *http.Request) netip.Addr { return parseAddr(r.RemoteAddr) }
+
+// parseAddr reads an address with or without a port. It is invalid if text is neither.
+func parseAddr(text string) netip.Addr {
+	ip, _ := netip.ParseAddr(text)
+	if withPort, err := netip.ParseAddrPort(text); err == nil {
+		ip = withPort.Addr()
+	}
+	return ip.Unmap().WithZone("")
+}

@@ -1,0 +1,92 @@
+package format
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/internal/tape"
+	"github.com/streamproxy/streamproxy/stream"
+)
+
+// agui shows the value as the state of an AG-UI run. Its deltas are plain
+// RFC 6902, so a growing string is sent again each time, paced like a snapshot.
+type agui struct{ *View }
+
+func (a agui) start() {
+	a.beginRun("RUN_STARTED")
+	a.finish()
+}
+
+func (a agui) show() time.Duration {
+	a.begin("STATE_DELTA")
+	a.data = append(a.data, `,"delta":[`...)
+	start := len(a.data)
+	_, whole := a.appendChanges(tape.ReplaceStrings)
+	switch ops := a.data[start:]; {
+	case whole || bytes.HasPrefix(ops, []byte(`{"op":"add","path":"",`)) || bytes.HasPrefix(ops, []byte(`{"op":"replace","path":"",`)):
+		a.snapshot()
+	case len(ops) == 0:
+		return 0
+	default:
+		a.data = append(a.data, ']')
+		a.finish()
+	}
+	return a.pace()
+}
+
+func (a agui) snapshot() {
+	a.begin("STATE_SNAPSHOT")
+	a.json("snapshot", a.doc.Snapshot())
+	a.finish()
+}
+
+func (a agui) notice(name string, data []byte) {
+	if name != "raw" {
+		a.flush()
+	}
+	a.begin("CUSTOM")
+	a.text("name", name)
+	a.json("value", data)
+	a.finish()
+}
+
+func (a agui) heartbeat() { a.send(Event{}) }
+
+// done ends with a snapshot, which holds even if the client refused a delta, as
+// it does one whose path has __proto__ in it.
+func (a agui) done([]byte) {
+	a.snapshot()
+	a.beginRun("RUN_FINISHED")
+	a.json("result", a.doc.Tape())
+	a.finish()
+}
+
+func (a agui) failed(f *stream.Failure) {
+	a.flush()
+	a.begin("RUN_ERROR")
+	a.text("message", f.Message)
+	a.text("code", string(f.Code))
+	a.finish()
+}
+
+func (a agui) begin(kind string) {
+	a.data = ordered.AppendQuote(append(a.data[:0], `{"type":`...), kind)
+}
+
+func (a agui) beginRun(kind string) {
+	a.begin(kind)
+	a.text("threadId", a.options.Thread)
+	a.text("runId", a.options.Run)
+}
+
+func (a agui) text(key, value string) { a.json(key, ordered.AppendQuote(nil, value)) }
+
+func (a agui) json(key string, value []byte) {
+	a.data = append(append(ordered.AppendQuote(append(a.data, ','), key), ':'), value...)
+}
+
+func (a agui) finish() {
+	a.data = append(a.data, '}')
+	a.send(Event{Data: a.data})
+}

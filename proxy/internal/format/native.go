@@ -1,0 +1,92 @@
+package format
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream"
+)
+
+// native has the events that the snapshot and patch formats share.
+type native struct{ *View }
+
+func (n native) start() {
+	n.data = append(ordered.AppendQuote(append(n.data[:0], `{"id":`...), n.options.Stream), '}')
+	n.send(Event{Name: "start", Data: n.data})
+}
+
+func (n native) notice(name string, data []byte) {
+	if name != "raw" {
+		n.flush()
+	}
+	id := ID{n.next, n.next}
+	if n.stale {
+		id.Shown = n.shown
+	}
+	n.send(Event{Name: name, ID: id, Data: data})
+}
+
+func (n native) heartbeat() { n.send(Event{}) }
+
+func (n native) done(rest []byte) {
+	n.data = append(append(n.data[:0], `{"value":`...), n.doc.Tape()...)
+	n.data = append(append(n.data, ','), rest[1:]...)
+	n.send(Event{Name: "done", ID: End, Data: n.data})
+}
+
+func (n native) failed(f *stream.Failure) {
+	n.flush()
+	n.send(failedEvent(f))
+}
+
+// sendValue closes the event being built with "open", and sends it. It returns
+// the length of that pointer.
+func (n native) sendValue(name string) int {
+	n.data = append(n.data, `,"open":`...)
+	before := len(n.data)
+	n.data = append(n.doc.AppendOpen(n.data), '}')
+	n.send(Event{Name: name, ID: ID{n.pos, n.pos}, Data: n.data})
+	return len(n.data) - before - len(`""}`)
+}
+
+func failedEvent(f *stream.Failure) Event {
+	status := http.StatusUnprocessableEntity // the model answered, but not usably
+	switch f.Code {
+	case stream.Upstream:
+		status = http.StatusBadGateway
+	case stream.Timeout:
+		status = http.StatusGatewayTimeout
+	case stream.Cancelled:
+		status = http.StatusConflict
+	case stream.Lost:
+		status = http.StatusServiceUnavailable
+	}
+	data, _ := f.MarshalJSON() // its raw parts were read as JSON or are a snapshot
+	return Event{Name: "failed", ID: End, Data: data, Status: status}
+}
+
+// snapshots sends the whole value each time, paced by its size.
+type snapshots struct{ native }
+
+func (s snapshots) show() time.Duration {
+	s.data = append(append(s.data[:0], `{"value":`...), s.doc.Snapshot()...)
+	s.sendValue("partial")
+	return s.pace()
+}
+
+// beforeFinal sends a first partial, however fast the answer came. Any later one
+// that is still waiting would only delay done.
+func (s snapshots) beforeFinal() {
+	if s.shown == 0 {
+		s.flush()
+	}
+}
+
+// ending sends nothing else.
+type ending struct{ native }
+
+func (ending) start()                {}
+func (ending) show() time.Duration   { return 0 }
+func (ending) notice(string, []byte) {}
+func (ending) heartbeat()            {}

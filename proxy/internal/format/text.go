@@ -1,0 +1,176 @@
+package format
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/internal/tape"
+	"github.com/streamproxy/streamproxy/stream"
+)
+
+// Sending members again stops once the text is this many times the size of the
+// value, plus the slack. The rest then waits for the final value.
+const (
+	maxRepeats  = 8
+	repeatSlack = 64 << 10
+)
+
+// text sends one growing JSON text. Bytes cannot be taken back, but of a repeated
+// key the last wins: so the root's closer waits for done, and an object is
+// corrected by sending its members again.
+type text struct {
+	*View
+	wire   []byte      // all that was sent, less heartbeats; itself a tape
+	at     tape.Walker // the end of wire
+	copied int         // how much of the value's tape the end of wire stands for
+	member int         // where on that tape the latest member of the root starts
+	again  bool        // the value must be sent again from there
+	held   bool        // nothing more can be sent before the final value
+	begun  bool        // a byte has been sent
+}
+
+func (*text) start()                {}
+func (*text) notice(string, []byte) {}
+
+func (t *text) show() time.Duration {
+	t.again = t.again || t.kept < t.copied
+	if t.again && t.kept <= t.member {
+		t.member = 1 // more than the latest member has changed
+	}
+	source := t.doc.Tape()
+	if len(source) == 0 || t.held {
+		return 0
+	}
+	if t.again {
+		t.held = t.wire[0] != '{' || source[0] != '{' || len(t.wire) > maxRepeats*len(source)+repeatSlack
+		if t.held {
+			return 0
+		}
+		t.closeMember()
+		t.copied, t.again = t.member, false
+	}
+	t.copy(source)
+	return 0
+}
+
+// copy sends the rest of source, but for the root's closer.
+func (t *text) copy(source []byte) {
+	more := source[t.copied:]
+	if len(more) == 0 || len(t.wire) == 0 && bytes.IndexByte([]byte(`{["`), more[0]) < 0 {
+		return // a number or a literal has no closer to hold back
+	}
+	start := len(t.wire)
+	if t.copied == 1 && t.wire[0] == '{' && more[0] != '}' {
+		t.separate()
+	}
+	shift := len(t.wire) - t.copied
+	t.wire = append(t.wire, more...)
+	for t.at.Pos < len(t.wire) {
+		if t.at.Depth() == 1 {
+			if t.wire[t.at.Pos] == closer(t.wire[0]) {
+				t.wire = t.wire[:t.at.Pos]
+				break
+			}
+			t.member = max(t.at.Pos-shift, 1)
+		}
+		t.at.Next(t.wire)
+	}
+	t.copied = len(t.wire) - shift
+	t.emit(t.wire[start:])
+}
+
+func closer(opener byte) byte { return `}]"`[bytes.IndexByte([]byte(`{["`), opener)] }
+
+// heartbeat sends a space. A string cannot take one, so it is closed first, if
+// its member can be sent again.
+func (t *text) heartbeat() {
+	if bytes.HasPrefix(t.at.AppendClosers(nil, t.wire), []byte(`"`)) {
+		if t.wire[0] != '{' {
+			return
+		}
+		t.closeMember()
+		t.again = true
+	}
+	t.emit([]byte(" "))
+}
+
+func (t *text) done([]byte) {
+	final := t.doc.Tape()
+	var sent tape.Doc
+	sent.Edit(0, t.wire)
+	switch {
+	case sent.Leads(final):
+		t.emit(final[len(t.wire):])
+	case t.wire[0] != '{' || !t.mend(ordered.Trusted(sent.Snapshot()), ordered.Trusted(final)):
+		t.failed(&stream.Failure{Code: stream.Invalid, Partial: final,
+			Message: "the final value does not fit the text already sent; the other formats can deliver it"})
+	}
+}
+
+// mend finishes an object by sending the members that differ. It cannot delete one.
+func (t *text) mend(sent, final *ordered.Value) bool {
+	if final.Kind != ordered.Object || slices.ContainsFunc(sent.Keys, func(key string) bool { return final.Get(key) == nil }) {
+		return false
+	}
+	t.closeMember()
+	start := len(t.wire)
+	for i, key := range final.Keys {
+		if !final.Items[i].Equal(sent.Get(key)) {
+			t.separate()
+			t.wire = final.Items[i].Append(append(ordered.AppendQuote(t.wire, key), ':'))
+		}
+	}
+	t.emit(append(t.wire[start:], '}'))
+	return true
+}
+
+// failed spoils the text with a line break inside a string. Clients close a text
+// that merely stops, and would take it for a success if it fitted their schema.
+func (t *text) failed(f *stream.Failure) {
+	event := failedEvent(f)
+	if !t.begun {
+		t.send(event)
+		return
+	}
+	t.closeMember()
+	start := len(t.wire)
+	switch {
+	case start == 0:
+		t.wire = append(t.wire, '"')
+	case t.wire[0] == '{':
+		t.separate()
+		t.wire = append(t.wire, `"":"`...)
+	case t.wire[0] == '[':
+		t.separate()
+		t.wire = append(t.wire, '"')
+	}
+	t.emit(slices.Concat(t.wire[start:], []byte("\n"), event.Data, []byte("\n")))
+	t.broken = true
+}
+
+// closeMember closes all that is open but the root.
+func (t *text) closeMember() {
+	if t.at.Depth() > 1 {
+		start := len(t.wire)
+		t.wire = t.at.AppendClosers(t.wire, t.wire)
+		t.wire = t.wire[:len(t.wire)-1]
+		t.at.Skip(t.wire)
+		t.emit(t.wire[start:])
+	}
+}
+
+// separate adds the comma that the root's next child needs, if it needs one.
+func (t *text) separate() {
+	if len(t.wire) > 1 {
+		t.wire = append(t.wire, ',')
+	}
+}
+
+func (t *text) emit(data []byte) {
+	if len(data) > 0 {
+		t.begun = true
+		t.send(Event{Data: data})
+	}
+}

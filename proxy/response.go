@@ -1,0 +1,130 @@
+package proxy
+
+import (
+	"cmp"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/streamproxy/streamproxy/proxy/internal/format"
+)
+
+// writePiece is the most that is written under one deadline, and about the most
+// that waits in an outlet.
+const writePiece = 32 << 10
+
+// A response is the outlet of an HTTP request: SSE, or the bare data of the json
+// and text formats.
+type response struct {
+	w        http.ResponseWriter
+	control  *http.ResponseController
+	format   *format.Format
+	deadline deadline
+	buffer   []byte
+	status   int  // if not 200
+	begun    bool // the header has been written
+	pending  bool // there are events to flush
+	err      error
+}
+
+func (p *Proxy) deliverHTTP(w http.ResponseWriter, r *http.Request, reader *reader) {
+	defer reader.close()
+	control := http.NewResponseController(w)
+	out := &response{w: w, control: control, format: reader.format, deadline: deadline{set: control.SetWriteDeadline, stall: p.limits.Stall}}
+	// A resumed stream may have nothing to say yet, but its client waits for the header.
+	out.pending = reader.format.MediaType == format.EventStream
+	if reader.deliver(r.Context(), out) {
+		return
+	}
+	if !r.ProtoAtLeast(1, 1) && r.Context().Err() == nil {
+		reset(control)
+	}
+	panic(http.ErrAbortHandler)
+}
+
+// reset breaks an HTTP/1.0 connection. To close it would be to end the response
+// cleanly, and a reverse proxy such as nginx would pass that on.
+func reset(control *http.ResponseController) {
+	conn, _, err := control.Hijack()
+	if err != nil {
+		return
+	}
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		time.Sleep(100 * time.Millisecond) // a reset discards what is still on its way
+		_ = tcp.SetLinger(0)
+	}
+	_ = conn.Close()
+}
+
+// Send implements [format.Sink].
+func (o *response) Send(e format.Event) {
+	b := o.buffer
+	switch {
+	case o.format.MediaType != format.EventStream:
+		b, o.status = append(b, e.Data...), e.Status
+	case e.Data == nil:
+		b = append(b, ":\n\n"...)
+	default:
+		if o.format.Resumable {
+			b = append(e.ID.Append(append(b, "id: "...)), '\n')
+			b = append(append(append(b, "event: "...), e.Name...), '\n')
+		}
+		b = append(append(append(b, "data: "...), e.Data...), "\n\n"...)
+	}
+	o.buffer, o.pending = b, true
+	if len(b) > writePiece {
+		o.write(time.Now())
+	}
+}
+
+// Flush implements outlet.
+func (o *response) Flush(now time.Time) (wrote bool, err error) {
+	if !o.pending {
+		return false, nil
+	}
+	o.pending = false
+	if o.write(now); o.err == nil {
+		o.err = o.control.Flush()
+	}
+	return true, o.err
+}
+
+func (o *response) write(now time.Time) {
+	if !o.begun {
+		o.begun = true
+		mediaType := o.format.MediaType
+		if o.status != 0 {
+			mediaType = format.JSON.MediaType
+		}
+		o.w.Header().Set("Content-Type", mediaType)
+		o.w.Header().Set("X-Accel-Buffering", "no") // or nginx holds events back
+		o.w.WriteHeader(cmp.Or(o.status, http.StatusOK))
+	}
+	if o.err == nil {
+		o.err = o.deadline.write(o.w, o.buffer, now)
+	}
+	o.buffer = o.buffer[:0]
+}
+
+// A deadline disconnects a client that has stalled, however much it has to take.
+type deadline struct {
+	set     func(time.Time) error
+	stall   time.Duration
+	renewed time.Time
+}
+
+// write writes data piece by piece, and gives each at least the stall limit.
+func (d *deadline) write(w io.Writer, data []byte, now time.Time) error {
+	for {
+		if slack := d.stall / 8; now.Sub(d.renewed) > slack { // moving it for each event would cost more
+			d.renewed = now
+			_ = d.set(now.Add(d.stall + slack)) // not every ResponseWriter has deadlines
+		}
+		n, err := w.Write(data[:min(len(data), writePiece)])
+		if data = data[n:]; err != nil || len(data) == 0 {
+			return err
+		}
+		now = time.Now()
+	}
+}

@@ -1,0 +1,149 @@
+package proxy
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/proxy/internal/format"
+)
+
+// A socket is a WebSocket that carries many streams, each under the client's ref.
+type socket struct {
+	*Proxy
+	caller caller
+	conn   *websocket.Conn
+	ctx    context.Context
+	close  context.CancelFunc
+
+	writing  sync.Mutex
+	deadline deadline
+
+	mu   sync.Mutex
+	refs map[string]func() *refusal // how to cancel the stream of each ref in use
+}
+
+var socketBuffers sync.Pool
+
+func (p *Proxy) getSocket(w http.ResponseWriter, r *http.Request) (refused *refusal) {
+	if !p.followers.enter(p.limits.Followers) {
+		return manyFollowers
+	}
+	defer p.followers.leave()
+	p.sockets.Add(1)
+	defer p.sockets.leave()
+	upgrader := websocket.Upgrader{
+		WriteBufferPool: &socketBuffers,
+		CheckOrigin:     func(*http.Request) bool { return true }, // ServeHTTP has checked it
+		Error: func(_ http.ResponseWriter, _ *http.Request, _ int, reason error) {
+			refused = badRequest("%v", reason)
+		},
+	}
+	conn, err := upgrader.Upgrade(w, r, nil)
+	if err != nil {
+		return refused
+	}
+	s := &socket{Proxy: p, caller: p.access.identify(r), conn: conn, refs: map[string]func() *refusal{}}
+	s.deadline = deadline{set: conn.SetWriteDeadline, stall: p.limits.Stall}
+	s.ctx, s.close = context.WithCancel(p.reading)
+	var keeper sync.WaitGroup
+	defer keeper.Wait()
+	defer s.close()
+	keeper.Go(s.keepAlive)
+	s.listen()
+	return nil
+}
+
+// keepAlive pings the client, and closes the connection when the socket is done.
+func (s *socket) keepAlive() {
+	beats := time.NewTicker(s.limits.Heartbeat)
+	defer beats.Stop()
+	for {
+		select { // a client that takes no ping fails to answer one, which listen notices
+		case <-beats.C:
+			_ = s.conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(parting))
+		case <-s.ctx.Done():
+			goodbye := websocket.FormatCloseMessage(websocket.CloseGoingAway, "reconnect and follow")
+			_ = s.conn.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(parting/2))
+			_ = s.conn.Close()
+			return
+		}
+	}
+}
+
+// listen takes the client's messages until the connection fails.
+func (s *socket) listen() {
+	heard := func(string) error {
+		return s.conn.SetReadDeadline(time.Now().Add(s.limits.Heartbeat + s.limits.Stall))
+	}
+	s.conn.SetPongHandler(heard)
+	const envelope = 4 << 10
+	limit := s.limits.PublicRequest + envelope
+	if s.caller.trusted {
+		limit = s.limits.Request + envelope
+	}
+	s.conn.SetReadLimit(int64(2 * limit)) // up to here a message is rejected; beyond, the socket closes
+	for heard("") == nil {
+		_, r, err := s.conn.NextReader()
+		if err != nil {
+			return
+		}
+		held := lease{budget: &s.memory}
+		text, refused := held.readAll(r, limit)
+		held.release()
+		var m message
+		if refused == nil {
+			refused = s.obey(&m, text)
+		}
+		if refused != nil {
+			s.reject(m.Ref, refused)
+		}
+	}
+}
+
+func (s *socket) reject(ref string, r *refusal) {
+	s.metrics.refusals.WithLabelValues(r.Code).Inc()
+	s.send(append(append(appendHead(nil, ref, "rejected"), `,"data":`...), append(encode(r), '}')...))
+}
+
+func appendHead(dst []byte, ref, event string) []byte {
+	dst = ordered.AppendQuote(append(dst, `{"ref":`...), ref)
+	return append(append(append(dst, `,"event":"`...), event...), '"')
+}
+
+// send writes one message. If it cannot, the socket closes.
+func (s *socket) send(message []byte) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	w, err := s.conn.NextWriter(websocket.TextMessage)
+	if err != nil || s.deadline.write(w, message, time.Now()) != nil || w.Close() != nil {
+		s.close()
+	}
+}
+
+// A channel is the outlet of one ref.
+type channel struct {
+	*socket
+	ref    string
+	buffer []byte
+}
+
+// Send implements [format.Sink].
+func (c *channel) Send(e format.Event) {
+	if e.Data == nil {
+		return // the socket has its own heartbeat
+	}
+	if e.ID == format.End {
+		c.release(c.ref) // first, since the client may use it again as soon as it reads this
+	}
+	b := e.ID.Append(append(appendHead(c.buffer[:0], c.ref, e.Name), `,"id":"`...))
+	c.buffer = append(append(append(b, `","data":`...), e.Data...), '}')
+	c.send(c.buffer)
+}
+
+// Flush implements outlet. Each event has been written already.
+func (c *channel) Flush(time.Time) (wrote bool, err error) { return false, c.ctx.Err() }

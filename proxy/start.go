@@ -1,0 +1,116 @@
+package proxy
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	"github.com/streamproxy/streamproxy/proxy/internal/format"
+	"github.com/streamproxy/streamproxy/proxy/internal/store"
+	"github.com/streamproxy/streamproxy/stream"
+)
+
+// An order is a caller's wish for a new stream, by either transport.
+type order struct {
+	caller
+	options
+	task        string // empty if the body is a request for an upstream
+	thread, run string // AG-UI's ids
+	maxBody     int
+}
+
+// authorize makes the checks that need no body.
+func (p *Proxy) authorize(c caller, taskName string, o options) (*order, *refusal) {
+	task, known := p.config.Tasks[taskName]
+	switch {
+	case !c.trusted && !task.Public:
+		return nil, needsKey // whether or not there is such a task
+	case taskName == "":
+		return &order{caller: c, options: o, maxBody: p.limits.Request}, nil
+	case !known:
+		return nil, refuse(http.StatusNotFound, "not_found", "there is no task named %.100q", taskName)
+	case o.upstream != "" || o.RepairModel != "":
+		return nil, badRequest("a task has its own upstream and models")
+	case !task.Public:
+		return &order{caller: c, options: o, task: taskName, maxBody: p.limits.Request}, nil
+	}
+	if !c.trusted {
+		if refused := p.access.spend(c.client); refused != nil {
+			return nil, refused
+		}
+	}
+	return &order{caller: c, options: o, task: taskName, maxBody: p.limits.PublicRequest}, nil
+}
+
+// prepare checks the body. It calls no model.
+func (p *Proxy) prepare(o *order, body []byte) (stream.Run, *refusal) {
+	if len(body) > o.maxBody {
+		return nil, tooLarge(o.maxBody)
+	}
+	if o.task == "" {
+		upstream := p.config.Upstreams[o.upstream]
+		if upstream == nil && o.upstream == "" {
+			return nil, badRequest("there is no default upstream: name one with the option upstream")
+		}
+		if upstream == nil {
+			return nil, badRequest("there is no upstream named %.100q", o.upstream)
+		}
+		return prepared(stream.Client{Upstream: upstream}.Prepare(stream.Request{Body: body, Options: o.Options}))
+	}
+	if len(bytes.TrimSpace(body)) == 0 {
+		body = []byte("{}")
+	}
+	if err := json.Unmarshal(body, new(json.RawMessage)); err != nil {
+		return nil, badRequest("the input is not JSON: %v", err)
+	}
+	if o.format == format.AGUI {
+		var refused *refusal
+		if body, o.thread, o.run, refused = aguiInput(body); refused != nil {
+			return nil, refused
+		}
+	}
+	return prepared(p.config.Tasks[o.task].Prepare(body, o.Options))
+}
+
+func prepared(run stream.Run, err error) (stream.Run, *refusal) {
+	switch {
+	case errors.Is(err, stream.ErrTooLarge):
+		return nil, refuse(http.StatusRequestEntityTooLarge, "too_large", "%v", err)
+	case err != nil:
+		return nil, badRequest("%v", err)
+	}
+	return run, nil
+}
+
+// start begins a stream, and returns the caller's reader of it unless it is detached.
+func (p *Proxy) start(ctx context.Context, o *order, body []byte) (id string, r *reader, refused *refusal) {
+	run, refused := p.prepare(o, body)
+	if refused != nil {
+		return "", nil, refused
+	}
+	producer, refused := p.newProducer(o.task, len(body))
+	if refused != nil {
+		return "", nil, refused
+	}
+	st := producer.stream
+	// Nobody learns the id of a stream that cannot be resumed, so it needs no store.
+	producer.stored = o.detach || o.format.Resumable
+	if producer.stored && p.store.Add(ctx, st) != nil && o.detach {
+		producer.finish(nil, &stream.Failure{Code: stream.Lost, Message: redisIsMissing.Message})
+		return "", nil, redisIsMissing
+	}
+	if !o.detach {
+		r = p.newReader(st, o.caller, o.format, cmp.Or(o.thread, st.ID), cmp.Or(o.run, st.ID))
+		r.cancel = func() { producer.cancel(store.ErrCancelled) }
+		r.leave = func() { producer.cancel(store.ErrUnread) }
+		if producer.stored {
+			p.store.Join(st)
+			r.leave = func() { p.store.Leave(st) }
+		}
+	}
+	go producer.run(run)
+	return st.ID, r, nil
+}
