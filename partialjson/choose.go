@@ -21,9 +21,17 @@ type chooser struct {
 	stillLog fixLog
 
 	resets int
-	// How much of the tape on show is as its two readers last saw it.
-	keptForStable, keptForView int
+	seen   [readers]int // how much of the tape on show is as each reader last saw it
 }
+
+// The readers of the tape.
+const (
+	forStable = iota
+	forView
+	forDecoder
+	forIterator
+	readers
+)
 
 type verdict struct {
 	rank    rank
@@ -110,5 +118,7 @@ func (c *chooser) announce() {
 
 // changed notes that the tape on show differs from byte n on.
 func (c *chooser) changed(n int) {
-	c.keptForStable, c.keptForView = min(c.keptForStable, n), min(c.keptForView, n)
+	for reader, seen := range c.seen {
+		c.seen[reader] = min(seen, n)
+	}
 }

@@ -12,6 +12,8 @@ var (
 	ErrNoJSON = errors.New("partialjson: the text holds no JSON")
 	// ErrLimit is wrapped by the errors for passing MaxDepth and MaxBytes.
 	ErrLimit = errors.New("partialjson: limit exceeded")
+	// ErrRetracted means that later text replaced what [Elements] had yielded.
+	ErrRetracted = errors.New("partialjson: the text took back an element")
 
 	errClosed = errors.New("partialjson: write after Close")
 )

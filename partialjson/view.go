@@ -27,11 +27,7 @@ type view struct {
 // was a reset, the open string's backslashes turned out to be literal, or Close
 // removed a repeated key. The text is compact, and escapes only quotes,
 // backslashes and control characters. It is valid until the next write to p.
-func (p *Parser) Stable() (text []byte, kept int) {
-	text, kept = p.f.tape(), p.f.keptForStable
-	p.f.keptForStable = len(text)
-	return text, kept
-}
+func (p *Parser) Stable() (text []byte, kept int) { return p.f.since(forStable) }
 
 // Open returns the JSON Pointer of the innermost value that is still growing, if
 // there is one. Nothing off that path grows any more.
@@ -53,16 +49,18 @@ func (p *Parser) follow() *tape.Doc {
 		v.resets = f.resets
 		v.Restart()
 	}
-	text := f.tape()
-	v.Edit(f.keptForView, text[f.keptForView:])
-	f.keptForView = len(text)
+	text, kept := f.since(forView)
+	v.Edit(kept, text[kept:])
 	return &v.Doc
 }
 
-// tape returns the tape on show.
-func (f *finder) tape() []byte {
+// since returns the tape on show, and how much of it is as reader last saw it.
+func (f *finder) since(reader int) (text []byte, kept int) {
 	if f.live {
-		return f.out[:f.safe:f.safe]
+		text = f.out[:f.safe:f.safe]
+	} else {
+		text = f.still[:f.stable:f.stable]
 	}
-	return f.still[:f.stable:f.stable]
+	kept, f.seen[reader] = f.seen[reader], len(text)
+	return text, kept
 }

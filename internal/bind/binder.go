@@ -1,0 +1,197 @@
+package bind
+
+import (
+	"reflect"
+
+	"github.com/streamproxy/streamproxy/internal/tape"
+)
+
+// A binder is the part of a [Value] that does not depend on its type.
+type binder struct {
+	walker tape.Walker
+	open   []frame // a holder of the root, then the values that grow; deeper ones wait until whole
+	next   *plan   // for the latest child of the innermost frame; nil if it has no place
+	stale  int     // the outermost frame that has changed since the last publish
+	unsure bool    // the value may differ from json.Unmarshal's
+	text   arena
+}
+
+// A frame is an object, array or string that is being filled in.
+type frame struct {
+	plan  *plan
+	value reflect.Value
+	count int // the elements begun, or the position after the latest field
+
+	// What Go cannot change in place grows in a variable, and is then copied.
+	box       reflect.Value // the interface that holds a copy of value, if one does
+	key, elem reflect.Value // a map's latest entry
+	spare     [len(untyped)]reflect.Value
+}
+
+// outermost is the plan of the frame that holds the root.
+var outermost = &plan{kind: reflect.Pointer}
+
+func (b *binder) restart(root reflect.Value) {
+	clear(b.open[:cap(b.open)])
+	b.open = append(b.open[:0], frame{plan: outermost, value: root})
+	b.unsure, b.text = false, arena{}
+}
+
+func (b *binder) top() *frame { return &b.open[len(b.open)-1] }
+
+// read steps to the end of text.
+func (b *binder) read(text []byte) {
+	w := &b.walker
+	b.stale = len(b.open) - 1
+	for w.Pos < len(text) {
+		around := len(b.open) - 1 // open frames; the walker is deeper in a value that waits
+		waiting := w.Depth() > around
+		switch token := w.Next(text); {
+		case token == tape.None:
+			return
+		case waiting:
+			if w.Depth() == around && b.next != nil {
+				b.setWhole(text[w.Start:w.Pos])
+			}
+		case token == tape.Text:
+			b.top().value.SetString(b.text.extend(text[w.From:w.Pos]))
+		case token == tape.End:
+			b.publish(around)
+			b.open = b.open[:around]
+			b.stale = min(b.stale, around-1)
+		default:
+			switch b.next = b.choose(w.Key(text)); {
+			case b.next == nil:
+			case token == tape.Scalar:
+				b.setWhole(text[w.Start:w.Pos])
+			case b.next.grows(token):
+				b.begin(token)
+			}
+		}
+	}
+	// A change reaches no further out than the slice or map that holds it.
+	for i := len(b.open) - 1; i > 0; i-- {
+		b.publish(i)
+		if holder := b.open[i-1].plan.kind; i <= b.stale && (holder == reflect.Slice || holder == reflect.Map) {
+			break
+		}
+	}
+}
+
+// choose returns the plan for the next child of the innermost frame, or nil if
+// that has no place for it.
+func (b *binder) choose(key []byte) *plan {
+	f := b.top()
+	switch f.plan.kind {
+	case reflect.Pointer:
+		return planFor(f.value.Type())
+	case reflect.Struct:
+		i := f.plan.fields.find(key, f.count)
+		if i < 0 {
+			return nil
+		}
+		f.count = i + 1
+		if !b.vacate(f.plan.fields[i].in(f.value)) {
+			return nil
+		}
+		return f.plan.fields[i].plan
+	case reflect.Map:
+		if !b.setKey(f, key) {
+			b.unsure = true
+			return nil
+		}
+	case reflect.Array:
+		if f.count++; f.count > f.value.Len() {
+			return nil
+		}
+	}
+	return f.plan.elem
+}
+
+// vacate clears a field that two keys name. How encoding/json would merge their
+// values is left to the end.
+func (b *binder) vacate(field reflect.Value) (ok bool) {
+	if ok = field.CanSet(); !ok {
+		b.unsure = true
+	} else if !field.IsZero() {
+		b.unsure = true
+		field.SetZero()
+	}
+	return ok
+}
+
+// slot returns the zero variable for the child that was chosen last.
+func (f *frame) slot() reflect.Value {
+	switch f.plan.kind {
+	case reflect.Struct:
+		return f.plan.fields[f.count-1].in(f.value)
+	case reflect.Map:
+		f.elem.SetZero()
+		return f.elem
+	case reflect.Array:
+		return f.value.Index(f.count - 1)
+	case reflect.Slice:
+		if f.count == f.value.Cap() {
+			f.value.Grow(max(f.count, 2))
+		}
+		f.count++
+		f.value.SetLen(f.count)
+		return f.value.Index(f.count - 1)
+	}
+	return f.value
+}
+
+// begin opens a frame for the chosen child.
+func (b *binder) begin(opener tape.Token) {
+	p, value := b.next.follow(b.top().slot())
+	if n := len(b.open); n < cap(b.open) {
+		b.open = b.open[:n+1] // keeps its variables
+	} else {
+		b.open = append(b.open, frame{})
+	}
+	f := b.top()
+	f.box, f.count = reflect.Value{}, 0
+	if p.kind == reflect.Interface {
+		p, f.box = untyped[opener], value
+		value = variable(&f.spare[opener], p.typ)
+	}
+	switch f.plan, f.value = p, value; p.kind {
+	case reflect.String:
+		value.SetString(b.text.begin())
+	case reflect.Slice:
+		value.Set(p.empty)
+	case reflect.Map:
+		value.Set(reflect.MakeMap(p.typ))
+		variable(&f.key, p.typ.Key())
+		variable(&f.elem, p.elem.typ)
+	}
+}
+
+// variable makes *v a variable of type t, unless it is one.
+func variable(v *reflect.Value, t reflect.Type) reflect.Value {
+	if !v.IsValid() || v.Type() != t {
+		*v = reflect.New(t).Elem()
+	}
+	return *v
+}
+
+// publish copies the value of a frame to where it belongs, if it is not there.
+func (b *binder) publish(i int) {
+	if f := &b.open[i]; f.box.IsValid() {
+		f.box.Set(f.value)
+	}
+	b.open[i-1].store()
+}
+
+// store puts a map's latest entry in it.
+func (f *frame) store() {
+	if f.plan.kind == reflect.Map {
+		f.value.SetMapIndex(f.key, f.elem)
+	}
+}
+
+func (b *binder) rereadString() {
+	if f := b.top(); f.plan.kind == reflect.String {
+		f.value.SetString(b.text.begin())
+	}
+}

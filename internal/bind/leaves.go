@@ -1,0 +1,130 @@
+package bind
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+)
+
+// setWhole gives the chosen child its whole value.
+func (b *binder) setWhole(value []byte) {
+	f := b.top()
+	if !b.next.set(f.slot(), value) {
+		b.unsure = true
+	}
+	f.store()
+}
+
+// set fills a zero slot with a value that could not grow, and reports whether it fitted.
+func (p *plan) set(slot reflect.Value, value []byte) bool {
+	if value[0] == 'n' && p.kind != reflect.Invalid {
+		return true
+	}
+	p, slot = p.follow(slot)
+	switch boolean := value[0] == 't' || value[0] == 'f'; {
+	case p.kind == reflect.Invalid:
+		return p.unmarshal(slot, value) == nil
+	case boolean && p.kind == reflect.Bool:
+		slot.SetBool(value[0] == 't')
+	case boolean && p.kind == reflect.Interface:
+		slot.Set(reflect.ValueOf(value[0] == 't'))
+	default:
+		return setNumber(slot, value)
+	}
+	return true
+}
+
+func setNumber(slot reflect.Value, value []byte) bool {
+	switch {
+	case slot.CanInt():
+		n, err := strconv.ParseInt(string(value), 10, 64)
+		if err != nil || slot.OverflowInt(n) {
+			return false
+		}
+		slot.SetInt(n)
+	case slot.CanUint():
+		n, err := strconv.ParseUint(string(value), 10, 64)
+		if err != nil || slot.OverflowUint(n) {
+			return false
+		}
+		slot.SetUint(n)
+	case slot.CanFloat():
+		n, err := strconv.ParseFloat(string(value), slot.Type().Bits())
+		if err != nil {
+			return false
+		}
+		slot.SetFloat(n)
+	case slot.Kind() == reflect.Interface:
+		n, err := strconv.ParseFloat(string(value), 64)
+		if err != nil {
+			return false
+		}
+		slot.Set(reflect.ValueOf(n))
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *plan) unmarshal(slot reflect.Value, value []byte) error {
+	if p.proxy == nil {
+		return json.Unmarshal(value, slot.Addr().Interface())
+	}
+	proxy := reflect.New(p.proxy)
+	err := json.Unmarshal(slices.Concat([]byte(`{"V":`), value, []byte(`}`)), proxy.Interface())
+	slot.Set(proxy.Elem().Field(0))
+	return err
+}
+
+// setKey makes key, still escaped, that of the latest entry of f's map.
+func (b *binder) setKey(f *frame, key []byte) (ok bool) {
+	if f.plan.proxy == nil {
+		b.text.begin()
+		f.key.SetString(b.text.extend(key))
+		return true
+	}
+	proxy := reflect.New(f.plan.proxy)
+	if json.Unmarshal(slices.Concat([]byte(`{"`), key, []byte(`":null}`)), proxy.Interface()) != nil {
+		return false
+	}
+	f.key.Set(proxy.Elem().MapKeys()[0])
+	return true
+}
+
+// An arena makes strings that grow in linear time, several to an allocation. It
+// only appends, so a string that it has returned never changes.
+type arena struct {
+	block   strings.Builder
+	start   int // of the latest string
+	scratch []byte
+}
+
+// blockSize is also how much memory a short string may keep alive.
+const blockSize = 512
+
+func (a *arena) begin() string {
+	a.start = a.block.Len()
+	return ""
+}
+
+// extend adds text, still escaped, to the latest string and returns all of that.
+func (a *arena) extend(text []byte) string {
+	if bytes.IndexByte(text, '\\') >= 0 {
+		a.scratch = ordered.AppendUnescaped(a.scratch[:0], text)
+		text = a.scratch
+	}
+	if a.block.Cap()-a.block.Len() < len(text) {
+		latest := a.block.String()[a.start:]
+		a.block.Reset()
+		a.block.Grow(max(2*len(latest)+len(text), blockSize))
+		a.block.WriteString(latest)
+		a.start = 0
+	}
+	a.block.Write(text)
+	return a.block.String()[a.start:]
+}

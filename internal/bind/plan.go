@@ -1,0 +1,119 @@
+package bind
+
+import (
+	"encoding"
+	"encoding/json"
+	"reflect"
+	"sync"
+
+	"github.com/streamproxy/streamproxy/internal/tape"
+)
+
+// A plan is what the binder needs to know of a Go type.
+type plan struct {
+	typ    reflect.Type
+	kind   reflect.Kind // Invalid for a type that only encoding/json may fill
+	elem   *plan        // of a pointer, slice, array or map
+	fields fields       // of a struct
+	empty  reflect.Value
+
+	// For a map with unusual keys, a map of the same keys to nothing; for a field
+	// with the string option, a struct of that one field. encoding/json fills it.
+	proxy reflect.Type
+}
+
+var (
+	plans sync.Map // by the root's type
+
+	// What an empty interface holds for each opener.
+	untyped = [...]*plan{
+		tape.Object: planFor(reflect.TypeFor[map[string]any]()),
+		tape.Array:  planFor(reflect.TypeFor[[]any]()),
+		tape.String: planFor(reflect.TypeFor[string]()),
+	}
+)
+
+func planFor(root reflect.Type) *plan {
+	if p, ok := plans.Load(root); ok {
+		return p.(*plan)
+	}
+	p := &plan{typ: root}
+	if !unmarshals(reflect.PointerTo(root)) {
+		p = planner{}.plan(root)
+	}
+	plans.Store(root, p)
+	return p
+}
+
+// A planner remembers the plans that it has begun, since types may be recursive.
+type planner map[reflect.Type]*plan
+
+func (begun planner) plan(t reflect.Type) *plan {
+	if p := begun[t]; p != nil {
+		return p
+	}
+	p := &plan{typ: t}
+	if begun[t] = p; unusual(t) {
+		return p
+	}
+	switch p.kind = t.Kind(); p.kind {
+	case reflect.Struct:
+		p.fields = begun.fields(t)
+	case reflect.Map:
+		if key := t.Key(); key.Kind() != reflect.String || unusual(key) {
+			p.proxy = reflect.MapOf(key, reflect.TypeFor[struct{}]())
+		}
+		p.elem = begun.plan(t.Elem())
+	case reflect.Slice:
+		p.empty = reflect.MakeSlice(t, 0, 0)
+		p.elem = begun.plan(t.Elem())
+	case reflect.Array, reflect.Pointer:
+		p.elem = begun.plan(t.Elem())
+	}
+	return p
+}
+
+// unusual reports whether encoding/json reads t by more than its kind.
+func unusual(t reflect.Type) bool {
+	if t.Name() != "" && unmarshals(reflect.PointerTo(t)) {
+		return true
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return t.Name() != "" || unmarshals(t)
+	case reflect.Interface:
+		return t.NumMethod() > 0
+	case reflect.Slice:
+		return t.Elem().Kind() == reflect.Uint8
+	case reflect.Map: // with keys of a type that is refused
+		return json.Unmarshal([]byte("{}"), reflect.New(t).Interface()) != nil
+	}
+	return t == reflect.TypeFor[json.Number]()
+}
+
+func unmarshals(t reflect.Type) bool {
+	return t.Implements(reflect.TypeFor[json.Unmarshaler]()) || t.Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
+}
+
+// grows reports whether the value that opener begins can be shown unfinished.
+func (p *plan) grows(opener tape.Token) bool {
+	switch p.kind {
+	case reflect.Pointer:
+		return p.elem.grows(opener)
+	case reflect.String:
+		return opener == tape.String
+	case reflect.Slice, reflect.Array:
+		return opener == tape.Array
+	case reflect.Struct, reflect.Map:
+		return opener == tape.Object
+	}
+	return p.kind == reflect.Interface
+}
+
+// follow makes the pointers of slot, and returns what they lead to.
+func (p *plan) follow(slot reflect.Value) (*plan, reflect.Value) {
+	for ; p.kind == reflect.Pointer; p, slot = p.elem, slot.Elem() {
+		slot.Set(reflect.New(p.elem.typ))
+	}
+	return p, slot
+}
