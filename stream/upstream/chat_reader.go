@@ -1,9 +1,6 @@
 package upstream
 
 import (
-	"bytes"
-	"encoding/json"
-
 	"github.com/buger/jsonparser"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
@@ -13,10 +10,21 @@ type chatReader struct {
 	*answer
 	latest *call
 
+	mold    mold
+	piece   []byte // the last that was read
+	sink    sink   // and where it went
+	effects int    // of the chunk being read, other than those that it is harmless to repeat
+
 	reasoning run              // DeepSeek's reasoning_content
 	details   []*detail        // OpenRouter's reasoning_details
 	extra     *ordered.Value   // Gemini's signature for the message
 	byID      map[string]*call // calls by the ID that the vendor gave
+}
+
+// A sink is the arguments of a call, a hidden run, or else the answer's text.
+type sink struct {
+	call   *call
+	hidden *run
 }
 
 // A detail is one entry of reasoning_details, joined from its fragments.
@@ -27,11 +35,40 @@ type detail struct {
 }
 
 func (r *chatReader) whole(body []byte) bool {
-	r.event(body)
+	r.chunk(body)
 	return ordered.Trusted(body).At("choices", "0", "message") != nil
 }
 
 func (r *chatReader) event(data []byte) {
+	if piece, ok := r.mold.match(data); ok {
+		r.pour(piece, r.sink)
+		return
+	}
+	r.mold.clear()
+	r.piece, r.effects = nil, 0
+	if r.chunk(data); r.effects == 1 && r.piece != nil {
+		r.mold.cast(data, r.piece)
+	}
+}
+
+// pour adds an escaped piece of text to a sink.
+func (r *chatReader) pour(piece []byte, to sink) {
+	if len(piece) == 0 {
+		return
+	}
+	r.piece, r.sink = piece, to
+	r.effects++
+	switch {
+	case to.call != nil:
+		r.addArguments(to.call, field{piece, jsonparser.String})
+	case to.hidden != nil:
+		r.hide(to.hidden, piece)
+	default:
+		r.addText(piece)
+	}
+}
+
+func (r *chatReader) chunk(data []byte) {
 	var choices, usage, failure field
 	r.members(data, func(key []byte, value field) {
 		switch string(key) {
@@ -96,16 +133,16 @@ func (r *chatReader) delta(delta field, whole bool) {
 	r.members(delta.object(), func(key []byte, value field) {
 		switch string(key) {
 		case "content":
-			r.addText(value.text())
+			r.pour(value.text(), sink{})
 			r.elements(value, func(part field) { // Mistral
 				if string(part.get("type").text()) == "text" {
-					r.addText(part.get("text").text())
+					r.pour(part.get("text").text(), sink{})
 				}
 			})
 		case "refusal":
-			r.hide(&r.refusal, value.text())
+			r.pour(value.text(), sink{hidden: &r.refusal})
 		case "reasoning_content":
-			r.hide(&r.reasoning, value.text())
+			r.pour(value.text(), sink{hidden: &r.reasoning})
 		case "reasoning_details":
 			r.elements(value, r.detail)
 		case "extra_content":
@@ -122,88 +159,8 @@ func (r *chatReader) delta(delta field, whole bool) {
 	})
 }
 
-func (r *chatReader) toolCall(fragment field, whole bool) {
-	var index, id, function, extra field
-	r.members(fragment.object(), func(key []byte, value field) {
-		switch string(key) {
-		case "index":
-			index = value
-		case "id":
-			id = value
-		case "function":
-			function = value
-		case "extra_content":
-			extra = value
-		}
-	})
-	c := r.function(index.integer(), id.text(), function, whole)
-	if c != nil && extra.kind == jsonparser.Object && r.charge(len(extra.data)) {
-		c.extra = r.tree(extra)
-	}
-}
-
-// function reads a fragment of a call, and returns that call. Index is -1 if
-// the vendor gave none.
-func (r *chatReader) function(index int, id []byte, function field, whole bool) *call {
-	var name []byte
-	var arguments field
-	r.members(function.object(), func(key []byte, value field) {
-		switch string(key) {
-		case "name":
-			name = value.text()
-		case "arguments":
-			arguments = value
-		}
-	})
-	c := r.continued(index, id)
-	if c == nil || whole || c.precedes(name, arguments.data) {
-		if len(id) == 0 && len(name) == 0 && arguments.empty() {
-			return nil
-		}
-		c = r.newCall(index)
-	}
-	r.latest = c
-	if len(id) > 0 && c.vendorID == "" {
-		c.vendorID = unescaped(id)
-		if r.byID == nil {
-			r.byID = map[string]*call{}
-		}
-		r.byID[c.vendorID] = c
-	}
-	if len(name) > 0 && !c.started && c.name != unescaped(name) && r.charge(len(name)) {
-		c.name += unescaped(name)
-	}
-	r.addArguments(c, arguments)
-	return c
-}
-
-// continued returns the call that a fragment continues. A new index, or a
-// different ID, starts a call; anything else continues the call at that index,
-// or the latest.
-func (r *chatReader) continued(index int, id []byte) *call {
-	c := r.latest
-	if index >= 0 {
-		c = r.byIndex[index]
-	}
-	if c == nil || len(id) == 0 || c.vendorID == string(id) || c.vendorID == "" && !c.started {
-		return c
-	}
-	return r.byID[unescaped(id)]
-}
-
-// precedes reports whether a fragment with neither an index nor an ID of its own
-// begins the call after c: it has another name, or c's arguments are complete
-// and it opens new ones.
-func (c *call) precedes(name, arguments []byte) bool {
-	if len(name) == 0 || !c.started {
-		return false
-	}
-	old := bytes.TrimSpace(c.arguments.text)
-	return c.name != unescaped(name) ||
-		bytes.HasPrefix(arguments, []byte("{")) && bytes.HasSuffix(old, []byte("}")) && json.Valid(old)
-}
-
 func (r *chatReader) detail(fragment field) {
+	r.effects++
 	fields := r.tree(fragment)
 	if !is(fields, ordered.Object) || !r.charge(len(fragment.data)) {
 		return

@@ -96,22 +96,31 @@ func (l *loosener) keyword(loose, s *ordered.Value, keyword string, value *order
 		}
 		loose.Set("anyOf", l.schemas(value.Items))
 	case "items", "prefixItems":
-		positions := slices.Concat(elements(s.Get("prefixItems")), elements(s.Get("items")))
-		if len(positions) == 0 {
-			loose.Set("items", l.schema(value))
-			break
-		}
-		if loose.Get("items") == nil { // a tuple becomes a list of any of its kinds
-			if rest := cmp.Or(s.Get("additionalItems"), s.Get("items")); is(rest, ordered.Object) {
-				positions = append(positions, rest)
-			}
-			loose.Set("items", object("anyOf", l.schemas(positions)))
+		if loose.Get("items") == nil {
+			loose.Set("items", l.items(s))
 		}
 		return value.Kind != ordered.Array
 	default:
 		return false
 	}
 	return true
+}
+
+// items returns the schema of every element of s. For a tuple that is any of its kinds.
+func (l *loosener) items(s *ordered.Value) *ordered.Value {
+	kinds, rest := elements(s.Get("prefixItems")), s.Get("items")
+	if is(rest, ordered.Array) { // a tuple before draft 2020-12
+		kinds, rest = rest.Items, s.Get("additionalItems")
+	}
+	switch {
+	case len(kinds) == 0 && rest != nil:
+		return l.schema(rest)
+	case is(rest, ordered.Object):
+		kinds = append(slices.Clip(kinds), rest)
+	case !boolean(false).Equal(rest) && integer(s, "maxItems") != len(kinds), len(kinds) == 0:
+		return object()
+	}
+	return object("anyOf", l.schemas(kinds))
 }
 
 func (l *loosener) schemas(list []*ordered.Value) *ordered.Value {

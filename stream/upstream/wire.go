@@ -41,7 +41,6 @@ func (a *answer) event(r reader, e ssestream.Event, unended bool) {
 		a.fail(vendorError(0, data))
 	case len(data) == 0 || data[0] != '{': // a keep-alive
 	case unended && !json.Valid(data): // half of an event
-		a.end("cut")
 	case bytes.IndexByte(data, '\n') >= 0 && !json.Valid(data):
 		a.fail(errMalformed())
 	default:
