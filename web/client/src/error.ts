@@ -32,6 +32,8 @@ export interface Failure {
   readonly reason?: string;
   /** With `rejected`: the HTTP status, unless the refusal came over a WebSocket. */
   readonly status?: number;
+  /** With `rejected`: the seconds after which the proxy may accept, if it is only busy. */
+  readonly retry_after?: number;
 }
 
 /** The ending of a stream without a valid value. */
@@ -45,6 +47,7 @@ export class StreamError extends Error implements Failure {
   declare readonly fallback?: Failure["fallback"];
   declare readonly reason?: string;
   declare readonly status?: number;
+  declare readonly retry_after?: number;
 
   constructor({ message, ...details }: Failure, options?: ErrorOptions) {
     super(message, options);
@@ -58,7 +61,8 @@ export function asStreamError(cause: unknown, code: FailureCode): StreamError {
   return new StreamError({ code, message: cause instanceof Error ? cause.message : String(cause) }, { cause });
 }
 
-/** Returns the error for a refusal, given the proxy's `{"code","message"}`. */
-export function rejection({ code, message }: { code?: string; message?: string }, status?: number): StreamError {
-  return new StreamError({ code: "rejected", message: message ?? `HTTP status ${status}`, reason: code, status });
+/** Returns the error for a refusal, given what the proxy said. */
+export function rejection(refusal: { code?: string; message?: string; retry_after?: number }, status?: number): StreamError {
+  const { code: reason, message = `HTTP status ${status}`, retry_after } = refusal;
+  return new StreamError({ code: "rejected", message, reason, status, retry_after });
 }

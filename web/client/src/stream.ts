@@ -36,7 +36,7 @@ export function stream<Input = unknown, Output = Input>(
  * Each state costs a copy of the open containers. Holding it back for a millisecond for this much
  * copying keeps that to a small share of the time, however wide they grow.
  */
-const costPerMillisecond = 10_000;
+const costPerMillisecond = 2000;
 
 class Session implements Stream {
   readonly #source: Source;
@@ -208,8 +208,8 @@ class Session implements Stream {
 }
 
 /** Reports whether another connection may fare better. */
-function isTemporary({ code, status = 0 }: StreamError): boolean {
-  return code === "network" || status === 408 || status === 429 || status >= 500;
+function isTemporary({ code, status = 0, retry_after }: StreamError): boolean {
+  return code === "network" || retry_after !== undefined || status === 408 || status === 429 || status >= 500;
 }
 
 function lost(cause: StreamError): StreamError {

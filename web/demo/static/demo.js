@@ -25,50 +25,50 @@ OUT OF OR IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER DEALINGS IN THE
 SOFTWARE.
 */
 var x=class extends Error{name="StreamError";errors=[];constructor({message:t,...n},r){super(t,r),Object.assign(this,n)}};function T(e,t){return e instanceof x?
-e:new x({code:t,message:e instanceof Error?e.message:String(e)},{cause:e})}function J({code:e,message:t},n){return new x({code:"rejected",message:t??`HTTP statu\
-s ${n}`,reason:e,status:n})}var D=class extends Error{constructor(t,n){super(t),this.name="ParseError",this.type=n.type,this.field=n.field,this.value=n.value,this.line=n.line}},Se=10,dt=13,
-R=32;function ae(e){}function ke(e){if(typeof e=="function")throw new TypeError("`config` must be an object, got a function instead. Did you mean `createParser(\
+e:new x({code:t,message:e instanceof Error?e.message:String(e)},{cause:e})}function J(e,t){let{code:n,message:r=`HTTP status ${t}`,retry_after:o}=e;return new x(
+{code:"rejected",message:r,reason:n,status:t,retry_after:o})}var D=class extends Error{constructor(t,n){super(t),this.name="ParseError",this.type=n.type,this.field=n.field,this.value=n.value,this.line=n.line}},xe=10,dt=13,
+R=32;function ae(e){}function Ee(e){if(typeof e=="function")throw new TypeError("`config` must be an object, got a function instead. Did you mean `createParser(\
 {onEvent: fn})`?");let{onEvent:t=ae,onError:n=ae,onRetry:r=ae,onComment:o,maxBufferSize:s}=e,a=[],u=0,m=!0,f,l,g,S=!1;function nt(d){if(S)throw new Error("Canno\
 t feed parser: it was terminated after exceeding the configured max buffer size. Call `reset()` to resume parsing.");if(m&&(m=!1,d.charCodeAt(0)===239&&d.charCodeAt(
-1)===187&&d.charCodeAt(2)===191&&(d=d.slice(3))),a.length===0){let v=ve(d);v!==""&&(a.push(v),u=v.length),W();return}if(d.indexOf(`
-`)===-1&&d.indexOf("\r")===-1){a.push(d),u+=d.length,W();return}a.push(d);let c=a.join("");a.length=0,u=0;let p=ve(c);p!==""&&(a.push(p),u=p.length),W()}function W(){
+1)===187&&d.charCodeAt(2)===191&&(d=d.slice(3))),a.length===0){let v=be(d);v!==""&&(a.push(v),u=v.length),W();return}if(d.indexOf(`
+`)===-1&&d.indexOf("\r")===-1){a.push(d),u+=d.length,W();return}a.push(d);let c=a.join("");a.length=0,u=0;let p=be(c);p!==""&&(a.push(p),u=p.length),W()}function W(){
 return S?!0:s===void 0||u+(l===void 0?0:l.length-1)<=s?!1:(S=!0,a.length=0,u=0,f=void 0,l=void 0,g=void 0,n(new D(`Buffered data exceeded max buffer size of ${s}\
- characters`,{type:"max-buffer-size-exceeded"})),!0)}function ve(d){let c=0;if(d.indexOf("\r")===-1){let p=d.indexOf(`
+ characters`,{type:"max-buffer-size-exceeded"})),!0)}function be(d){let c=0;if(d.indexOf("\r")===-1){let p=d.indexOf(`
 `,c);for(;p!==-1;){if(c===p){l!==void 0&&t({id:f,event:g,data:s===void 0?l:l.slice(0,-1)}),f=void 0,l=void 0,g=void 0,c=p+1,p=d.indexOf(`
-`,c);continue}let v=d.charCodeAt(c);if(xe(d,c,v)){let b=d.charCodeAt(c+5)===R?c+6:c+5,L=d.slice(b,p);if(l===void 0&&d.charCodeAt(p+1)===Se){t({id:f,event:g,data:L}),
+`,c);continue}let v=d.charCodeAt(c);if(Ce(d,c,v)){let b=d.charCodeAt(c+5)===R?c+6:c+5,L=d.slice(b,p);if(l===void 0&&d.charCodeAt(p+1)===xe){t({id:f,event:g,data:L}),
 f=void 0,l=void 0,g=void 0,c=p+2,p=d.indexOf(`
-`,c);continue}se(L)}else Ce(d,c,v)?g=d.slice(d.charCodeAt(c+6)===R?c+7:c+6,p)||void 0:ie(d,c,p);if(s!==void 0&&W())return"";c=p+1,p=d.indexOf(`
+`,c);continue}se(L)}else ke(d,c,v)?g=d.slice(d.charCodeAt(c+6)===R?c+7:c+6,p)||void 0:ie(d,c,p);if(s!==void 0&&W())return"";c=p+1,p=d.indexOf(`
 `,c)}return d.slice(c)}for(;c<d.length;){let p=d.indexOf("\r",c),v=d.indexOf(`
 `,c),b=-1;if(p!==-1&&v!==-1?b=p<v?p:v:p!==-1?p===d.length-1?b=-1:b=p:v!==-1&&(b=v),b===-1)break;if(ie(d,c,b),s!==void 0&&W())return"";c=b+1,d.charCodeAt(c-1)===
-dt&&d.charCodeAt(c)===Se&&c++}return d.slice(c)}function ie(d,c,p){if(c===p){rt();return}let v=d.charCodeAt(c);if(xe(d,c,v)){let I=d.charCodeAt(c+5)===R?c+6:c+5,
-ct=d.slice(I,p);se(ct);return}if(Ce(d,c,v)){g=d.slice(d.charCodeAt(c+6)===R?c+7:c+6,p)||void 0;return}if(v===105&&d.charCodeAt(c+1)===100&&d.charCodeAt(c+2)===58){
+dt&&d.charCodeAt(c)===xe&&c++}return d.slice(c)}function ie(d,c,p){if(c===p){rt();return}let v=d.charCodeAt(c);if(Ce(d,c,v)){let I=d.charCodeAt(c+5)===R?c+6:c+5,
+ct=d.slice(I,p);se(ct);return}if(ke(d,c,v)){g=d.slice(d.charCodeAt(c+6)===R?c+7:c+6,p)||void 0;return}if(v===105&&d.charCodeAt(c+1)===100&&d.charCodeAt(c+2)===58){
 let I=d.slice(d.charCodeAt(c+3)===R?c+4:c+3,p);I.includes("\0")||(f=I);return}if(v===58){if(o){let I=d.slice(c,p);o(I.slice(d.charCodeAt(c+1)===R?2:1))}return}let b=d.
-slice(c,p),L=b.indexOf(":");if(L===-1){be(b,"",b);return}let it=b.slice(0,L),st=b.charCodeAt(L+1)===R?2:1,at=b.slice(L+st);be(it,at,b)}function se(d){if(s===void 0){
+slice(c,p),L=b.indexOf(":");if(L===-1){Se(b,"",b);return}let it=b.slice(0,L),st=b.charCodeAt(L+1)===R?2:1,at=b.slice(L+st);Se(it,at,b)}function se(d){if(s===void 0){
 l=l===void 0?d:l+`
 `+d;return}let c=l??"";l=c+(c.length+d.length<=s?[d,`
 `].join(""):d+`
-`)}function be(d,c,p){switch(d){case"event":g=c||void 0;break;case"data":se(c);break;case"id":c.includes("\0")||(f=c);break;case"retry":/^\d+$/.test(c)?r(parseInt(
+`)}function Se(d,c,p){switch(d){case"event":g=c||void 0;break;case"data":se(c);break;case"id":c.includes("\0")||(f=c);break;case"retry":/^\d+$/.test(c)?r(parseInt(
 c,10)):n(new D(`Invalid \`retry\` value: "${c}"`,{type:"invalid-retry",value:c,line:p}));break;default:n(new D(`Unknown field "${d.length>20?`${d.slice(0,20)}\u2026`:
 d}"`,{type:"unknown-field",field:d,value:c,line:p}));break}}function rt(){l!==void 0&&t({id:f,event:g,data:s===void 0?l:l.slice(0,-1)}),f=void 0,l=void 0,g=void 0}
-function ot(d={}){if(d.consume&&a.length>0){let c=a.join("");ie(c,0,c.length)}m=!0,f=void 0,l=void 0,g=void 0,a.length=0,u=0,S=!1}return{feed:nt,reset:ot}}function xe(e,t,n){
-return n===100&&e.charCodeAt(t+1)===97&&e.charCodeAt(t+2)===116&&e.charCodeAt(t+3)===97&&e.charCodeAt(t+4)===58}function Ce(e,t,n){return n===101&&e.charCodeAt(
-t+1)===118&&e.charCodeAt(t+2)===101&&e.charCodeAt(t+3)===110&&e.charCodeAt(t+4)===116&&e.charCodeAt(t+5)===58}function Ee(e){let{id:t,task:n,input:r={},request:o={}}=e;return typeof t=="string"?{id:t}:n===void 0?{request:o}:{task:n,input:r}}function Pe(e){let{retries:t=10,
+function ot(d={}){if(d.consume&&a.length>0){let c=a.join("");ie(c,0,c.length)}m=!0,f=void 0,l=void 0,g=void 0,a.length=0,u=0,S=!1}return{feed:nt,reset:ot}}function Ce(e,t,n){
+return n===100&&e.charCodeAt(t+1)===97&&e.charCodeAt(t+2)===116&&e.charCodeAt(t+3)===97&&e.charCodeAt(t+4)===58}function ke(e,t,n){return n===101&&e.charCodeAt(
+t+1)===118&&e.charCodeAt(t+2)===101&&e.charCodeAt(t+3)===110&&e.charCodeAt(t+4)===116&&e.charCodeAt(t+5)===58}function Pe(e){let{id:t,task:n,input:r={},request:o={}}=e;return typeof t=="string"?{id:t}:n===void 0?{request:o}:{task:n,input:r}}function Oe(e){let{retries:t=10,
 silence:n=45e3,fetch:r=fetch}=e;return{...e,retries:t,silence:n,fetch:(o,s)=>r(o,s)}}function K({attempts:e,failFast:t,raw:n,upstream:r}){return{attempts:e,fail_fast:t,
-raw:n,upstream:r}}function q({url:e=""},t){let n=typeof location>"u"?void 0:location.href;return new URL(`${String(e).replace(/\/$/,"")}/v1/${t}`,n)}var M=class{#e=0;#t;constructor(t,n,r){this.#t=setInterval(()=>{++this.#e>3?n():this.#e>1&&r?.()},t/3)}feed(){this.#e=0}stop(){clearInterval(this.#t)}};async function Oe(e,{source:t,after:n,signal:r,receive:o}){let s=new AbortController,a=()=>s.abort();r.addEventListener("abort",a);let u=new M(e.silence,()=>s.abort(
-new Error("the connection fell silent"))),m=ke({onEvent:({event:f="",data:l,id:g})=>o(f,Re(l),g)});try{let f=await je(e,t,{format:"patch",after:n},s.signal);if(!f.
+raw:n,upstream:r}}function q({url:e=""},t){let n=typeof location>"u"?void 0:location.href;return new URL(`${String(e).replace(/\/$/,"")}/v1/${t}`,n)}var M=class{#e=0;#t;constructor(t,n,r){this.#t=setInterval(()=>{++this.#e>3?n():this.#e>1&&r?.()},t/3)}feed(){this.#e=0}stop(){clearInterval(this.#t)}};async function Ae(e,{source:t,after:n,signal:r,receive:o}){let s=new AbortController,a=()=>s.abort();r.addEventListener("abort",a);let u=new M(e.silence,()=>s.abort(
+new Error("the connection fell silent"))),m=Ee({onEvent:({event:f="",data:l,id:g})=>o(f,Ie(l),g)});try{let f=await Le(e,t,{format:"patch",after:n},s.signal);if(!f.
 body||!f.headers.get("Content-Type")?.startsWith("text/event-stream"))throw new x({code:"protocol",message:`${f.url} did not answer with an event stream`});let l=f.
 body.getReader(),g=new TextDecoder;for(let S=await l.read();!S.done;S=await l.read())u.feed(),m.feed(g.decode(S.value,{stream:!0}))}finally{u.stop(),r.removeEventListener(
-"abort",a),a()}}async function Ae(e,t){let n=await je(e,t,{detach:!0},AbortSignal.timeout(e.silence));return Re(await n.text()).id}function Te(e,t){let n={method:"\
-DELETE",headers:e.headers,keepalive:!0};e.fetch(Le(e,{id:t}),n).catch(()=>{})}async function je(e,t,n,r){let o=Le(e,t),s=new Headers(e.headers),a={headers:s,signal:r};
+"abort",a),a()}}async function Te(e,t){let n=await Le(e,t,{detach:!0},AbortSignal.timeout(e.silence));return Ie(await n.text()).id}function je(e,t){let n={method:"\
+DELETE",headers:e.headers,keepalive:!0};e.fetch(Re(e,{id:t}),n).catch(()=>{})}async function Le(e,t,n,r){let o=Re(e,t),s=new Headers(e.headers),a={headers:s,signal:r};
 "id"in t||(n={...n,...K(e)},s.set("Content-Type","application/json"),a.method="POST",a.body=JSON.stringify("task"in t?t.input:t.request));for(let[m,f]of Object.
-entries(n))f!==void 0&&o.searchParams.set(m,String(f));let u=await e.fetch(o,a);if(u.ok)return u;throw J({...await u.json().catch(()=>null)},u.status)}function Le(e,t){
-return"id"in t?q(e,`streams/${encodeURIComponent(t.id)}`):q(e,"task"in t?`tasks/${encodeURIComponent(t.task)}`:"streams")}function Re(e){try{return JSON.parse(e)}catch(t){
+entries(n))f!==void 0&&o.searchParams.set(m,String(f));let u=await e.fetch(o,a);if(u.ok)return u;throw J({...await u.json().catch(()=>null)},u.status)}function Re(e,t){
+return"id"in t?q(e,`streams/${encodeURIComponent(t.id)}`):q(e,"task"in t?`tasks/${encodeURIComponent(t.task)}`:"streams")}function Ie(e){try{return JSON.parse(e)}catch(t){
 throw T(t,"protocol")}}function G(e){if(typeof e!="string")return e.map(String);let[t,...n]=e.split("/");if(t)throw new TypeError(`a JSON Pointer starts with "/": ${e}`);return e.includes(
 "~")?n.map(r=>r.replaceAll("~1","/").replaceAll("~0","~")):n}function $(e){return typeof e=="string"?e:e.map(t=>"/"+String(t).replaceAll("~","~0").replaceAll("/",
 "~1")).join("")}function ce(e,t){return t===e||t.startsWith(e+"/")}function y(e,t){if(Array.isArray(e))return e[Number(t)];if(!(typeof e!="object"||e===null||!Object.
-hasOwn(e,t)))return e[t]}async function Ie(e,t){if(!e)return t;let n=await e["~standard"].validate(t.value);if(!n.issues)return{...t,value:n.value};let r=n.issues.map(({message:u,path:m=[]})=>({
+hasOwn(e,t)))return e[t]}async function Me(e,t){if(!e)return t;let n=await e["~standard"].validate(t.value);if(!n.issues)return{...t,value:n.value};let r=n.issues.map(({message:u,path:m=[]})=>({
 path:$(m.map(f=>String(typeof f=="object"?f.key:f))),message:u})),{value:o,attempts:s,usage:a}=t;throw new x({code:"invalid",message:"the value fails the client\
-'s schema",errors:r,partial:o,attempts:s,usage:a})}var Y=new Map;async function Me(e,{source:t,after:n,signal:r,receive:o}){if(!("id"in t)&&Object.keys(e.headers??{}).length>0&&(t={id:await Ae(e,t)},o("start",t,
+'s schema",errors:r,partial:o,attempts:s,usage:a})}var Y=new Map;async function $e(e,{source:t,after:n,signal:r,receive:o}){if(!("id"in t)&&Object.keys(e.headers??{}).length>0&&(t={id:await Te(e,t)},o("start",t,
 void 0)),r.aborted)return;let s=q(e,"ws").href.replace(/^http/,"ws"),a="id"in t?{type:"follow",stream:t.id,after:n}:{type:"start",...t,options:K(e)};await(Y.get(
 s)??new de(s,e)).read(a,r,o)}var de=class{#e;#t;#n;#r=new Map;#o=0;constructor(t,n){this.#e=t,this.#t=new(n.WebSocket??WebSocket)(t),this.#t.onmessage=({data:r})=>this.#l(
 r),this.#t.onclose=this.#t.onerror=()=>this.#s(new Error(`the WebSocket to ${t} closed`)),this.#n=new M(n.silence,()=>this.#s(new Error("the WebSocket fell sile\
@@ -76,47 +76,47 @@ nt")),()=>this.#i({type:"ping"})),Y.set(t,this)}async read(t,n,r){let o=String(+
 (a,u)=>{this.#r.set(o,{receive:r,end:m=>m?u(m):a()}),this.#i({...t,ref:o})})}finally{n.removeEventListener("abort",s),this.#r.delete(o),this.#r.size===0&&this.#a()}}#i(t){
 let n=this.#t,r=JSON.stringify(t);n.readyState===n.CONNECTING?n.addEventListener("open",()=>n.send(r)):n.send(r)}#l(t){this.#n.feed();try{let{ref:n,event:r,id:o,
 data:s}=JSON.parse(t),a=this.#r.get(n);r==="rejected"?a?.end(J(s)):a?.receive(r,s,o)}catch(n){this.#s(T(n,"protocol"))}}#s(t){for(let n of this.#r.values())n.end(
-t);this.#a()}#a(){Y.get(this.#e)===this&&(Y.delete(this.#e),this.#n.stop(),this.#t.onmessage=null,this.#t.close())}};var ut=100,Q=class{cost=0;#e;#t=new Set;share(){return this.#t=new Set,this.cost=0,this.#e}apply(t){let n=G(t.path),r=n.pop();if(r===void 0){this.#e=$e(this.#e,
-t);return}let o=this.#n(this.#e,t);this.#e=o;for(let s of n){let a=this.#n(y(o,s),t);Fe(o,s,a),o=a}lt(o,r,t)}#n(t,n){if(this.#t.has(t))return t;if(typeof t!="ob\
-ject"||t===null)throw ue(n);let r=Array.isArray(t)?t.slice():{...t};return this.cost+=Array.isArray(r)?r.length:Object.keys(r).length*ut,this.#t.add(r),r}};function lt(e,t,n){
-let r=$e(y(e,t),n);if(Array.isArray(e)&&n.op==="add"){let o=t==="-"?e.length:Number(t);if(!(o>=0&&o<=e.length))throw ue(n);e.splice(o,0,r)}else n.op!=="remove"?
-Fe(e,t,r):Array.isArray(e)?e.splice(Number(t),1):Reflect.deleteProperty(e,t)}function $e(e,t){let{op:n,value:r}=t;if(n==="append"&&typeof e=="string")return e+r;
-if(n==="add"||(n==="replace"||n==="remove")&&e!==void 0)return r;throw ue(t)}function Fe(e,t,n){t==="__proto__"?Object.defineProperty(e,t,{value:n,writable:!0,enumerable:!0,
-configurable:!0}):e[t]=n}function ue({op:e,path:t}){return new Error(`cannot ${e} at "${t}"`)}var pt={status:"idle",value:void 0,result:void 0,error:void 0,id:void 0,open:null,repair:void 0,raw:[],reconnecting:!1,isComplete:()=>!1};function U({status:e}){
+t);this.#a()}#a(){Y.get(this.#e)===this&&(Y.delete(this.#e),this.#n.stop(),this.#t.onmessage=null,this.#t.close())}};var ut=50,Q=class{cost=0;#e;#t=new Set;share(){return this.#t=new Set,this.cost=0,this.#e}apply(t){let n=G(t.path),r=n.pop();if(r===void 0){this.#e=Fe(this.#e,t);
+return}let o=this.#n(this.#e,t);this.#e=o;for(let s of n){let a=this.#n(y(o,s),t);ue(o,s,a),o=a}lt(o,r,t)}#n(t,n){if(this.#t.has(t))return t;if(typeof t!="objec\
+t"||t===null)throw le(n);let r={};if(Array.isArray(t))r=t.slice(),this.cost+=t.length;else{let o=Object.keys(t);for(let s of o)ue(r,s,t[s]);this.cost+=o.length*
+ut}return this.#t.add(r),r}};function lt(e,t,n){let r=Fe(y(e,t),n);if(Array.isArray(e)&&n.op==="add"){let o=t==="-"?e.length:Number(t);if(!(o>=0&&o<=e.length))throw le(
+n);e.splice(o,0,r)}else n.op!=="remove"?ue(e,t,r):Array.isArray(e)?e.splice(Number(t),1):Reflect.deleteProperty(e,t)}function Fe(e,t){let{op:n,value:r}=t;if(n===
+"append"&&typeof e=="string")return e+r;if(n==="add"||(n==="replace"||n==="remove")&&e!==void 0)return r;throw le(t)}function ue(e,t,n){t==="__proto__"?Object.defineProperty(
+e,t,{value:n,writable:!0,enumerable:!0,configurable:!0}):e[t]=n}function le({op:e,path:t}){return new Error(`cannot ${e} at "${t}"`)}var pt={status:"idle",value:void 0,result:void 0,error:void 0,id:void 0,open:null,repair:void 0,raw:[],reconnecting:!1,isComplete:()=>!1};function U({status:e}){
 return e==="done"||e==="failed"||e==="stopped"}var X=class{next={...pt,status:"connecting"};draft=new Q;#e=0;#t=[];apply(t,n){let{next:r}=this;switch(r.status===
 "connecting"&&(r.status="streaming"),r.reconnecting=!1,t){case"start":r.id=n.id;break;case"patch":{let{ops:o,open:s}=n;for(let a of o)this.draft.apply(a);r.open=
 s,o.length>0&&(this.#t=[]);break}case"raw":{let o=[...r.raw];for(;o.length<this.#e;)o.push("");o[this.#e]=(o[this.#e]??"")+n.text,r.raw=o;break}case"repair":r.status=
 "repairing",r.repair=n,this.#e++,this.#t=r.repair.errors}}snapshot(){let{open:t,error:n}=this.next,r=this.draft.share(),o=n?.errors.length?n.errors:this.#t,s=a=>{
 let u=$(a);return G(a).reduce(y,r)!==void 0&&!(t!==null&&ce(u,t))&&!o.some(m=>ce(u,m.path))};return{...this.next,value:r,isComplete:s}}settle(){this.next.open=null,
-this.#t=[]}};function pe(e){return new le(Ee(e),Pe(e))}var ft=1e4,le=class{#e;#t;#n=new X;#r=new Set;#o=new AbortController;#i;#l=!1;#s=!1;#a=!1;#c;constructor(t,n){this.#e=
+this.#t=[]}};function fe(e){return new pe(Pe(e),Oe(e))}var ft=2e3,pe=class{#e;#t;#n=new X;#r=new Set;#o=new AbortController;#i;#l=!1;#s=!1;#a=!1;#c;constructor(t,n){this.#e=
 t,this.#t=n,this.#n.next.id="id"in t?t.id:void 0,this.#i=this.#n.snapshot()}get state(){return this.#i}subscribe=t=>{let n=()=>t();return this.#r.add(n),this.#l||
 this.#g(),()=>{this.#r.delete(n),queueMicrotask(()=>{this.#r.size===0&&this.#p(!("id"in this.#e))})}};stop=()=>this.#p(!0);result=async()=>{for await(let t of this)
 if(t.result)return t.result;throw new x({code:"cancelled",message:"the stream was stopped"})};async*[Symbol.asyncIterator](){let t,n=this.subscribe(()=>t?.());try{
 for(;;){let r=this.#i;if(yield r,r.error)throw r.error;if(U(r))return;r===this.#i&&await new Promise(o=>t=o)}}finally{n()}}get#d(){return U(this.#n.next)}async#g(){
 this.#l=!0;let{retries:t,signal:n,transport:r}=this.#t,o=this.#o.signal;if(n?.aborted&&this.stop(),!this.#d){n?.addEventListener("abort",this.stop);for(let s=0;!o.
-aborted;s++){let a=this.#c,u=await this.#y(r==="websocket"?Me:Oe);if(!u)break;if(this.#c!==a&&(s=0),this.#n.next.id===void 0||s>=t||!mt(u)){this.#u({status:"fai\
+aborted;s++){let a=this.#c,u=await this.#y(r==="websocket"?$e:Ae);if(!u)break;if(this.#c!==a&&(s=0),this.#n.next.id===void 0||s>=t||!mt(u)){this.#u({status:"fai\
 led",error:a&&u.reason==="not_found"?ht(u):u});break}this.#n.next.reconnecting=!0,this.#m(),await gt(Math.min(100*2**s,4e3)*(.75+Math.random()/2),o)}n?.removeEventListener(
 "abort",this.stop)}}async#y(t){let{id:n}=this.#n.next,{signal:r}=this.#o,o=n===void 0?this.#e:{id:n},s=await t(this.#t,{source:o,after:this.#c,signal:r,receive:this.#w}).
 then(()=>"the connection closed before the stream had ended",a=>a);return r.aborted?void 0:T(s,"network")}#w=(t,n,r)=>{if(!this.#o.signal.aborted)try{if(this.#c=
 r??this.#c,this.#a)this.#f(n.id);else if(t==="done")this.#v(n);else{if(t==="failed")throw new x(n);this.#n.apply(t,n)}this.#d||this.#m(this.#n.draft.cost/ft)}catch(o){
-this.#o.abort(),this.#u({status:"failed",error:T(o,"protocol")})}};async#v(t){this.#o.abort(),this.#n.settle();try{this.#u({status:"done",result:await Ie(this.#t.
+this.#o.abort(),this.#u({status:"failed",error:T(o,"protocol")})}};async#v(t){this.#o.abort(),this.#n.settle();try{this.#u({status:"done",result:await Me(this.#t.
 schema,t)})}catch(n){this.#u({status:"failed",error:T(n,"invalid")})}}#p(t){if(this.#d)return;let{id:n}=this.#n.next;this.#u({status:"stopped"}),t?n!==void 0?this.#f(
-n):this.#a=!0:this.#o.abort()}#f(t){this.#o.abort(),Te(this.#t,t)}#u(t){this.#d||(Object.assign(this.#n.next,t,{reconnecting:!1}),this.#i=this.#n.snapshot(),this.#h())}#m(t=0){
+n):this.#a=!0:this.#o.abort()}#f(t){this.#o.abort(),je(this.#t,t)}#u(t){this.#d||(Object.assign(this.#n.next,t,{reconnecting:!1}),this.#i=this.#n.snapshot(),this.#h())}#m(t=0){
 if(this.#s)return;this.#s=!0;let n=()=>{this.#s=!1,!this.#d&&(this.#i=this.#n.snapshot(),this.#h())};t<1?queueMicrotask(n):setTimeout(n,t)}#h(){for(let t of this.#r)
-queueMicrotask(()=>{this.#r.has(t)&&t()})}};function mt({code:e,status:t=0}){return e==="network"||t===408||t===429||t>=500}function ht(e){return new x({code:"l\
-ost",message:"the proxy no longer has the stream"},{cause:e})}function gt(e,t){return new Promise(n=>{let r=()=>{clearTimeout(o),t.removeEventListener("abort",r),
-n()},o=setTimeout(r,e);t.addEventListener("abort",r)})}function i(e,...t){let[n="div",...r]=e.split(".");return{name:n,attributes:r.length>0?{class:r.join(" ")}:{},children:fe(t)}}function P(e,t){return{...t,attributes:{
-...t.attributes,...e}}}function fe(e){return e.flatMap(t=>Array.isArray(t)?fe(t):t===!1?[]:t??[])}var Ne=new WeakMap;function k(e,...t){let n=fe(t),r=Array.from(
+queueMicrotask(()=>{this.#r.has(t)&&t()})}};function mt({code:e,status:t=0,retry_after:n}){return e==="network"||n!==void 0||t===408||t===429||t>=500}function ht(e){
+return new x({code:"lost",message:"the proxy no longer has the stream"},{cause:e})}function gt(e,t){return new Promise(n=>{let r=()=>{clearTimeout(o),t.removeEventListener(
+"abort",r),n()},o=setTimeout(r,e);t.addEventListener("abort",r)})}function i(e,...t){let[n="div",...r]=e.split(".");return{name:n,attributes:r.length>0?{class:r.join(" ")}:{},children:me(t)}}function P(e,t){return{...t,attributes:{
+...t.attributes,...e}}}function me(e){return e.flatMap(t=>Array.isArray(t)?me(t):t===!1?[]:t??[])}var Ne=new WeakMap;function k(e,...t){let n=me(t),r=Array.from(
 e.childNodes);for(let o of r.slice(n.length))o.remove();n.forEach((o,s)=>{let a=r[s];if(a&&Ne.get(a)===o)return;let u=typeof o=="string"?yt(a,o):wt(a,o);Ne.set(
 u,o),a?a!==u&&a.replaceWith(u):e.append(u)})}function yt(e,t){return e instanceof Text?(t.startsWith(e.data)?e.appendData(t.slice(e.length)):e.data=t,e):new Text(
 t)}function wt(e,{name:t,attributes:n,children:r}){let o=e instanceof Element&&e.localName===t?e:document.createElement(t);for(let s of o.getAttributeNames())s in
 n||o.removeAttribute(s);for(let[s,a]of Object.entries(n))o.getAttribute(s)!==a&&o.setAttribute(s,a);return k(o,r),o}function w(e,t){let n=document.getElementById(
 e);if(!(n instanceof t))throw new Error(`the page has no #${e}`);return n}function h(e,{size:t="medium",format:n=Z}={}){let r=e.value!==void 0&&n(e.value);return P({"data-path":e.pointer,"data-state":vt(e)},i(`span.field.${t}`,i("span\
-.text",r),me(e)))}function O(e){return e.complete?P({role:"img","aria-label":"finished"},i("span.tick.on")):i("span.tick")}function me({scene:e,pointer:t}){let n=e.
+.text",r),he(e)))}function O(e){return e.complete?P({role:"img","aria-label":"finished"},i("span.tick.on")):i("span.tick")}function he({scene:e,pointer:t}){let n=e.
 problems.get(t);return n===void 0?e.coerced.has(t)&&i("span.note.coerced","converted"):e.state.status==="done"?i("span.note.repaired",i("b","Repaired: "),n):e.running?
 i("span.note.repairing",i("b","Repairing: "),n):i("span.note.invalid",n)}function vt(e){return e.complete?"complete":e.scene.running?e.value===void 0?"awaited":
 "growing":e.value===void 0?"absent":"unfinished"}function Z(e){return typeof e=="string"?e:JSON.stringify(e)}function F(e){return Z(e).replaceAll("_"," ")}var bt=8;function A(e,t,n=0){if(n>=bt||!_e(e.value,t))return i("div.leaf",h(e),O(e));let o=(e.value===void 0?y(t,"items")!==void 0:Array.isArray(e.value))?St(e,
-y(t,"items"),n):xt(e,t,n);return i("div",e.complete&&o.children.length===0?i("span.muted","empty"):o,me(e))}function St(e,t,n){return i("ul.any-list",e.each(2,r=>i(
+y(t,"items"),n):xt(e,t,n);return i("div",e.complete&&o.children.length===0?i("span.muted","empty"):o,he(e))}function St(e,t,n){return i("ul.any-list",e.each(2,r=>i(
 "li",A(r,t,n+1))))}function xt(e,t,n){let r=y(t,"properties"),o=[...new Set([...He(r),...He(e.value)])].flatMap(s=>{let a=e.get(s);if(e.complete&&a.value===void 0)
 return[];let u=y(r,s),m=_e(a.value,u)?"div.nested":"div";return i(m,i("dt",F(s)),i("dd",A(a,u,n+1)))});return i("dl.any-object",o)}function _e(e,t){return e!==void 0?
 typeof e=="object"&&e!==null:(y(t,"properties")??y(t,"items"))!==void 0}function He(e){return typeof e=="object"&&e!==null?Object.keys(e):[]}var E={size:"short"},We={size:"long"},De=new Intl.NumberFormat("en",{style:"currency",currency:"EUR"}),Ct={size:"short",format:e=>De.format(Number(e))},z=e=>i("\
@@ -175,18 +175,18 @@ sked to mend it."):i("p","Every partial is valid JSON, typed by the schema.")}va
 aborted&&(this.#e=new AbortController)}options(){let t=()=>this.#e.signal,n=r=>this.bytes+=r;return{async fetch(r,o){if(!o.signal)return fetch(r,o);let s=await fetch(
 r,{...o,signal:AbortSignal.any([o.signal,t()])}),a=new TransformStream({transform(u,m){n(u.length),m.enqueue(u)}});return new Response(s.body?.pipeThrough(a),s)},
 WebSocket:class extends WebSocket{constructor(r){t().throwIfAborted(),super(r),t().addEventListener("abort",()=>this.close()),this.addEventListener("message",({
-data:o})=>n(new TextEncoder().encode(o).length))}}}}};var ge=w("controls",HTMLFormElement),_=w("schema",HTMLTextAreaElement),Xe=w("key",HTMLInputElement),Ze=w("key-form",HTMLFormElement),V=await(await fetch("demo.j\
-son")).json(),B=new re,he;function j(e){return ge.elements.namedItem(e).value}var ye=()=>V.scenarios.find(({name:e})=>e===`demo-${j("scenario")}`),oe=()=>!ye()&&
-j("mode")==="live";function Ft(){let e=ye(),t=Number(j("speed"));if(e)return Be(e,t);let n;try{_.value.trim()&&(n=JSON.parse(_.value))}catch(r){_.setCustomValidity(
-`The schema is not JSON: ${r.message}`),_.reportValidity();return}return oe()?Je(V.dialect,j("model").trim(),j("prompt"),n):Ve(j("text"),n,t)}function we(){let e=Ft();
-if(!e)return;he?.close(),B.restore(),B.bytes=0;let t=Xe.value.trim(),n=pe({url:".",request:e.request,raw:!0,transport:j("transport")==="websocket"?"websocket":"\
+data:o})=>n(new TextEncoder().encode(o).length))}}}}};var ye=w("controls",HTMLFormElement),_=w("schema",HTMLTextAreaElement),Xe=w("key",HTMLInputElement),Ze=w("key-form",HTMLFormElement),V=await(await fetch("demo.j\
+son")).json(),B=new re,ge;function j(e){return ye.elements.namedItem(e).value}var we=()=>V.scenarios.find(({name:e})=>e===`demo-${j("scenario")}`),oe=()=>!we()&&
+j("mode")==="live";function Ft(){let e=we(),t=Number(j("speed"));if(e)return Be(e,t);let n;try{_.value.trim()&&(n=JSON.parse(_.value))}catch(r){_.setCustomValidity(
+`The schema is not JSON: ${r.message}`),_.reportValidity();return}return oe()?Je(V.dialect,j("model").trim(),j("prompt"),n):Ve(j("text"),n,t)}function ve(){let e=Ft();
+if(!e)return;ge?.close(),B.restore(),B.bytes=0;let t=Xe.value.trim(),n=fe({url:".",request:e.request,raw:!0,transport:j("transport")==="websocket"?"websocket":"\
 fetch",headers:t?{Authorization:`Bearer ${t}`}:{},...e.options,...B.options()}),r=Qe(n,e,B),o=n.subscribe(()=>{n.state.error?.reason==="unauthorized"&&(Ze.hidden=
-!1,Xe.select())});Ze.hidden=!0,he={stream:n,close:()=>[r,o].forEach(s=>s())}}function et(){let e=ye(),t=w("playground",HTMLFieldSetElement);t.hidden=t.disabled=
-e!==void 0;for(let r of ge.querySelectorAll("[data-mode]"))r.hidden=r.disabled=r.dataset.mode==="live"!==oe();k(w("caption",HTMLElement),e?ze(e):"Paste anything\
+!1,Xe.select())});Ze.hidden=!0,ge={stream:n,close:()=>[r,o].forEach(s=>s())}}function et(){let e=we(),t=w("playground",HTMLFieldSetElement);t.hidden=t.disabled=
+e!==void 0;for(let r of ye.querySelectorAll("[data-mode]"))r.hidden=r.disabled=r.dataset.mode==="live"!==oe();k(w("caption",HTMLElement),e?ze(e):"Paste anything\
  a model might write, with the schema it should meet.")}function Nt(){let e=V.scenarios.map(({name:r,title:o})=>({value:r.replace(/^demo-/,""),title:o}));e.push(
 {value:"playground",title:"Playground"});let t=e.find(({value:r})=>`#${r}`===location.hash)??e[0],n=e.map(({value:r,title:o})=>{let s={type:"radio",name:"scenar\
 io",value:r,...r===t?.value&&{checked:""}};return i("label",P(s,i("input")),i("span",o))});k(w("scenarios",HTMLElement),n)}function tt(e,t){let n=w(e,HTMLButtonElement);
-n.addEventListener("click",()=>{n.ariaDisabled!=="true"&&t()})}tt("stop",()=>he?.stream.stop());tt("drop",()=>B.cut());_.addEventListener("input",()=>_.setCustomValidity(
-""));document.addEventListener("submit",e=>{e.preventDefault(),we()});ge.addEventListener("change",({target:e})=>{!(e instanceof HTMLInputElement)||e.type!=="ra\
-dio"||(history.replaceState(null,"",`#${j("scenario")}`),et(),oe()||we())});w("modes",HTMLElement).hidden=!V.live;w("offline",HTMLElement).hidden=V.live;Nt();et();
-oe()||we();
+n.addEventListener("click",()=>{n.ariaDisabled!=="true"&&t()})}tt("stop",()=>ge?.stream.stop());tt("drop",()=>B.cut());_.addEventListener("input",()=>_.setCustomValidity(
+""));document.addEventListener("submit",e=>{e.preventDefault(),ve()});ye.addEventListener("change",({target:e})=>{!(e instanceof HTMLInputElement)||e.type!=="ra\
+dio"||(history.replaceState(null,"",`#${j("scenario")}`),et(),oe()||ve())});w("modes",HTMLElement).hidden=!V.live;w("offline",HTMLElement).hidden=V.live;Nt();et();
+oe()||ve();
