@@ -3,13 +3,10 @@ package upstream
 import (
 	"bytes"
 	"cmp"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,7 +17,6 @@ const (
 	maxUnseen    = 32 << 20 // bytes in one event, and in all of an answer's reasoning
 	blockCost    = 256      // what one block or call counts for beside its text
 	maxErrorBody = 64 << 10
-	maxMessage   = 2000
 )
 
 var (
@@ -92,49 +88,4 @@ func vendorError(status int, body []byte) *Error {
 	}
 	e.Temporary = e.Temporary && !outOfCredit.MatchString(e.labels)
 	return e
-}
-
-var (
-	secretName = regexp.MustCompile(`(?i)auth|key|token|secret|sig|pass|code|cookie`)
-	maskedKey  = regexp.MustCompile(`[\w-]+\*{4,}[\w-]*|\*{4,}[\w-]+`) // as vendors quote a wrong one
-)
-
-// redact takes u's secrets out of e, and shortens it.
-func (u *Upstream) redact(e *Error, endpoint *url.URL) {
-	password, _ := endpoint.User.Password()
-	user := endpoint.User.Username()
-	secrets := []string{u.key(), user, password}
-	if endpoint.User != nil {
-		secrets = append(secrets, base64.StdEncoding.EncodeToString([]byte(user+":"+password)))
-	}
-	for _, fields := range []map[string][]string{u.Header, endpoint.Query()} {
-		for name, values := range fields {
-			if secretName.MatchString(name) {
-				for _, value := range values {
-					secrets = append(secrets, value[strings.LastIndexByte(value, ' ')+1:])
-				}
-			}
-		}
-	}
-	var patterns []string
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	for _, s := range secrets {
-		for _, form := range []string{s, url.QueryEscape(s), strings.ReplaceAll(s, "/", `\/`)} {
-			pattern := regexp.QuoteMeta(strings.ToValidUTF8(form, "\uFFFD"))
-			if len(s) < 4 { // a placeholder such as "x" is part of many words
-				pattern = `\b` + pattern + `\b`
-			}
-			if s != "" {
-				patterns = append(patterns, pattern)
-			}
-		}
-	}
-	secret := regexp.MustCompile(strings.Join(append(patterns, maskedKey.String()), "|"))
-	for _, text := range []*string{&e.Message, &e.labels} {
-		s := secret.ReplaceAllLiteralString((*text)[:min(len(*text), maxErrorBody)], "[redacted]")
-		if len(s) > maxMessage {
-			s = s[:maxMessage] + "…"
-		}
-		*text = strings.ToValidUTF8(s, "")
-	}
 }

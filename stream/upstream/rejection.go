@@ -29,7 +29,7 @@ var (
 )
 
 const lackPhrases = `'(response_format|text\.format)' of type '\w+' is not supported with|` +
-	`does not support (output|response).format|this response_format type is unavailable`
+	`does not support (output|response)[ _]format|this response_format type is unavailable`
 
 // causesOf returns the parts of a request that e may be about, the likeliest
 // first. The place that a message names comes before any text that it quotes.

@@ -131,7 +131,7 @@ func (r *responsesReader) response(response *ordered.Value, implied string) {
 	r.count(integer(response, "usage", "input_tokens"), integer(response, "usage", "output_tokens"))
 	status := cmp.Or(str(response, "incomplete_details", "reason"), str(response, "status"), implied)
 	if status == "failed" {
-		r.fail(vendorError(0, cmp.Or(response.Get("error"), object("message", "the response failed")).JSON()))
+		r.fail(vendorError(0, merged(object("message", "the response failed"), response.Get("error")).JSON()))
 	}
 	r.end(status)
 }

@@ -79,26 +79,35 @@ type wire struct {
 	closed   bool // and the blank line after it has been given
 	unframed int  // bytes read since the last event
 
-	stray  []byte // lines that are not of an event stream
-	line   int    // where in stray the unfinished line starts
-	inData bool   // the unfinished line is data, and so not in stray
+	held    []byte // read from the body, and not yet passed on
+	stray   []byte // lines that are not of an event stream
+	line    int    // where in stray the unfinished line starts
+	inField bool   // the unfinished line is of an event stream, and so not in stray
 }
 
-func (w *wire) Read(p []byte) (n int, err error) {
-	if w.closed {
+func (w *wire) Read(p []byte) (int, error) {
+	text := w.held[:min(len(w.held), len(p))]
+	switch {
+	case len(text) > 0:
+		n := copy(p, text[:w.sift(text)])
+		w.held = w.held[n:]
+		return n, nil
+	case w.closed:
 		return 0, io.EOF
 	}
-	if w.ended {
-		n, w.closed = copy(p, "\n\n"), true
-	}
-	for n == 0 && !w.ended {
+	for len(text) == 0 && !w.ended {
 		if w.answer.pause(); w.answer.over() {
 			return 0, io.EOF
 		}
-		n = w.fill(p)
+		text = p[:w.fill(p)]
 	}
-	w.sift(p[:n])
-	if w.unframed += n; max(w.unframed, len(w.stray)) > maxUnseen {
+	if len(text) == 0 {
+		w.held, w.closed = []byte("\n\n"), true
+		return w.Read(p)
+	}
+	n := w.sift(text)
+	w.held = append(w.held, text[n:]...)
+	if w.unframed += len(text); max(w.unframed, len(w.stray)) > maxUnseen {
 		w.answer.fail(ErrTooLarge)
 	}
 	return n, nil
@@ -129,29 +138,33 @@ func (w *wire) fill(p []byte) (n int) {
 	return len(out)
 }
 
-// sift keeps the stray lines of text.
-func (w *wire) sift(text []byte) {
+// sift keeps the stray lines of text, and returns how much it has read. It stops
+// at one that follows an event, which may be the last that counts.
+func (w *wire) sift(text []byte) (n int) {
+	afterEvent := false
 	for line := range bytes.Lines(text) {
 		whole := line[len(line)-1] == '\n'
-		if w.inData || w.line == len(w.stray) && bytes.HasPrefix(line, []byte("data:")) {
-			w.inData = !whole
-			continue
-		}
-		w.stray = append(w.stray, line...)
-		name, _, colon := bytes.Cut(w.stray[w.line:min(len(w.stray), w.line+len("event:"))], []byte(":"))
-		switch {
-		case colon && isEventField(name), string(name) == "\n":
-			w.stray, w.inData = w.stray[:w.line], !whole
-		case whole:
+		if w.inField || w.line == len(w.stray) && isField(line) {
+			afterEvent = afterEvent || len(line) == 1
+			w.inField = !whole
+		} else if afterEvent {
+			break
+		} else if w.stray = append(w.stray, line...); isField(w.stray[w.line:]) {
+			w.stray, w.inField = w.stray[:w.line], !whole
+		} else if whole {
 			w.line = len(w.stray)
 		}
+		n += len(line)
 	}
+	return n
 }
 
-func isEventField(name []byte) bool {
-	switch string(name) {
-	case "", "data", "event", "id", "retry":
-		return true
+// isField reports whether line starts as one of an event stream does.
+func isField(line []byte) bool {
+	for _, start := range []string{"data:", "\n", "event:", ":", "id:", "retry:"} {
+		if line[0] == start[0] && bytes.HasPrefix(line, []byte(start)) {
+			return true
+		}
 	}
 	return false
 }
