@@ -1,0 +1,302 @@
+package schema
+
+import (
+	"slices"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/internal/tape"
+	"github.com/streamproxy/streamproxy/partialjson"
+)
+
+// A Filter turns a growing value into one that shows nothing against the type,
+// enum, const, numeric bounds, format, pattern or additionalProperties of its
+// schema. A bad member is left out, and an array pauses at a bad element.
+//
+// If the schema takes too much work, the typed value stops growing and the
+// verdict is left to [Schema.Validate]. A Filter is for one goroutine at a time.
+type Filter struct {
+	schema *Schema
+	coerce bool
+	keep   bool // bad values stay and fixes are listed: this is Coerce
+
+	source  cursor
+	meter   meter
+	stopped error
+	stack   []frame // the open values, after one for what holds the root
+	hold    int     // index in stack of the outermost value held back, or 0
+	out     []byte
+	shown   int // bytes of out
+	marks   marks
+	fixes   []partialjson.Fix
+	breach  *breach
+}
+
+// A cursor is a place in a tape: the source, or JSON that was sent as a string.
+type cursor struct {
+	tape.Walker
+	text  []byte
+	scout scout
+	token tape.Token
+	again bool // token has yet to be dealt with
+}
+
+// A frame is one open value. A value may be shown as long as each open value
+// has a form left that allows it.
+type frame struct {
+	kind      ordered.Kind
+	mode      mode
+	start     int // in the cursor's text
+	from, at  int // in out, where its comma and key begin, and where it does
+	forms     []*form
+	shape     *shape // whose forms those are, if the parent's forms agree on one
+	undecided bool   // the shape's tag has not been looked for
+	count     int    // children begun
+	seen      uint64 // the bits of its members
+	paused    bool
+
+	next []*shape // for each form, the shape of the latest child
+	own  []*form  // room for forms
+}
+
+type mode uint8
+
+const (
+	passing  mode = iota // written as it arrives
+	pending              // a string that is written when complete
+	skipping             // bad, or after a bad element
+)
+
+// NewFilter returns a filter for one stream. With coerce, it mends values as
+// [Schema.Coerce] does instead of leaving them out.
+func (s *Schema) NewFilter(coerce bool) *Filter {
+	f := &Filter{schema: s, coerce: coerce}
+	f.reset()
+	return f
+}
+
+func (f *Filter) reset() {
+	*f = Filter{schema: f.schema, coerce: f.coerce, out: f.out[:0]}
+	f.stack = append(make([]frame, 0, 6), frame{kind: ordered.Array, forms: []*form{f.schema.top}, at: -1})
+}
+
+// Update takes the whole source tape so far, as from Parser.Stable, of which the
+// first kept bytes are unchanged since the last call. It returns the same for
+// the typed tape, which is valid until the next call. The typed tape only grows
+// unless the source was rewound, and does not depend on where the source was cut.
+func (f *Filter) Update(source []byte, kept int) (typed []byte, typedKept int) {
+	switch f.source.keep(kept) {
+	case tape.ToStart:
+		f.reset()
+	case tape.ToString:
+		if v := f.top(); v.mode == passing && f.stopped == nil {
+			f.out = f.out[:v.at+1]
+			f.shown = min(f.shown, len(f.out))
+		}
+	}
+	typedKept, f.source.text = f.shown, source
+	if f.stopped == nil {
+		f.advance()
+	}
+	return f.out[:f.shown], typedKept
+}
+
+func (c *cursor) keep(kept int) tape.Rewind {
+	if !c.scout.keep(kept) {
+		return tape.ToStart
+	}
+	return c.Keep(kept)
+}
+
+func (f *Filter) advance() {
+	defer catch(&f.stopped)
+	for f.step(&f.source) {
+		if f.shown = len(f.out); f.hold > 0 {
+			f.shown = f.stack[f.hold].from
+		}
+	}
+}
+
+func (f *Filter) top() *frame { return &f.stack[len(f.stack)-1] }
+
+// step deals with the next token, and reports whether it could.
+func (f *Filter) step(c *cursor) bool {
+	if !c.again {
+		c.token = c.Next(c.text)
+	}
+	switch v := f.top(); {
+	case c.token == tape.None:
+		return false
+	case c.token == tape.Text:
+		if v.mode == passing {
+			f.out = append(f.out, c.text[c.From:c.Pos]...)
+		}
+	case c.token == tape.End:
+		if c.Start == v.start || v.mode != skipping {
+			f.end(c, v)
+		}
+	case v.mode != skipping:
+		f.meter.size = f.source.Pos
+		if c.again = v.undecided && !f.decide(c, v); c.again {
+			return false
+		}
+		f.begin(c)
+	}
+	return true
+}
+
+// begin opens the value that the cursor has just reached.
+func (f *Filter) begin(c *cursor) {
+	parent, v := f.push(c)
+	if parent.paused {
+		v.mode = skipping
+	} else {
+		f.findShapes(parent, c.Key(c.text))
+		f.findForms(parent, v)
+		switch quoted := v.kind == ordered.String; {
+		case c.token == tape.Scalar:
+			v.mode = pending
+		case len(v.forms) == 0 && (!quoted || !f.coerce):
+			v.mode = skipping
+			f.violate()
+		case quoted && !streams(parent.next):
+			v.mode = pending
+		default:
+			f.open(v, c.text[c.From])
+		}
+	}
+	if c.token == tape.Scalar {
+		f.end(c, v)
+	} else if v.mode != passing {
+		f.holdBack()
+	}
+}
+
+// open begins to write v as it arrives.
+func (f *Filter) open(v *frame, opener byte) {
+	f.out = append(f.out, opener)
+	if v.kind == ordered.String {
+		return
+	}
+	v.undecided = v.kind == ordered.Object && v.shape != nil && v.shape.tag != nil
+	if slices.ContainsFunc(v.forms, func(form *form) bool { return form.whole || form.values != nil }) {
+		f.holdBack()
+	}
+}
+
+// push adds a frame for the value at the cursor, and writes its comma and key.
+func (f *Filter) push(c *cursor) (parent, v *frame) {
+	n := len(f.stack)
+	f.stack = slices.Grow(f.stack, 1)[:n+1]
+	parent, v = &f.stack[n-1], &f.stack[n]
+	v.kind, v.mode, v.start, v.from = kindAt(c.text[c.From]), passing, c.From, len(f.out)
+	v.undecided, v.paused, v.count, v.seen = false, false, 0, 0
+	if len(f.out) > parent.at+1 {
+		f.out = append(f.out, ',')
+	}
+	if parent.kind == ordered.Object {
+		f.out = append(append(append(f.out, '"'), c.Key(c.text)...), '"', ':')
+	}
+	v.at = len(f.out)
+	parent.count++
+	return parent, v
+}
+
+func (f *Filter) holdBack() {
+	if f.hold == 0 {
+		f.hold = len(f.stack) - 1
+	}
+}
+
+// end closes v, the innermost value, whose last byte the cursor has passed.
+func (f *Filter) end(c *cursor, v *frame) {
+	f.meter.size = f.source.Pos
+	text, good := c.text[v.start:c.Pos], false
+	switch {
+	case v.mode == skipping:
+	case v.mode == pending:
+		if inner := f.settle(v, text); inner != nil {
+			f.unwrap(v, inner)
+			return
+		}
+		good = len(v.forms) > 0
+	default:
+		f.out = append(f.out, text[len(text)-1])
+		good = f.review(v)
+	}
+	parent := &f.stack[len(f.stack)-2]
+	switch {
+	case good:
+		f.narrow(parent, v)
+	case !f.keep:
+		f.out, parent.paused = f.out[:v.from], parent.kind == ordered.Array
+	case v.mode != passing:
+		f.out = append(f.out, text...)
+	}
+	f.pop()
+}
+
+func (f *Filter) pop() {
+	f.stack = f.stack[:len(f.stack)-1]
+	if f.hold == len(f.stack) {
+		f.hold = 0
+	}
+}
+
+// settle writes a scalar, or a string that was held back, coerced if need be. It
+// leaves v without forms if the value is bad. For an object or array in quotes
+// it only returns the tape of that.
+func (f *Filter) settle(v *frame, text []byte) (inner []byte) {
+	v.retain(func(_ int, form *form) bool { return f.schema.allows(&f.meter, form, text) })
+	fits := func(form *form) bool { return form.fitsLength(text) }
+	if f.coerce && v.kind == ordered.String && !slices.ContainsFunc(v.forms, fits) {
+		parent := &f.stack[len(f.stack)-2]
+		if mended, forms := f.mend(f.union(nil, parent.next, anyKind), text); mended != nil {
+			f.noteFix()
+			if kindAt(mended[0]) >= ordered.Array {
+				return mended
+			}
+			text, v.forms = mended, forms
+		}
+	}
+	if len(v.forms) > 0 {
+		f.out = append(f.out, text...)
+	}
+	f.prefer(v, fits)
+	return nil
+}
+
+// unwrap reads inner in place of v, the string that held it.
+func (f *Filter) unwrap(v *frame, inner []byte) {
+	parent := &f.stack[len(f.stack)-2]
+	c := &cursor{text: inner}
+	c.token = c.Next(inner)
+	v.kind, v.mode, v.start = kindAt(inner[0]), passing, 0
+	f.findForms(parent, v)
+	f.open(v, inner[0])
+	for f.step(c) { // it is all there, so no step has to wait
+	}
+}
+
+// review checks a value that was written as it arrived, and reports whether it stays.
+func (f *Filter) review(v *frame) bool {
+	text := f.out[v.at:]
+	v.retain(func(_ int, form *form) bool {
+		return form.free() && form.judges == nil || f.schema.allows(&f.meter, form, text)
+	})
+	f.prefer(v, func(form *form) bool {
+		return v.kind == ordered.Object && form.required&^v.seen == 0 ||
+			v.kind == ordered.Array && form.items.has(v.count) ||
+			v.kind == ordered.String && form.fitsLength(text)
+	})
+	return len(v.forms) > 0
+}
+
+// prefer keeps the forms of v that pass a test. If none does, the value is bound
+// to fail, but they all stay: that is no reason to hide it.
+func (f *Filter) prefer(v *frame, passes func(*form) bool) {
+	if !slices.ContainsFunc(v.forms, passes) {
+		f.violate()
+	} else if len(v.forms) > 1 {
+		v.retain(func(_ int, form *form) bool { return passes(form) })
+	}
+}

@@ -1,0 +1,278 @@
+package schema
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+)
+
+// kinds is a set with a bit for each [ordered.Kind].
+type kinds uint8
+
+const anyKind kinds = 1<<(ordered.Object+1) - 1
+
+var kindNames = [...]string{"null", "boolean", "number", "string", "array", "object"}
+
+func (k kinds) has(kind ordered.Kind) bool { return k&(1<<kind) != 0 }
+
+// A form is one way to satisfy a schema: the keywords of several nodes taken
+// together, with a branch chosen from each union. It holds the keywords that can
+// be checked while a value streams, so every value that the nodes allow fits it.
+type form struct {
+	id    int // 0 for those that the schema does not keep
+	nodes []*node
+	whole bool
+
+	kinds    kinds
+	integer  bool
+	values   map[string]any // by identity; nil allows any
+	list     []any          // the same in order
+	bounds   []bound
+	formats  []*jsonschema.Format
+	patterns []*pattern
+	judges   []*node // that only the library can apply, to the complete value
+
+	length, items span
+
+	members  map[string]member // by escaped name
+	others   *shape            // for other members; nil if patterns decide
+	names    *shape            // nil allows any
+	requires int
+	required uint64 // the bits of the required members
+	prefix   []*shape
+	rest     *shape
+}
+
+type member struct {
+	shape    *shape
+	required bool
+	bit      uint64 // the same for this name in every form, and shared with few others
+}
+
+type span struct{ min, max int }
+
+var unbounded = span{0, math.MaxInt}
+
+func (s span) has(n int) bool { return s.min <= n && n <= s.max }
+
+func (s *span) narrow(low, high *int) {
+	if low != nil {
+		s.min = max(s.min, *low)
+	}
+	if high != nil {
+		s.max = min(s.max, *high)
+	}
+}
+
+// A bound refuses the numbers on one side of a limit.
+type bound struct {
+	limit     *big.Rat
+	near      float64
+	side      int // the sign of a refused number less the limit
+	exclusive bool
+}
+
+// newForm gathers the keywords of nodes, but for those about members and elements.
+func newForm(id int, nodes []*node) *form {
+	f := &form{id: id, nodes: nodes, kinds: anyKind, length: unbounded, items: unbounded}
+	for _, n := range nodes {
+		f.add(n)
+	}
+	if f.values != nil {
+		var present kinds
+		for _, v := range f.list {
+			present |= 1 << kindOf(v)
+		}
+		f.kinds &= present
+	}
+	return f
+}
+
+func (f *form) add(n *node) {
+	s := n.lib
+	f.whole = f.whole || n.source["x-stream"] != nil || n.judge != nil
+	f.length.narrow(s.MinLength, s.MaxLength)
+	f.items.narrow(s.MinItems, s.MaxItems)
+	if n.never() {
+		f.kinds = 0
+	}
+	if s.Types != nil {
+		f.addTypes(s.Types.ToStrings())
+	}
+	if s.Const != nil {
+		f.addValues([]any{*s.Const}, identify([]any{*s.Const}))
+	}
+	if n.values != nil {
+		f.addValues(n.enum, n.values)
+	}
+	for i, limit := range []*big.Rat{s.Minimum, s.Maximum, s.ExclusiveMinimum, s.ExclusiveMaximum} {
+		if limit != nil {
+			near, _ := limit.Float64()
+			f.bounds = append(f.bounds, bound{limit, near, i%2*2 - 1, i >= 2})
+		}
+	}
+	if s.Format != nil {
+		f.formats = append(f.formats, s.Format)
+	}
+	if n.pattern != nil {
+		f.patterns = append(f.patterns, n.pattern)
+	}
+	if n.judge != nil {
+		f.judges = append(f.judges, n.judge)
+	}
+}
+
+func (f *form) addTypes(names []string) {
+	var allowed kinds
+	for k, name := range kindNames {
+		if slices.Contains(names, name) {
+			allowed |= 1 << k
+		}
+	}
+	if !allowed.has(ordered.Number) && slices.Contains(names, "integer") {
+		allowed, f.integer = allowed|1<<ordered.Number, true
+	}
+	f.kinds &= allowed
+}
+
+func (f *form) addValues(list []any, values map[string]any) {
+	if f.values == nil {
+		f.list, f.values = list, values
+		return
+	}
+	f.values, f.list = maps.Clone(f.values), nil
+	for _, id := range sortedKeys(f.values) {
+		if v, ok := values[id]; ok {
+			f.list = append(f.list, v)
+		} else {
+			delete(f.values, id)
+		}
+	}
+}
+
+func (f *form) typeNames() (names []string) {
+	for k, name := range kindNames {
+		if f.integer && name == "number" {
+			name = "integer"
+		}
+		if f.kinds.has(ordered.Kind(k)) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// free reports whether every beginning of a string may be shown.
+func (f *form) free() bool { return f.values == nil && f.formats == nil && f.patterns == nil }
+
+// kindAt returns the kind of the value that begins with c.
+func kindAt(c byte) ordered.Kind {
+	switch c {
+	case '"':
+		return ordered.String
+	case '{':
+		return ordered.Object
+	case '[':
+		return ordered.Array
+	case 't', 'f':
+		return ordered.Bool
+	case 'n':
+		return ordered.Null
+	}
+	return ordered.Number
+}
+
+// allows reports whether a complete value, as it stands on a tape, may be shown.
+// What is inside an object or array is taken to have been checked.
+func (s *Schema) allows(m *meter, f *form, text []byte) bool {
+	kind := kindAt(text[0])
+	switch {
+	case !f.kinds.has(kind),
+		kind == ordered.Number && !f.allowsNumber(text),
+		kind == ordered.String && !f.allowsString(m, text),
+		f.values != nil && !f.lists(m, text):
+		return false
+	case f.judges == nil || s.graph.dynamic: // a part of a dynamic schema means nothing alone
+		return true
+	}
+	m.charge(len(text) / 8)
+	in, _ := parse(text) // a tape is valid
+	return in.oversize == nil && !slices.ContainsFunc(f.judges, func(n *node) bool { return s.check(m, n, in) != nil })
+}
+
+func (f *form) lists(m *meter, text []byte) bool {
+	m.charge(len(text) / 32)
+	_, ok := lookup(f.values, text)
+	return ok
+}
+
+// lookup finds a value, as it stands on a tape, in a map by identity.
+func lookup[V any](byIdentity map[string]V, text []byte) (V, bool) {
+	v, ok := byIdentity[string(text)]
+	if kind := kindAt(text[0]); ok || kind < ordered.Array && (kind != ordered.Number || !bytes.ContainsAny(text, "-.eE")) {
+		return v, ok
+	}
+	if in, _ := parse(text); in.oversize == nil { // a tape is valid
+		v, ok = byIdentity[string(appendIdentity(nil, in.value))]
+	}
+	return v, ok
+}
+
+func (f *form) allowsNumber(text []byte) bool {
+	if oversize(text) || f.integer && bytes.ContainsAny(text, ".eE") && !exact(string(text)).IsInt() {
+		return false
+	}
+	if f.bounds == nil {
+		return true
+	}
+	near, _ := strconv.ParseFloat(string(text), 64) // out of range gives an infinity, which still compares
+	for _, b := range f.bounds {
+		side := cmp.Compare(near, b.near)
+		if side == 0 { // rounding keeps order, but can make a tie
+			side = exact(string(text)).Cmp(b.limit)
+		}
+		if side == b.side || side == 0 && b.exclusive {
+			return false
+		}
+	}
+	return true
+}
+
+func (f *form) allowsString(m *meter, text []byte) bool {
+	if f.formats == nil && f.patterns == nil {
+		return true
+	}
+	s := unquote(text)
+	m.charge(len(f.formats) * (1 + len(s)/256))
+	return !slices.ContainsFunc(f.formats, func(format *jsonschema.Format) bool { return format.Validate(s) != nil }) &&
+		!slices.ContainsFunc(f.patterns, func(p *pattern) bool { return !p.match(m, s) })
+}
+
+// fitsLength reports whether a value, if it is a string, has a length that f allows.
+func (f *form) fitsLength(text []byte) bool {
+	if f.length == unbounded || text[0] != '"' {
+		return true
+	}
+	if bytes.IndexByte(text, '\\') < 0 {
+		return f.length.has(utf8.RuneCount(text) - len(`""`))
+	}
+	return f.length.has(utf8.RuneCountInString(unquote(text)))
+}
+
+func unquote(text []byte) string { return unescape(text[1 : len(text)-1]) }
+
+func unescape(text []byte) string {
+	if bytes.IndexByte(text, '\\') < 0 {
+		return string(text)
+	}
+	return string(ordered.AppendUnescaped(nil, text))
+}

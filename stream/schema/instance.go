@@ -1,0 +1,181 @@
+package schema
+
+import (
+	"encoding/json"
+	"maps"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+)
+
+// An instance is a JSON value as the validation library takes it.
+type instance struct {
+	value    any
+	depth    int
+	oversize []Problem // numbers that exact arithmetic cannot afford
+}
+
+// parse reads one JSON value. It is several times as fast as decoding into an
+// interface, mostly because strings share one copy of the text.
+func parse(text []byte) (instance, error) {
+	if !json.Valid(text) {
+		return instance{}, json.Unmarshal(text, new(json.RawMessage))
+	}
+	r := reader{bytes: text, text: string(text), utf8: utf8.Valid(text)}
+	r.value = r.read()
+	return r.instance, nil
+}
+
+type reader struct {
+	instance
+	bytes []byte
+	text  string
+	utf8  bool
+	pos   int
+	path  []step
+}
+
+// A step leads to a member, or to an element if index is not negative.
+type step struct {
+	name  string
+	index int
+}
+
+// next skips to the next value or closer and returns its first byte.
+func (r *reader) next() byte {
+	for r.text[r.pos] <= ' ' || r.text[r.pos] == ',' || r.text[r.pos] == ':' {
+		r.pos++
+	}
+	return r.text[r.pos]
+}
+
+func (r *reader) read() any {
+	c := r.next()
+	start := r.pos
+	switch c {
+	case '"':
+		return r.string()
+	case '{':
+		object := map[string]any{}
+		for r.pos++; r.next() != '}'; {
+			name := r.string()
+			object[name] = r.child(step{name, -1})
+		}
+		r.pos++
+		return object
+	case '[':
+		array := []any{}
+		for r.pos++; r.next() != ']'; {
+			array = append(array, r.child(step{index: len(array)}))
+		}
+		r.pos++
+		return array
+	}
+	r.pos = ordered.LiteralEnd(r.bytes, start)
+	switch c {
+	case 'n':
+		return nil
+	case 't', 'f':
+		return c == 't'
+	}
+	if oversize(r.bytes[start:r.pos]) && len(r.oversize) < MaxProblems {
+		r.oversize = append(r.oversize, Problem{r.pointer(), "must be a number of at most 1000 digits, with an exponent of at most 1000", "type"})
+	}
+	return json.Number(r.text[start:r.pos])
+}
+
+func (r *reader) child(s step) any {
+	r.path = append(r.path, s)
+	r.depth = max(r.depth, len(r.path))
+	v := r.read()
+	r.path = r.path[:len(r.path)-1]
+	return v
+}
+
+func (r *reader) string() string {
+	start := r.pos
+	r.pos = ordered.StringEnd(r.bytes, start+1) + 1
+	if s := r.text[start+1 : r.pos-1]; r.utf8 && strings.IndexByte(s, '\\') < 0 {
+		return s
+	}
+	return ordered.Trusted(r.bytes[start:r.pos]).Text
+}
+
+func (r *reader) pointer() string {
+	tokens := make([]string, len(r.path))
+	for i, s := range r.path {
+		if tokens[i] = s.name; s.index >= 0 {
+			tokens[i] = strconv.Itoa(s.index)
+		}
+	}
+	return pointer(tokens)
+}
+
+// oversize reports whether a number has too many digits, written or implied.
+func oversize(number []byte) bool {
+	const maxDigits = 1000
+	for i, c := range number {
+		if c|0x20 == 'e' {
+			exponent, err := strconv.Atoi(string(number[i+1:]))
+			return err != nil || i > maxDigits || exponent > maxDigits || exponent < -maxDigits
+		}
+	}
+	return len(number) > maxDigits
+}
+
+func exact(number string) *big.Rat {
+	r, _ := new(big.Rat).SetString(number)
+	return r
+}
+
+func kindOf(v any) ordered.Kind {
+	switch v.(type) {
+	case bool:
+		return ordered.Bool
+	case json.Number:
+		return ordered.Number
+	case string:
+		return ordered.String
+	case []any:
+		return ordered.Array
+	case map[string]any:
+		return ordered.Object
+	}
+	return ordered.Null
+}
+
+// appendIdentity appends a text that is the same for values that JSON Schema
+// holds equal, and only for those. For a string, a literal or a plain integer
+// it is the value as it stands on a tape.
+func appendIdentity(dst []byte, v any) []byte {
+	switch v := v.(type) {
+	case bool:
+		return strconv.AppendBool(dst, v)
+	case string:
+		return ordered.AppendQuote(dst, v)
+	case json.Number:
+		if v == "-0" || strings.ContainsAny(string(v), ".eE") {
+			return append(dst, exact(string(v)).RatString()...)
+		}
+		return append(dst, v...)
+	case []any:
+		dst = append(dst, '[')
+		for _, item := range v {
+			dst = append(appendIdentity(dst, item), ',')
+		}
+		return append(dst, ']')
+	case map[string]any:
+		dst = append(dst, '{')
+		for _, name := range sortedKeys(v) {
+			dst = append(appendIdentity(ordered.AppendQuote(dst, name), v[name]), ',')
+		}
+		return append(dst, '}')
+	}
+	return append(dst, "null"...)
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

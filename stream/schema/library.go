@@ -1,0 +1,185 @@
+package schema
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+)
+
+// Limits on a schema. The library's compiler takes quadratic time in the first three.
+const (
+	maxSubschemas   = 20_000
+	maxIDs          = 1000
+	maxSchemaDepth  = 256
+	maxInstructions = 500_000 // in all patterns together
+	maxCompileTime  = 10 * time.Second
+)
+
+// base is the address of every schema, and is left out of messages.
+const base = "mem://schema/"
+
+// A compiler has the library compile one document.
+type compiler struct {
+	root         *jsonschema.Schema
+	objects      []*jsonschema.Schema // every subschema with keywords
+	sources      map[*jsonschema.Schema]map[string]any
+	patterns     map[string]*pattern
+	instructions int
+	count, ids   int
+	deadline     time.Time
+}
+
+func (c *compiler) compile(doc []byte) error {
+	in, err := parse(bytes.TrimPrefix(doc, []byte("\ufeff")))
+	switch {
+	case err != nil:
+		return fmt.Errorf("not JSON: %w", err)
+	case in.oversize != nil:
+		return errors.New(in.oversize[0].String())
+	case in.depth > maxSchemaDepth:
+		stop("nested more than %d deep", maxSchemaDepth)
+	}
+	c.sources, c.patterns = map[*jsonschema.Schema]map[string]any{}, map[string]*pattern{}
+	c.deadline = time.Now().Add(maxCompileTime)
+	c.prepare(in.value, true)
+
+	lib := jsonschema.NewCompiler()
+	lib.UseLoader(jsonschema.SchemeURLLoader{})
+	lib.UseRegexpEngine(c.pattern)
+	lib.AssertFormat()
+	lib.AssertVocabs()
+	lib.RegisterVocabulary(&jsonschema.Vocabulary{URL: base + "vocabulary", Compile: c.record})
+	if err = lib.AddResource(base, in.value); err == nil {
+		c.root, err = lib.Compile(base)
+	}
+	return explain(err)
+}
+
+// record is called for each subschema that the library compiles.
+func (c *compiler) record(ctx *jsonschema.CompilerContext, source map[string]any) (jsonschema.SchemaExt, error) {
+	if len(c.objects) > maxSubschemas || time.Now().After(c.deadline) {
+		stop("it takes too much work to compile")
+	}
+	s := ctx.Enqueue(nil)
+	if mode, ok := source["x-stream"]; ok && mode != "whole" {
+		return nil, fmt.Errorf(`%s/x-stream: must be "whole"`, s.Location)
+	}
+	c.objects, c.sources[s] = append(c.objects, s), source
+	return nil, nil
+}
+
+func (c *compiler) pattern(source string) (jsonschema.Regexp, error) {
+	if c.patterns[source] == nil {
+		p, err := newPattern(source)
+		if err != nil {
+			return nil, err
+		}
+		if c.instructions += p.instructions; c.instructions > maxInstructions {
+			stop("its patterns are too large")
+		}
+		c.patterns[source] = p
+	}
+	return c.patterns[source], nil
+}
+
+// prepare counts the subschemas in v. Unless they declare an older draft, it
+// also respells the keywords that 2020-12 would refuse.
+func (c *compiler) prepare(v any, latest bool) {
+	if list, ok := v.([]any); ok {
+		for _, item := range list {
+			c.prepare(item, latest)
+		}
+		return
+	}
+	s, ok := v.(map[string]any)
+	if _, isBool := v.(bool); ok || isBool {
+		c.count++
+	}
+	if s["$id"] != nil || s["id"] != nil {
+		c.ids++
+	}
+	if c.count > maxSubschemas || c.ids > maxIDs {
+		stop("more than %d subschemas, or %d with an id", maxSubschemas, maxIDs)
+	}
+	if draft, ok := s["$schema"].(string); ok {
+		latest = !strings.Contains(draft, "/draft-0") && !strings.Contains(draft, "/2019-09/")
+	}
+	if latest {
+		respell(s)
+	}
+	for keyword, child := range s {
+		switch keyword {
+		case "const", "enum", "default", "examples", "example": // data
+		case "properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies", "dependentRequired":
+			named, _ := child.(map[string]any)
+			for _, child := range named {
+				c.prepare(child, latest)
+			}
+		default:
+			if _, isBool := child.(bool); !isBool {
+				c.prepare(child, latest)
+			}
+		}
+	}
+}
+
+func respell(s map[string]any) {
+	move := func(from, to string) {
+		delete(s, to)
+		if v, ok := s[from]; ok {
+			s[to] = v
+			delete(s, from)
+		}
+	}
+	if _, tuple := s["items"].([]any); tuple && s["prefixItems"] == nil {
+		move("items", "prefixItems")
+		move("additionalItems", "items")
+	}
+	for bound, exclusive := range map[string]string{"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"} {
+		switch s[exclusive] {
+		case true:
+			move(bound, exclusive)
+		case false:
+			delete(s, exclusive)
+		}
+	}
+}
+
+// explain shortens an error of the library's compiler.
+func explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	text := err.Error()
+	if load, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
+		text = quote(strings.TrimPrefix(load.URL, base)) + " is outside the schema, and other documents are never loaded"
+	} else if meta, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
+		var r report
+		invalid, _ := errors.AsType[*jsonschema.ValidationError](meta.Err)
+		r.add(invalid)
+		text = meta.URL + r.deepest().String()
+	}
+	return errors.New(clip(strings.ReplaceAll(text, base, ""), maxMessage))
+}
+
+// blank is a compiled schema without keywords. The library's schemas have
+// private parts, so those made here are copies of it.
+var blank = func() jsonschema.Schema {
+	lib := jsonschema.NewCompiler()
+	_ = lib.AddResource(base, map[string]any{"title": ""}) // the compiler is new and the address is sound
+	return *lib.MustCompile(base)
+}()
+
+// hollow removes the keywords from s, and keeps its place among the others.
+func hollow(s *jsonschema.Schema) {
+	for field, v := range reflect.ValueOf(s).Elem().Fields() {
+		if field.IsExported() && field.Name != "DraftVersion" && field.Name != "Location" && !strings.HasSuffix(field.Name, "Anchor") {
+			v.SetZero()
+		}
+	}
+}

@@ -1,0 +1,171 @@
+package schema
+
+import (
+	"slices"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+)
+
+// nothing is the shape that no value has.
+var nothing = new(shape)
+
+// findShapes sets what each form of parent expects of the child that has just begun.
+func (f *Filter) findShapes(parent *frame, key []byte) {
+	f.meter.charge(1 + len(parent.forms)/8)
+	parent.next = parent.next[:0]
+	full := parent.kind == ordered.Array && len(f.stack) > 2
+	for _, form := range parent.forms {
+		s := form.rest
+		if parent.kind == ordered.Object {
+			s = f.member(parent, form, key)
+		} else if parent.count <= len(form.prefix) {
+			s = form.prefix[parent.count-1]
+		}
+		parent.next, full = append(parent.next, s), full && parent.count > form.items.max
+	}
+	if full {
+		f.violate()
+	}
+}
+
+func (f *Filter) member(parent *frame, object *form, key []byte) *shape {
+	m, named := object.members[string(key)]
+	parent.seen |= m.bit
+	if object.names != nil {
+		quoted := slices.Concat([]byte{'"'}, key, []byte{'"'})
+		if !slices.ContainsFunc(object.names.forms, func(form *form) bool { return f.schema.allows(&f.meter, form, quoted) }) {
+			return nothing
+		}
+	}
+	switch {
+	case named:
+		return m.shape
+	case object.others != nil:
+		return object.others
+	}
+	return f.schema.shapes.of(f.schema.graph.member(&f.meter, object, unescape(key))...)
+}
+
+// findForms sets the forms that v may have, going by its kind and its parent.
+func (f *Filter) findForms(parent, v *frame) {
+	v.shape = nil
+	for _, s := range parent.next {
+		if s.kinds != 0 && v.shape != nil && s != v.shape {
+			v.own = f.union(v.own[:0], parent.next, 1<<v.kind)
+			v.shape, v.forms = nil, v.own
+			return
+		}
+		if s.kinds != 0 {
+			v.shape = s
+		}
+	}
+	if v.forms = nil; v.shape != nil {
+		v.forms = v.shape.byKind[v.kind]
+		f.meter.charge(len(v.forms) / 16)
+	}
+}
+
+// union appends, each once, the forms of the shapes that allow any of the kinds.
+func (f *Filter) union(dst []*form, shapes []*shape, kinds kinds) []*form {
+	f.marks.clear()
+	for i, s := range shapes {
+		if i > 0 && s == shapes[i-1] {
+			continue
+		}
+		f.meter.charge(len(s.forms) / 16)
+		for _, form := range s.forms {
+			if form.kinds&kinds != 0 && (form.id == 0 || !f.marks.has(form)) {
+				f.marks.add(form)
+				dst = append(dst, form)
+			}
+		}
+	}
+	return dst
+}
+
+// narrow drops the forms of parent that do not allow its finished child v.
+func (f *Filter) narrow(parent, v *frame) {
+	if len(parent.forms) == 1 {
+		return
+	}
+	f.marks.clear()
+	for _, form := range v.forms {
+		f.marks.add(form)
+	}
+	parent.retain(func(i int, _ *form) bool {
+		return parent.next[i] == v.shape || slices.ContainsFunc(parent.next[i].forms, f.marks.has)
+	})
+}
+
+// retain keeps the forms of v that pass a test. It copies them only if some fail,
+// because they may belong to the schema.
+func (v *frame) retain(passes func(int, *form) bool) {
+	for i, form := range v.forms {
+		if passes(i, form) {
+			continue
+		}
+		kept := append(v.own[:0], v.forms[:i]...)
+		for i++; i < len(v.forms); i++ {
+			if passes(i, v.forms[i]) {
+				kept = append(kept, v.forms[i])
+			}
+		}
+		v.own, v.forms = kept, kept
+		return
+	}
+}
+
+// streams reports whether a string may grow in sight, whichever shape it turns out to have.
+func streams(shapes []*shape) (ok bool) {
+	for _, s := range shapes {
+		if s.kinds.has(ordered.String) && !s.streams {
+			return false
+		}
+		ok = ok || s.streams
+	}
+	return ok
+}
+
+// decide narrows the object v by its tag, before a member on which its forms
+// differ is begun. It reports false while the tag may be yet to come.
+func (f *Filter) decide(c *cursor, v *frame) bool {
+	s := v.shape
+	if s.common[string(c.Key(c.text))] {
+		return true
+	}
+	text, known := c.scout.find(c, v.start, s.tag.escaped, f.schema.shapes.tagNames)
+	if !known {
+		return false
+	}
+	v.undecided = false
+	if text == nil || len(v.forms) < len(s.byKind[ordered.Object]) {
+		return true
+	}
+	forms, _ := lookup(s.tagged, text)
+	if forms == nil && f.coerce && text[0] == '"' {
+		if mended, _ := f.mend(s.tag.forms, text); mended != nil {
+			forms, _ = lookup(s.tagged, mended)
+		}
+	}
+	if forms != nil { // otherwise the tag is a bad member, and the others narrow as they come
+		v.forms = forms
+	}
+	return true
+}
+
+// marks is a set of forms that is emptied in constant time.
+type marks struct {
+	byID []uint32
+	now  uint32
+}
+
+func (m *marks) clear() { m.now++ }
+
+func (m *marks) has(f *form) bool { return f.id < len(m.byID) && m.byID[f.id] == m.now }
+
+func (m *marks) add(f *form) {
+	if f.id >= len(m.byID) {
+		m.byID = append(m.byID, make([]uint32, f.id+1-len(m.byID))...)
+	}
+	m.byID[f.id] = m.now
+}

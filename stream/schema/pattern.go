@@ -1,0 +1,139 @@
+package schema
+
+import (
+	"regexp"
+	"regexp/syntax"
+	"strings"
+	"time"
+
+	"github.com/dlclark/regexp2/v2"
+)
+
+const (
+	matchTimeout = 100 * time.Millisecond
+	maxBacktrack = 1 << 21 // stack slots
+)
+
+// A pattern is an ECMAScript regular expression. It runs in linear time unless
+// it needs backtracking, as lookaround and backreferences do.
+type pattern struct {
+	source       string
+	linear       *regexp.Regexp
+	backtracking *regexp2.Regexp
+	instructions int
+}
+
+func newPattern(source string) (*pattern, error) {
+	p := &pattern{source: source, instructions: len(source)}
+	if expr, ok := toRE2(source); ok {
+		if tree, err := syntax.Parse(expr, syntax.Perl); err == nil {
+			p.instructions = instructions(tree)
+			if p.instructions > maxInstructions {
+				stop("the pattern %s is too large", quote(source))
+			}
+			p.linear, err = regexp.Compile(expr)
+			return p, err
+		}
+	}
+	var err error
+	for _, mode := range []regexp2.RegexOptions{regexp2.Unicode, regexp2.None} { // the second forgives needless escapes
+		p.backtracking, err = regexp2.Compile(source, regexp2.ECMAScript|mode, regexp2.OptionMaxBacktrackingStackSize(maxBacktrack))
+		if err == nil {
+			p.backtracking.MatchTimeout = matchTimeout
+			return p, nil
+		}
+	}
+	return nil, err
+}
+
+// instructions estimates the size of the program for re.
+func instructions(re *syntax.Regexp) int {
+	n := 1
+	if re.Op == syntax.OpLiteral {
+		n = len(re.Rune)
+	}
+	for _, sub := range re.Sub {
+		n += instructions(sub)
+	}
+	return n * max(1, re.Min, re.Max)
+}
+
+func (p *pattern) String() string { return p.source }
+
+// MatchString completes jsonschema.Regexp.
+func (p *pattern) MatchString(s string) bool { return p.match(&meter{size: len(s)}, s) }
+
+func (p *pattern) match(m *meter, s string) bool {
+	if p.linear != nil {
+		m.charge(1 + len(s)*p.instructions/128)
+		return p.linear.MatchString(s)
+	}
+	start := time.Now()
+	matched, err := p.backtracking.MatchString(s)
+	if err != nil { // the clock also runs while a busy machine does other work, so make sure
+		matched, err = p.backtracking.MatchString(s)
+	}
+	if err != nil {
+		stop("the pattern %s backtracks too much", quote(p.source))
+	}
+	m.charge(1 + int(min(time.Since(start), matchTimeout)/time.Microsecond))
+	return matched
+}
+
+// spaces is ECMAScript's \s as part of a class. It begins and ends with a class
+// escape so that a hyphen beside it makes no range.
+const spaces = `\s\v\p{Zs}\x{2028}\x{2029}\x{feff}\s`
+
+var (
+	// piece matches the next part of a pattern that toRE2 treats as one.
+	piece = regexp.MustCompile(`(?s)\\u[[:xdigit:]]{4}|\\u\{[[:xdigit:]]+\}|\\.|\[\^?\]?|\(\?[a-zA-Z-]*|.`)
+	// alike matches the escapes that mean in RE2 what their author meant.
+	alike = regexp.MustCompile(`^\\[dDwWbBfnrtvxpPAz[:punct:] ]$`)
+)
+
+// toRE2 rewrites an ECMAScript pattern with the same meaning in Go's syntax, if
+// it can. What Go's parser refuses anyway, such as lookaround, is left to it.
+func toRE2(source string) (string, bool) {
+	var expr strings.Builder
+	inClass := false
+	for _, s := range piece.FindAllString(source, -1) {
+		switch {
+		case s == `\s` && inClass:
+			s = spaces
+		case s == `\s`:
+			s = "[" + spaces + "]"
+		case s == `\S` && !inClass:
+			s = "[^" + spaces + "]"
+		case s == `\S`:
+			s = `\d\x00-\x08\x0e-\x1f!-\x{9f}\x{a1}-\x{167f}\x{1681}-\x{1fff}\x{200b}-\x{2027}\x{202a}-\x{202e}` +
+				`\x{2030}-\x{205e}\x{2060}-\x{2fff}\x{3001}-\x{fefe}\x{ff00}-\x{10ffff}\d`
+		case s == `\Z` && !inClass: // Python's end of text
+			s = `\z`
+		case strings.HasPrefix(s, `\u`) && len(s) > 2:
+			code := strings.ToLower(strings.Trim(s[2:], "{}"))
+			if len(code) == 4 && code >= "d800" && code <= "dfff" {
+				return "", false
+			}
+			s = `\x{` + code + `}`
+		case s[0] == '\\':
+			if !alike.MatchString(s) {
+				return "", false
+			}
+		case inClass:
+			inClass = !strings.HasSuffix(s, "]")
+			if s[0] == '[' { // never the start of a POSIX class
+				s = `\` + s
+			}
+		case s == "[]" || s == "[^]":
+			return "", false
+		case s[0] == '[':
+			inClass = true
+		case s == ".":
+			s = `[^\n\r\x{2028}\x{2029}]`
+		case strings.HasPrefix(s, "(?") && s != "(?" && s != "(?i" && s != "(?P":
+			return "", false
+		}
+		expr.WriteString(s)
+	}
+	return expr.String(), true
+}

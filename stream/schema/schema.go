@@ -1,0 +1,111 @@
+// Package schema applies a JSON Schema to a model's answer: [Filter] keeps its
+// partials typed while it streams, [Schema.Coerce] mends what can be mended
+// without loss, and [Schema.Validate] says what is still wrong. [For] derives a
+// schema from a Go type.
+//
+// Drafts 4 to 2020-12 are read, the latest by default. Formats are asserted,
+// patterns are ECMAScript's, and nothing is ever loaded from a file or the network.
+package schema
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/partialjson"
+)
+
+// A Schema is a compiled JSON Schema. It is safe for concurrent use.
+type Schema struct {
+	graph  *graph
+	shapes *shapes
+	top    *form // of an imaginary array around the root value
+	bytes  int   // an estimate of the memory held
+}
+
+// Compile returns the schema in doc. Recently used schemas come from a cache.
+// The error wraps [ErrTooComplex] if the schema is past a limit.
+func Compile(doc []byte) (*Schema, error) {
+	if s := compiled.get(doc); s != nil {
+		return s, nil
+	}
+	key := string(doc)
+	s, err, _ := compiled.flights.Do(key, func() (any, error) {
+		s, err := compile(doc)
+		if err == nil {
+			compiled.add(key, s)
+		}
+		return s, err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("schema: %w", err)
+	}
+	return s.(*Schema), nil
+}
+
+func compile(doc []byte) (_ *Schema, err error) {
+	defer catch(&err)
+	g, err := newGraph(doc)
+	if err != nil {
+		return nil, err
+	}
+	s := &Schema{graph: g, shapes: newShapes(g)}
+	s.top = &form{rest: s.shapes.of(g.root)}
+	for _, n := range g.nodes {
+		for _, u := range n.unions {
+			u.index(s.shapes)
+		}
+	}
+	s.bytes = 24*len(doc) + 1024*len(g.nodes) + 64*g.instructions + 128*s.shapes.reserve()
+	return s, nil
+}
+
+// Root tells a parser what to look for: an object or an array, if the schema
+// allows nothing else.
+func (s *Schema) Root() partialjson.Root {
+	switch s.top.rest.kinds {
+	case 1 << ordered.Object:
+		return partialjson.ObjectRoot
+	case 1 << ordered.Array:
+		return partialjson.ArrayRoot
+	}
+	return partialjson.AnyRoot
+}
+
+var compiled = newCache(1024, 64<<20)
+
+// A cache holds the most recently used schemas, within a count and a size.
+type cache struct {
+	flights singleflight.Group
+
+	mu      sync.Mutex
+	schemas *simplelru.LRU[string, *Schema]
+	room    int // bytes
+}
+
+func newCache(entries, bytes int) *cache {
+	c := &cache{room: bytes}
+	c.schemas, _ = simplelru.NewLRU(entries, func(_ string, s *Schema) { c.room += s.bytes }) // fails only without entries
+	return c
+}
+
+func (c *cache) get(doc []byte) *Schema {
+	key := string(doc)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s, _ := c.schemas.Get(key)
+	return s
+}
+
+func (c *cache) add(doc string, s *Schema) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.schemas.Remove(doc)
+	c.schemas.Add(doc, s)
+	for c.room -= s.bytes; c.room < 0; {
+		c.schemas.RemoveOldest()
+	}
+}

@@ -1,0 +1,428 @@
+package schema
+
+import (
+	"cmp"
+	"encoding/binary"
+	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+)
+
+// maxProduct bounds the forms that come of applying two unions to one value.
+const maxProduct = 1024
+
+// A shape is all the forms that a value at some place may have.
+type shape struct {
+	forms   []*form
+	kinds   kinds
+	byKind  [ordered.Object + 1][]*form
+	streams bool // a string may be shown as it grows
+
+	tag    *tag               // of the objects
+	tagged map[string][]*form // the objects by the identity of their tag
+	common map[string]bool    // escaped names of members for which all the objects have the same schema
+}
+
+// A tag is a member whose value tells groups of forms apart: a discriminator.
+type tag struct {
+	name, escaped string
+	values        []any
+	groups        map[string][]int // by the identity of the value
+	forms         []*form          // of the value
+}
+
+// shapes works out the shapes of one schema, each once. Nearly all are made
+// while it is compiled; only members that patterns select add any later. When
+// the room for them runs out, a form leaves the rest of the work to the library.
+type shapes struct {
+	graph *graph
+
+	mu       sync.Mutex
+	size     int
+	room     int
+	byNodes  map[string]*shape
+	forms    map[string]*form
+	choices  map[*node][][]*node
+	standIns map[*node]*node
+	bits     map[string]uint64
+	pending  []*form  // their members and elements are still unset
+	untagged []*shape // their tags are still unset
+	meter    meter
+
+	tagNames map[string]string // escaped, each to itself; fixed once the schema is compiled
+	compiled bool
+}
+
+func newShapes(g *graph) *shapes {
+	return &shapes{
+		graph: g, room: 50_000 + 20*len(g.nodes),
+		byNodes: map[string]*shape{}, forms: map[string]*form{}, choices: map[*node][][]*node{},
+		standIns: map[*node]*node{}, bits: map[string]uint64{}, tagNames: map[string]string{},
+		meter: meter{size: 16 * len(g.nodes)},
+	}
+}
+
+// reserve ends compilation, leaves some room for later, and returns the most
+// entries that the shapes will ever have.
+func (b *shapes) reserve() int {
+	b.compiled, b.room = true, b.size
+	if slices.ContainsFunc(b.graph.nodes, func(n *node) bool { return n.patterned != nil }) {
+		b.room += 1000 + b.size
+	}
+	return b.room
+}
+
+// of returns the shape of the values that satisfy all the nodes.
+func (b *shapes) of(nodes ...*node) *shape {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	s := b.shape(nodes)
+	for ; len(b.pending) > 0; b.pending = b.pending[1:] {
+		b.fillMembers(b.pending[0])
+		b.fillElements(b.pending[0])
+	}
+	for ; len(b.untagged) > 0; b.untagged = b.untagged[1:] {
+		b.fillTag(b.untagged[0])
+	}
+	return s
+}
+
+func (b *shapes) spend(entries int) bool {
+	if b.size+entries > b.room {
+		return false
+	}
+	b.size += entries
+	return true
+}
+
+func (b *shapes) shape(nodes []*node) *shape {
+	nodes = slices.Clone(nodes)
+	for i, n := range nodes {
+		for n.ref != nil && !n.constrains() && n.unions == nil && n.lib.AllOf == nil {
+			n = n.ref
+		}
+		nodes[i] = n
+	}
+	nodes = merge(nodes, nil)
+	if s := b.byNodes[keyOf(nodes)]; s != nil {
+		return s
+	}
+	choices := [][]*node{nil}
+	for _, n := range nodes {
+		choices = b.product(choices, b.expand(n), n)
+	}
+	cost := 1
+	for _, choice := range choices {
+		cost += b.cost(choice)
+	}
+	if !b.spend(cost) && len(nodes) > 0 {
+		return b.leftToLibrary(nodes)
+	}
+	var forms []*form
+	for _, choice := range choices {
+		if f := b.form(choice); f.kinds != 0 {
+			forms = append(forms, f)
+		}
+	}
+	s := newShape(forms)
+	b.byNodes[keyOf(nodes)], b.untagged = s, append(b.untagged, s)
+	return s
+}
+
+// leftToLibrary returns a shape that takes no room: its one form holds a value
+// back until the library has judged it.
+func (b *shapes) leftToLibrary(nodes []*node) *shape {
+	f := *b.shape(nil).forms[0]
+	f.id, f.whole, f.judges = 0, true, nodes
+	f.others, f.rest = b.shape(nil), b.shape(nil)
+	return newShape([]*form{&f})
+}
+
+func newShape(forms []*form) *shape {
+	s := &shape{forms: forms}
+	for _, f := range forms {
+		s.kinds |= f.kinds
+		for k := range s.byKind {
+			if f.kinds.has(ordered.Kind(k)) {
+				s.byKind[k] = append(s.byKind[k], f)
+			}
+		}
+	}
+	// A string that turns out to have the wrong length might be another kind of value in quotes.
+	onlyText := s.kinds&^(1<<ordered.String|1<<ordered.Null) == 0
+	strings := s.byKind[ordered.String]
+	s.streams = slices.ContainsFunc(strings, func(f *form) bool { return f.free() && (f.length == unbounded || onlyText || len(forms) == 1) }) &&
+		!slices.ContainsFunc(strings, func(f *form) bool { return f.whole })
+	return s
+}
+
+// constrains reports whether n itself has any of the keywords that a form holds.
+func (n *node) constrains() bool {
+	s := n.lib
+	return n.never() || n.source["x-stream"] != nil || s.Types != nil || s.Const != nil || n.values != nil ||
+		cmp.Or(s.Minimum, s.Maximum, s.ExclusiveMinimum, s.ExclusiveMaximum) != nil || s.Format != nil || n.pattern != nil ||
+		cmp.Or(s.MinLength, s.MaxLength, s.MinItems, s.MaxItems) != nil || cmp.Or(n.rest, n.others, n.names) != nil ||
+		s.Properties != nil || s.Required != nil || n.patterned != nil || n.prefix != nil
+}
+
+// expand returns the ways to satisfy n, each as the nodes that then apply.
+func (b *shapes) expand(n *node) [][]*node {
+	if choices, ok := b.choices[n]; ok {
+		return choices
+	}
+	choices := [][]*node{nil}
+	if n.constrains() {
+		choices[0] = []*node{n}
+	}
+	if n.ref != nil {
+		choices = b.product(choices, b.expand(n.ref), n)
+	}
+	for _, part := range n.lib.AllOf {
+		choices = b.product(choices, b.expand(b.graph.byLib[part]), n)
+	}
+	for _, u := range n.unions {
+		var either [][]*node
+		for _, branch := range u.branches {
+			either = append(either, b.product([][]*node{nil}, b.expand(branch), branch)...)
+		}
+		choices = b.product(choices, distinct(either), n)
+	}
+	b.choices[n] = choices
+	return choices
+}
+
+// product returns each of left together with each of right. If that is too
+// much, a stand-in for owner, which implies right, takes the place of right.
+func (b *shapes) product(left, right [][]*node, owner *node) (both [][]*node) {
+	cost := len(right)*entries(left) + len(left)*entries(right)
+	if len(left)*len(right) > max(maxProduct, len(left), len(right)) || !b.spend(cost/8) {
+		if b.standIns[owner] == nil {
+			b.standIns[owner] = &node{id: len(b.graph.nodes) + owner.id, lib: &blank, judge: owner}
+		}
+		right = [][]*node{{b.standIns[owner]}}
+		if !b.spend(entries(left) / 8) {
+			left = [][]*node{nil}
+		}
+	}
+	for _, l := range left {
+		for _, r := range right {
+			both = append(both, merge(l, r))
+		}
+	}
+	return distinct(both)
+}
+
+func entries(choices [][]*node) (n int) {
+	for _, choice := range choices {
+		n += 4 + len(choice)
+	}
+	return n
+}
+
+func merge(a, b []*node) []*node {
+	nodes := slices.Concat(a, b)
+	slices.SortFunc(nodes, func(m, n *node) int { return m.id - n.id })
+	return slices.Compact(nodes)
+}
+
+func distinct(choices [][]*node) [][]*node {
+	if len(choices) < 2 {
+		return choices
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(choices, func(choice []*node) bool {
+		key := keyOf(choice)
+		repeated := seen[key]
+		seen[key] = true
+		return repeated
+	})
+}
+
+func keyOf(nodes []*node) string {
+	var key []byte
+	for _, n := range nodes {
+		key = binary.AppendUvarint(key, uint64(n.id))
+	}
+	return string(key)
+}
+
+// cost returns the entries that the form of nodes would add.
+func (b *shapes) cost(nodes []*node) int {
+	if b.forms[keyOf(nodes)] != nil {
+		return 1
+	}
+	children, values := 2, 0
+	for _, n := range nodes {
+		children += len(n.lib.Properties) + len(n.lib.Required) + len(n.prefix)
+		values += len(n.enum)
+	}
+	return 2 + children*(1+len(nodes)/8) + values/64*len(nodes)
+}
+
+func (b *shapes) form(nodes []*node) *form {
+	key := keyOf(nodes)
+	if b.forms[key] == nil {
+		b.forms[key] = newForm(len(b.forms)+1, nodes)
+		b.pending = append(b.pending, b.forms[key])
+	}
+	return b.forms[key]
+}
+
+func (b *shapes) fillMembers(f *form) {
+	if !f.kinds.has(ordered.Object) {
+		return
+	}
+	required := map[string]bool{}
+	var others, names []*node
+	for _, n := range f.nodes {
+		for name := range n.lib.Properties {
+			if !required[name] {
+				required[name] = false
+			}
+		}
+		for _, name := range n.lib.Required {
+			required[name] = true
+		}
+		if n.others != nil {
+			others = append(others, n.others)
+		}
+		if n.names != nil {
+			names = append(names, n.names)
+		}
+	}
+	f.members = make(map[string]member, len(required))
+	for _, name := range sortedKeys(required) {
+		m := member{shape: b.shape(b.graph.member(&b.meter, f, name)), required: required[name]}
+		if m.required {
+			if b.bits[name] == 0 {
+				b.bits[name] = 1 << (len(b.bits) % 64)
+			}
+			m.bit = b.bits[name]
+			f.required, f.requires = f.required|m.bit, f.requires+1
+		}
+		f.members[string(ordered.AppendEscaped(nil, name))] = m
+	}
+	if !slices.ContainsFunc(f.nodes, func(n *node) bool { return n.patterned != nil }) {
+		f.others = b.shape(others)
+	}
+	if names != nil {
+		f.names = b.shape(names)
+	}
+}
+
+// member returns the nodes that f applies to the member with the given name.
+func (g *graph) member(m *meter, f *form, name string) (nodes []*node) {
+	for _, n := range f.nodes {
+		if s := n.lib.Properties[name]; s != nil {
+			nodes = append(nodes, g.byLib[s])
+		}
+		nodes = n.unnamed(nodes, m, name)
+	}
+	return nodes
+}
+
+func (b *shapes) fillElements(f *form) {
+	for i := 0; f.rest == nil && f.kinds.has(ordered.Array); i++ {
+		var nodes []*node
+		inPrefix := false
+		for _, n := range f.nodes {
+			if i < len(n.prefix) {
+				nodes, inPrefix = append(nodes, n.prefix[i]), true
+			} else if n.rest != nil {
+				nodes = append(nodes, n.rest)
+			}
+		}
+		if inPrefix {
+			f.prefix = append(f.prefix, b.shape(nodes))
+		} else {
+			f.rest = b.shape(nodes)
+		}
+	}
+}
+
+func (b *shapes) fillTag(s *shape) {
+	objects := s.byKind[ordered.Object]
+	t := b.findTag(slices.Collect(slices.Chunk(objects, 1)))
+	if t == nil || b.compiled && b.tagNames[t.escaped] == "" {
+		return
+	}
+	if !b.compiled {
+		b.tagNames[t.escaped] = t.escaped
+	}
+	s.tag, s.tagged, s.common = t, map[string][]*form{}, map[string]bool{}
+	for id, groups := range t.groups {
+		for _, i := range groups {
+			s.tagged[id] = append(s.tagged[id], objects[i])
+		}
+	}
+	for name, first := range objects[0].members {
+		if !slices.ContainsFunc(objects[1:], func(f *form) bool { return !same(first.shape, f.members[name].shape) }) {
+			s.common[name] = true
+		}
+	}
+}
+
+// same reports whether two shapes were written alike.
+func same(a, b *shape) bool {
+	return a == b || b != nil && slices.EqualFunc(a.forms, b.forms, func(f, g *form) bool {
+		return f.judges == nil && g.judges == nil &&
+			slices.EqualFunc(f.nodes, g.nodes, func(m, n *node) bool { return m == n || reflect.DeepEqual(m.source, n.source) })
+	})
+}
+
+// findTag returns the member that best tells the groups of object forms apart,
+// or nil. Every form must list the values that it allows for it.
+func (b *shapes) findTag(groups [][]*form) (best *tag) {
+	forms := slices.Concat(groups...)
+	if len(forms) < 2 {
+		return nil
+	}
+	fewest := len(slices.DeleteFunc(slices.Clone(groups), func(g []*form) bool { return len(g) == 0 }))
+	for _, name := range sortedKeys(forms[0].members) {
+		if t := b.tagFor(groups, name); t != nil && name != "" {
+			most := 0
+			for _, g := range t.groups {
+				most = max(most, len(g))
+			}
+			if most < fewest {
+				best, fewest = t, most
+			}
+		}
+	}
+	return best
+}
+
+func (b *shapes) tagFor(groups [][]*form, escaped string) *tag {
+	t := &tag{name: unescape([]byte(escaped)), escaped: escaped, groups: map[string][]int{}}
+	for i, group := range groups {
+		for _, f := range group {
+			s := f.members[escaped].shape
+			if s == nil || s.kinds.has(ordered.Array) || s.kinds.has(ordered.Object) {
+				return nil
+			}
+			for _, value := range s.forms {
+				if value.values == nil || !b.spend(len(value.list)/2) {
+					return nil
+				}
+				t.forms = append(t.forms, value)
+				t.add(i, value.list)
+			}
+		}
+	}
+	return t
+}
+
+func (t *tag) add(group int, values []any) {
+	for _, v := range values {
+		id := string(appendIdentity(nil, v))
+		known := t.groups[id]
+		if known == nil {
+			t.values = append(t.values, v)
+		}
+		if known == nil || known[len(known)-1] != group {
+			t.groups[id] = append(known, group)
+		}
+	}
+}
