@@ -1,8 +1,10 @@
 package stream
 
 import (
+	"cmp"
 	"encoding/json"
 
+	"github.com/streamproxy/streamproxy/partialjson"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
@@ -22,6 +24,10 @@ type Request struct {
 	// Check, if set, sees each value that passes the schema. Its error goes to
 	// the model like a schema error.
 	Check func(value json.RawMessage) error
+
+	// Draft, if set, is taken as the first attempt's answer, so that the model is
+	// called only if it needs repair.
+	Draft string
 
 	Options
 }
@@ -44,4 +50,19 @@ type Limits struct {
 	Whitespace int // bytes of unbroken whitespace; default 64 KiB
 	Schema     int // bytes in one schema; default 1 MiB
 	Retries    int // upstream calls beyond one for each attempt; default 5, negative for none
+}
+
+// DefaultAttempts is the number of attempts when [Options] name none.
+const DefaultAttempts = 3
+
+func (o Options) withDefaults() Options {
+	o.Attempts = cmp.Or(o.Attempts, DefaultAttempts)
+	o.Limits = Limits{
+		Depth:      cmp.Or(o.Limits.Depth, partialjson.DefaultMaxDepth),
+		Answer:     cmp.Or(o.Limits.Answer, partialjson.DefaultMaxBytes),
+		Whitespace: cmp.Or(o.Limits.Whitespace, 64<<10),
+		Schema:     cmp.Or(o.Limits.Schema, 1<<20),
+		Retries:    max(cmp.Or(o.Limits.Retries, 5), 0),
+	}
+	return o
 }

@@ -1,0 +1,158 @@
+package stream
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/partialjson"
+	"github.com/streamproxy/streamproxy/stream/schema"
+	"github.com/streamproxy/streamproxy/stream/upstream"
+)
+
+// A contract is what an answer has to satisfy. It does not change once made.
+type contract struct {
+	Options
+	schema    *schema.Schema // nil allows any JSON
+	tools     map[string]*schema.Schema
+	toolNames []string
+	check     func(json.RawMessage) error
+}
+
+func newContract(r upstream.Request, o Options, check func(json.RawMessage) error) (*contract, error) {
+	if o.Attempts < 0 {
+		return nil, errors.New("attempts must be at least 1")
+	}
+	c := &contract{Options: o.withDefaults(), check: check}
+	var err error
+	if len(r.Schema) > 0 {
+		if c.schema, err = c.compile(r.Schema); err != nil {
+			return nil, err
+		}
+	}
+	if len(r.Tools) > 0 {
+		c.tools = make(map[string]*schema.Schema, len(r.Tools))
+	}
+	for _, tool := range r.Tools {
+		if c.tools[tool.Name] != nil {
+			return nil, fmt.Errorf("two tools are named %q", tool.Name)
+		}
+		if len(tool.Schema) == 0 {
+			tool.Schema = json.RawMessage(`{"type":"object"}`)
+		}
+		if c.tools[tool.Name], err = c.compile(tool.Schema); err != nil {
+			return nil, fmt.Errorf("tool %q: %w", tool.Name, err)
+		}
+		c.toolNames = append(c.toolNames, tool.Name)
+	}
+	return c, nil
+}
+
+func (c *contract) compile(doc json.RawMessage) (*schema.Schema, error) {
+	if len(doc) > c.Limits.Schema {
+		return nil, fmt.Errorf("the schema is %w: the limit is %d bytes", ErrTooLarge, c.Limits.Schema)
+	}
+	return schema.Compile(doc)
+}
+
+// An outcome is what came of one attempt.
+type outcome struct {
+	code     Code // empty for a value that passed
+	message  string
+	problems []schema.Problem
+	err      error
+	final    bool // asking again cannot help
+
+	value    []byte // the whole answer, if it parsed
+	fixes    []partialjson.Fix
+	fixCount int
+	reply    upstream.Message
+}
+
+const (
+	maxFixes    = 100
+	maxProblems = 100
+)
+
+// fixed records fixes to the value at path, which are the first of count.
+func (o *outcome) fixed(path string, fixes []partialjson.Fix, count int) {
+	o.fixCount += count
+	for _, fix := range fixes[:min(len(fixes), maxFixes-len(o.fixes))] {
+		fix.Path = path + fix.Path
+		o.fixes = append(o.fixes, fix)
+	}
+}
+
+// reject records problems of the value at path. The first cause stays the cause.
+func (o *outcome) reject(code Code, path string, problems ...schema.Problem) {
+	for _, problem := range problems {
+		problem.Path = path + problem.Path
+		o.problems = append(o.problems, problem)
+		if o.code == "" {
+			o.code, o.message = code, describe(problem)
+		}
+	}
+}
+
+// abort makes err the end of the stream.
+func (o *outcome) abort(code Code, err error) {
+	o.code, o.message, o.err, o.final = code, err.Error(), err, true
+}
+
+// judge coerces and validates o.value.
+func (c *contract) judge(o *outcome) {
+	if c.tools == nil {
+		o.value = c.judgeValue(o, "", c.schema, o.value)
+	} else {
+		o.value = c.judgeParts(o, ordered.Trusted(o.value))
+	}
+	if o.code == "" && c.check != nil {
+		if o.err = c.check(o.value); o.err != nil {
+			o.reject(Invalid, "", schema.Problem{Message: o.err.Error()})
+		}
+	}
+}
+
+func (c *contract) judgeValue(o *outcome, path string, s *schema.Schema, value []byte) []byte {
+	if s == nil {
+		return value
+	}
+	problems, err := s.Validate(value)
+	if len(problems) > 0 && !c.NoCoercion {
+		if coerced, fixes := s.Coerce(value); len(fixes) > 0 {
+			o.fixed(path, fixes, len(fixes))
+			value = coerced
+			problems, err = s.Validate(value)
+		}
+	}
+	if err != nil {
+		o.abort(TooLarge, err)
+	}
+	o.reject(Invalid, path, problems...)
+	return value
+}
+
+func (c *contract) judgeParts(o *outcome, parts *ordered.Value) []byte {
+	for i, part := range parts.Items {
+		path, member, s := "/"+strconv.Itoa(i), "value", c.schema
+		if name := part.Get("name"); name != nil {
+			if member, s = "arguments", c.tools[name.Text]; s == nil {
+				o.reject(Invalid, path, c.unknownTool(name.Text))
+			}
+		}
+		if value := part.Get(member); value != nil {
+			part.Set(member, ordered.Trusted(c.judgeValue(o, path+"/"+member, s, value.JSON())))
+		}
+	}
+	return parts.JSON()
+}
+
+func (c *contract) unknownTool(name string) schema.Problem {
+	return schema.Problem{
+		Path:    "/name",
+		Message: fmt.Sprintf("there is no tool named %.80q; the tools are %s", name, strings.Join(c.toolNames, ", ")),
+	}
+}

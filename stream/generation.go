@@ -1,0 +1,113 @@
+package stream
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/partialjson"
+	"github.com/streamproxy/streamproxy/stream/upstream"
+)
+
+// A model is upstream.Upstream.Call, or a text that stands in for it.
+type model func(ctx context.Context, r upstream.Request, retries *int, yield func(upstream.Delta) bool) (upstream.Reply, error)
+
+// A generation climbs the repair ladder for one stream: local fixes, then a
+// patch from the model, then a new answer.
+type generation struct {
+	*contract
+	screen
+	model    model
+	question upstream.Request
+	draft    string
+
+	feedback []upstream.Message // the last answer, and what was wrong with it
+	attempts int
+	retries  int
+	usage    upstream.Usage
+	answers  []string
+}
+
+func newGeneration(c *contract, question upstream.Request, m model, yield func(Event, error) bool) *generation {
+	return &generation{contract: c, screen: screen{yield: yield}, model: m, question: question, retries: c.Limits.Retries}
+}
+
+func (g *generation) run(ctx context.Context) {
+	g.attempts = 1
+	o, patched := g.answer(ctx), false
+	patchable := g.patchable(o)
+	for o.code != "" && !o.final && g.attempts < g.Attempts && !g.gone {
+		g.attempts++
+		g.emit(Event{Kind: Repair, Attempt: g.attempts, Errors: o.problems[:min(len(o.problems), maxProblems)]})
+		switch patched = patchable; {
+		case g.gone:
+		case patchable:
+			before := len(o.problems)
+			o = g.patch(ctx, o)
+			patchable = len(o.problems) < before && g.patchable(o) // only while it helps
+		default:
+			g.hold()
+			if feedback := g.feedbackOn(o); feedback != nil {
+				g.feedback = feedback
+			}
+			o = g.answer(ctx)
+			patchable = g.patchable(o)
+		}
+	}
+	if o.code == "" {
+		g.finish(g.result(o), patched)
+	} else if !g.gone {
+		g.yield(Event{}, g.failure(o))
+	}
+}
+
+// answer asks for a whole answer, and shows it as it arrives.
+func (g *generation) answer(ctx context.Context) outcome {
+	var a answer = &parts{contract: g.contract}
+	if g.tools == nil {
+		a = g.newReading(g.schema)
+	}
+	m, question := g.model, g.question
+	if g.attempts == 1 && g.draft != "" {
+		m = recite(strings.NewReader(g.draft))
+	}
+	if g.attempts > 1 && g.RepairModel != "" {
+		question.Model = g.RepairModel
+	}
+	question.Messages = slices.Concat(question.Messages, g.feedback)
+	o := g.listen(ctx, m, question, a, true)
+	if o.code == "" {
+		g.judge(&o)
+	}
+	return o
+}
+
+func (g *generation) result(o outcome) *Result {
+	message := o.reply
+	if message.Calls = nil; g.tools == nil {
+		message.Text = string(o.value)
+	} else {
+		for _, part := range ordered.Trusted(o.value).Items {
+			if arguments := part.Get("arguments"); arguments != nil {
+				call := o.reply.Calls[len(message.Calls)]
+				call.Arguments = string(arguments.JSON())
+				message.Calls = append(message.Calls, call)
+			} else if value := part.Get("value"); value != nil {
+				message.Text = string(value.JSON())
+			}
+		}
+	}
+	return &Result{
+		Value: o.value, Attempts: g.attempts, Usage: g.usage, Message: message,
+		Fixes: append([]partialjson.Fix{}, o.fixes...), FixCount: o.fixCount,
+	}
+}
+
+func (g *generation) failure(o outcome) *Failure {
+	return &Failure{
+		Code: o.code, Message: o.message, Err: o.err, Errors: o.problems[:min(len(o.problems), maxProblems)],
+		Partial: bytes.Clone(g.doc.Snapshot()), Attempts: g.attempts, Usage: g.usage, Answers: g.answers,
+	}
+}

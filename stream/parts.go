@@ -1,0 +1,220 @@
+package stream
+
+import (
+	"bytes"
+	"strconv"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/schema"
+	"github.com/streamproxy/streamproxy/stream/upstream"
+)
+
+// parts is the answer to a request with tools: a list of [Part].
+//
+// A tape grows only at its end, so when calls are interleaved, each is shown once
+// the arguments of the one before it have closed.
+type parts struct {
+	*contract
+	begin upstream.Delta
+	list  []*part
+	calls []*part
+
+	text    []byte // the tape
+	current int    // the part that the tape ends in
+	start   int    // where that part starts in the tape
+	body    int    // where its head ends; zero until it is shown
+}
+
+type part struct {
+	head    string   // its JSON up to the member that grows
+	member  string   // that member's key, as it follows the head
+	json    *reading // nil for plain text
+	prose   []byte   // the text as an open JSON string; nil for a call
+	shown   int      // bytes of prose in the tape
+	written bool     // it has had more than whitespace
+	unknown *schema.Problem
+}
+
+const (
+	textHead, textMember = `{"type":"text"`, `,"text":`
+	jsonHead, jsonMember = `{"type":"json"`, `,"value":`
+)
+
+func (a *parts) add(d upstream.Delta) {
+	switch d.Kind {
+	case upstream.Begin:
+		a.begin = d
+	case upstream.CallStart:
+		a.addCall(d)
+	case upstream.Arguments:
+		a.calls[d.Index].add(d)
+	case upstream.Text:
+		if len(a.list) == 0 || a.list[len(a.list)-1].prose == nil {
+			a.addText()
+		}
+		a.list[len(a.list)-1].add(d)
+	}
+}
+
+func (a *parts) addCall(d upstream.Delta) {
+	head := ordered.AppendQuote([]byte(`{"type":"tool_call","id":`), d.ID)
+	head = ordered.AppendQuote(append(head, `,"name":`...), d.Name)
+	call := &part{head: string(head), member: `,"arguments":`, json: a.newReading(a.tools[d.Name])}
+	if a.tools[d.Name] == nil {
+		problem := a.unknownTool(d.Name)
+		call.unknown = &problem
+	}
+	a.list, a.calls = append(a.list, call), append(a.calls, call)
+}
+
+func (a *parts) addText() {
+	p := &part{head: textHead, member: textMember, prose: []byte{'"'}}
+	if a.schema != nil {
+		p.head, p.member, p.json = jsonHead, jsonMember, a.newReading(a.schema)
+		p.json.add(a.begin)
+	}
+	a.list = append(a.list, p)
+}
+
+func (p *part) add(d upstream.Delta) {
+	p.written = p.written || len(bytes.TrimSpace(d.Text)) > 0
+	if p.prose != nil {
+		p.prose = ordered.AppendEscaped(p.prose, d.Text)
+	}
+	if p.json != nil {
+		p.json.write(d.Text)
+	}
+}
+
+// settle decides, for ended text beside calls, whether it is the answer to the
+// schema or a remark. It reports whether it turned out to be a remark.
+func (p *part) settle() bool {
+	if p.prose == nil || p.json == nil || p.json.parser.Close() == nil && !p.json.has("prose") {
+		return false
+	}
+	p.head, p.member, p.json = textHead, textMember, nil
+	return true
+}
+
+func (p *part) update() (text []byte, kept int, reset bool) {
+	switch {
+	case p.json != nil:
+		return p.json.update()
+	case !p.written:
+		return nil, 0, false
+	}
+	kept, p.shown = p.shown, len(p.prose)
+	return p.prose, kept, false
+}
+
+func (a *parts) update() (text []byte, kept int, reset bool) {
+	kept = len(a.text)
+	cut := func(n int) { a.text, kept = a.text[:n], min(kept, n) }
+	for a.current < len(a.list) && a.list[a.current].unknown == nil {
+		p, followed := a.list[a.current], a.current+1 < len(a.list)
+		if followed && p.settle() && a.body > 0 {
+			cut(a.start)
+			a.body, reset = 0, true
+		}
+		body, bodyKept, bodyReset := p.update()
+		reset = reset || bodyReset
+		if a.body == 0 && (len(body) > 0 || p.prose == nil) {
+			a.start = len(a.text)
+			a.text = append(append(a.text, separator(a.start)), p.head...)
+			a.body = len(a.text)
+		}
+		if bodyKept > 0 {
+			cut(a.body + len(p.member) + bodyKept)
+		} else if a.body > 0 {
+			if cut(a.body); len(body) > 0 {
+				a.text = append(a.text, p.member...)
+			}
+		}
+		a.text = append(a.text, body[bodyKept:]...)
+		if !followed || !p.ended(a.list[a.current+1]) {
+			break
+		}
+		if a.body > 0 {
+			a.text = append(a.text, p.closers()...)
+		}
+		a.current, a.body = a.current+1, 0
+	}
+	return a.text, kept, reset
+}
+
+// separator returns what precedes an element that starts at offset in a list.
+func separator(offset int) byte {
+	if offset == 0 {
+		return '['
+	}
+	return ','
+}
+
+// ended reports whether p has all its text, given the part after it.
+func (p *part) ended(next *part) bool {
+	return p.prose != nil || p.json.closed() || !p.written && next.written
+}
+
+func (p *part) closers() string {
+	if p.json == nil {
+		return `"}`
+	}
+	return "}"
+}
+
+func (a *parts) violation() *schema.Problem {
+	if a.current == len(a.list) {
+		return nil
+	}
+	p := a.list[a.current]
+	path, problem := "/"+strconv.Itoa(a.index(a.current)), p.unknown
+	if problem == nil && p.prose == nil { // text is not yet known to be the answer
+		path, problem = path+"/arguments", p.json.violation()
+	}
+	if problem == nil {
+		return nil
+	}
+	return &schema.Problem{Path: path + problem.Path, Message: problem.Message, Keyword: problem.Keyword}
+}
+
+// index returns the place of a.list[i] in the value, which leaves out blank text.
+func (a *parts) index(i int) int {
+	for _, p := range a.list[:i] {
+		if p.blank() {
+			i--
+		}
+	}
+	return i
+}
+
+func (p *part) blank() bool { return p.prose != nil && !p.written }
+
+func (a *parts) finish(o *outcome) {
+	var value []byte
+	count := 0
+	for _, p := range a.list {
+		if p.blank() {
+			continue
+		}
+		if len(a.calls) > 0 {
+			p.settle()
+		}
+		body := p.prose
+		switch member := p.member[len(`,"`) : len(p.member)-len(`":`)]; {
+		case p.json == nil:
+		case !p.written:
+			body = []byte("{}")
+		default:
+			body = p.json.close(o, "/"+strconv.Itoa(count)+"/"+member)
+		}
+		value = append(append(value, separator(len(value))), p.head+p.member...)
+		value = append(append(value, body...), p.closers()...)
+		count++
+	}
+	if count == 0 {
+		o.reject(NoJSON, "", schema.Problem{Message: "the answer is empty"})
+	}
+	if o.code == "" {
+		o.value = append(value, ']')
+	}
+}

@@ -1,0 +1,92 @@
+package stream_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/replay"
+	"github.com/streamproxy/streamproxy/stream/upstream"
+)
+
+func withTools() stream.Request {
+	return stream.Request{Tools: []upstream.Tool{
+		{Name: "save", Schema: []byte(contactSchema)}, {Name: "import", Schema: []byte(tableSchema)}, {Name: "ping"},
+	}}
+}
+
+func calling(text string, idNameArguments ...string) replay.Answer {
+	answer := replay.Answer{Text: text, Delay: pace}
+	for call := range slices.Chunk(idNameArguments, 3) {
+		answer.Calls = append(answer.Calls, upstream.Call{ID: call[0], Name: call[1], Arguments: call[2]})
+	}
+	return answer
+}
+
+func callPart(id, name, arguments string) string {
+	return `{"type":"tool_call","id":"` + id + `","name":"` + name + `","arguments":` + arguments + `}`
+}
+
+func TestInterleavedCalls(t *testing.T) {
+	s := play(t, withTools(), calling("On \"it\".\n", "a", "import", table(3), "b", "save", goodContact+"}", "c", "ping", ""))
+	s.wantDone(t, `[{"type":"text","text":"On \"it\".\n"},`+
+		callPart("a", "import", table(3))+","+callPart("b", "save", goodContact)+","+callPart("c", "ping", "{}")+"]", 1)
+	if len(s.notices) > 0 || s.result.Fixes[0].Path != "/2/arguments" || s.result.Message.Calls[1].Arguments != goodContact {
+		t.Errorf("notices %v, result %+v", s.notices, s.result)
+	}
+	wantIn(t, s.partials[len(s.partials)-1], "p2@", "ada@", `"ping"`)
+}
+
+func TestCallsAreRepaired(t *testing.T) {
+	good := calling("", "b", "save", goodContact)
+	for feedback, first := range map[string]replay.Answer{
+		"/0/arguments/email: ":            calling("\n", "a", "save", badContact),
+		"/1/name: there is no tool named": calling("Saving.", "a", "store", goodContact),
+		"/0/arguments: the JSON is not":   calling("", "a", "save", `{"name":"Ada"`),
+		"/0/arguments/name: ":             calling("", "a", "save", ""),
+		"the answer is empty":             {Text: " "},
+	} {
+		t.Run(feedback, func(t *testing.T) {
+			s := play(t, withTools(), first, good)
+			s.wantDone(t, "["+callPart("b", "save", goodContact)+"]", 2)
+			wantIn(t, s.requests[1], feedback)
+			if len(first.Calls) > 0 {
+				wantIn(t, s.requests[1], `"tool_call_id":"a"`)
+			}
+			if shown := strings.Join(s.partials, ""); strings.Contains(shown, "store") || strings.Contains(shown, " at ") {
+				t.Errorf("shown: %s", shown)
+			}
+		})
+	}
+}
+
+func TestArgumentsArePatched(t *testing.T) {
+	first := calling("", "a", "import", table(60, 40))
+	first.Delay = 0
+	s := play(t, withTools(), first, patchOf(strings.Replace(mendRow40, "/rows", "/0/arguments/rows", 1)))
+	s.wantDone(t, "["+callPart("a", "import", table(60))+"]", 2)
+	if strings.Contains(s.requests[1], `"tools"`) || s.result.Message.Calls[0].Arguments != table(60) {
+		t.Errorf("asked %s", s.requests[1])
+	}
+}
+
+func TestCallsFailFast(t *testing.T) {
+	r := withTools()
+	r.FailFast = true
+	for _, first := range []replay.Answer{calling("", "a", "store", "{"), calling("", "a", "save", `{"email":"no","name":"`)} {
+		first.Finish = "hang"
+		play(t, r, first, calling("", "b", "ping", "{}")).wantDone(t, "["+callPart("b", "ping", "{}")+"]", 2)
+	}
+}
+
+func TestToolsBesideASchema(t *testing.T) {
+	r := withTools()
+	r.Schema = []byte(contactSchema)
+	answer, ping := `{"type":"json","value":`+goodContact+`}`, callPart("a", "ping", "{}")
+	play(t, r, calling("Here:\n"+goodContact)).wantDone(t, "["+answer+"]", 1)
+	play(t, r, calling(goodContact, "a", "ping", "{}")).wantDone(t, "["+answer+","+ping+"]", 1)
+	play(t, r, calling(`I have {"name":"Al"} so far.`, "a", "ping", "{}")).
+		wantDone(t, `[{"type":"text","text":"I have {\"name\":\"Al\"} so far."},`+ping+"]", 1)
+	play(t, r, calling("No JSON here.")).wantFailed(t, stream.NoJSON, 3)
+}

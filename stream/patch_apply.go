@@ -1,0 +1,96 @@
+package stream
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/schema"
+)
+
+// faults are the problems that a patch is to mend. They bound what it may touch.
+type faults []schema.Problem
+
+// cover reports whether path is at or beneath a value in error.
+func (f faults) cover(path string) bool {
+	return slices.ContainsFunc(f, func(p schema.Problem) bool {
+		rest, ok := strings.CutPrefix(path, p.Path)
+		return ok && (rest == "" || rest[0] == '/')
+	})
+}
+
+// tooLong reports whether the array at path has too many elements.
+func (f faults) tooLong(path string) bool {
+	return slices.ContainsFunc(f, func(p schema.Problem) bool {
+		return slices.Contains([]string{"maxItems", "items", "additionalItems", "unevaluatedItems"}, p.Keyword) &&
+			(p.Path == path || parentOf(p.Path) == path)
+	})
+}
+
+func parentOf(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
+
+// apply returns doc after one operation of RFC 6902, or nil if that is not allowed.
+func (f faults) apply(doc, operation *ordered.Value) *ordered.Value {
+	op, path, value := operation.Get("op"), operation.Get("path"), operation.Get("value")
+	if op == nil || path == nil || path.Kind != ordered.String || !f.cover(path.Text) {
+		return nil
+	}
+	remove := op.Text == "remove"
+	if !remove && (value == nil || op.Text != "add" && op.Text != "replace") {
+		return nil
+	}
+	tokens := ordered.Split(path.Text)
+	if len(tokens) == 0 {
+		if remove {
+			return nil
+		}
+		return value
+	}
+	parent, name := doc.At(tokens[:len(tokens)-1]...), tokens[len(tokens)-1]
+	index, exists := ordered.Index(name), doc.At(tokens...) != nil
+	switch {
+	case parent == nil, remove && !exists:
+		return nil
+	case parent.Kind == ordered.Object && remove:
+		parent.Delete(name)
+	case parent.Kind == ordered.Object: // models often say replace for a missing member
+		parent.Set(name, value)
+	case parent.Kind != ordered.Array:
+		return nil
+	case remove && f.tooLong(parentOf(path.Text)):
+		parent.Items = slices.Delete(parent.Items, index, index+1)
+	case op.Text == "replace" && exists:
+		parent.Items[index] = value
+	case op.Text == "add" && (name == "-" || index == len(parent.Items)):
+		parent.Items = append(parent.Items, value)
+	case op.Text == "add" && exists && f.cover(parentOf(path.Text)):
+		parent.Items = slices.Insert(parent.Items, index, value)
+	default:
+		return nil
+	}
+	return doc
+}
+
+// loses reports whether after lacks something of before that was not at fault: a
+// member, or an element of an array that was not too long.
+func (f faults) loses(path string, before, after *ordered.Value) bool {
+	switch {
+	case after == nil:
+		return !f.cover(path)
+	case before.Kind != after.Kind:
+		return len(before.Items) > 0 && !f.cover(path)
+	case before.Kind == ordered.Array && len(after.Items) < len(before.Items):
+		return !f.tooLong(path)
+	}
+	for i, item := range before.Items {
+		name := strconv.Itoa(i)
+		if before.Kind == ordered.Object {
+			name = before.Keys[i]
+		}
+		if f.loses(ordered.Join(path, name), item, after.At(name)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,89 @@
+package stream_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/replay"
+)
+
+const mendRow40 = `{"op":"replace","path":"/rows/40/email","value":"p40@example.org"}`
+
+func patchOf(operations ...string) replay.Answer {
+	return replay.Answer{Text: `{"patch":[` + strings.Join(operations, ",") + `]}`}
+}
+
+func TestPatchMendsOneValueCheaply(t *testing.T) {
+	broken, whole := table(340, 40), table(340)
+	s := play(t, withSchema(tableSchema), replay.Answer{Text: broken}, patchOf(mendRow40))
+	s.wantDone(t, whole, 2)
+	if len(whole) < 16_000 || len(s.notices) != 1 || fmt.Sprint(s.result.Fixes) != "[{patch_replace /rows/40/email 0}]" {
+		t.Errorf("%d bytes, notices %v, fixes %v", len(whole), s.notices, s.result.Fixes)
+	}
+	wantIn(t, s.requests[1], `"required":["patch"]`, "p40 at example.org", "/rows/40/email: ")
+	wantIn(t, s.partials[len(s.partials)-1], "p39@", `"note":"end"`)
+	if spent, all := s.result.Usage.OutputTokens, play(t, withSchema(tableSchema), replay.Answer{Text: whole}).result.Usage.OutputTokens; spent-all > all/20 {
+		t.Errorf("the repair took %d tokens; a new answer takes %d", spent-all, all)
+	}
+}
+
+func TestUsablePatches(t *testing.T) {
+	for name, reply := range map[string]replay.Answer{
+		"fenced":         {Text: "```json\n" + patchOf(mendRow40).Text + "\n```"},
+		"bare list":      {Text: "[" + mendRow40 + "]"},
+		"remove and add": patchOf(`{"op":"remove","path":"/rows/40/email"}`, strings.Replace(mendRow40, "replace", "add", 1)),
+		"whole document": {Text: table(60)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			play(t, withSchema(tableSchema), replay.Answer{Text: table(60, 40)}, reply).wantDone(t, table(60), 2)
+		})
+	}
+}
+
+func TestUnusablePatchesMoveOnToANewAnswer(t *testing.T) {
+	for name, reply := range map[string]replay.Answer{
+		"prose":                  {Text: "I fixed it."},
+		"empty":                  patchOf(),
+		"fragment":               {Text: `{"email":"p40@example.org"}`},
+		"cut off":                {Text: patchOf(mendRow40).Text, Finish: "length"},
+		"request rejected":       {Status: 400, Error: "context too long"},
+		"drops the row":          patchOf(`{"op":"remove","path":"/rows/40"}`),
+		"document drops the row": {Text: table(59)},
+		"document drops a key":   {Text: strings.Replace(table(60), `,"note":"end"`, "", 1)},
+		"touches a good value":   patchOf(mendRow40, `{"op":"replace","path":"/note","value":"changed"}`),
+		"shares only a prefix":   patchOf(mendRow40, `{"op":"add","path":"/rows/40/emails","value":1}`),
+		"other operation":        patchOf(`{"op":"copy","from":"/rows/39/email","path":"/rows/40/email"}`),
+		"no value":               patchOf(`{"op":"replace","path":"/rows/40/email"}`),
+		"not an operation":       patchOf(mendRow40, `7`),
+		"still wrong":            patchOf(`{"op":"replace","path":"/rows/40/email","value":"nope"}`),
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := play(t, withSchema(tableSchema), replay.Answer{Text: table(60, 40)}, reply, replay.Answer{Text: table(61)})
+			s.wantDone(t, table(61), 3)
+			if strings.Contains(s.requests[2], "patch") || s.result.FixCount > 0 {
+				t.Errorf("fixes %v after %s", s.result.Fixes, s.requests[2])
+			}
+		})
+	}
+}
+
+func TestPatchGoesOnWhileItHelps(t *testing.T) {
+	second := patchOf(`{"op":"replace","path":"/rows/50/email","value":"p50@example.org"}`)
+	s := play(t, withSchema(tableSchema), replay.Answer{Text: table(60, 40, 50)}, patchOf(mendRow40), second)
+	s.wantDone(t, table(60), 3)
+	if s.result.FixCount != 2 {
+		t.Errorf("fixes %v", s.result.Fixes)
+	}
+}
+
+func TestPatchDropsRowsOnlyFromAListThatIsTooLong(t *testing.T) {
+	drop := patchOf(`{"op":"remove","path":"/rows/59"}`)
+	r := withSchema(`{"properties":{"rows":{"maxItems":59}}}`)
+	play(t, r, replay.Answer{Text: table(60)}, drop).wantDone(t, table(59), 2)
+
+	r = withSchema(`{"properties":{"rows":{"contains":{"const":0}}}}`)
+	r.Attempts = 2
+	play(t, r, replay.Answer{Text: table(60)}, patchOf(`{"op":"replace","path":"/rows","value":[0]}`)).wantFailed(t, stream.Invalid, 2)
+}

@@ -1,0 +1,127 @@
+package stream
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/partialjson"
+	"github.com/streamproxy/streamproxy/stream/schema"
+	"github.com/streamproxy/streamproxy/stream/upstream"
+)
+
+// An answer turns the deltas of one reply into a typed tape (see package tape)
+// and, in the end, a value.
+type answer interface {
+	add(upstream.Delta)
+	// update returns the tape, how much of it is as at the last call, and whether
+	// it belongs to another value than it did then.
+	update() (text []byte, kept int, reset bool)
+	// violation returns what is certain to fail, as of the last update.
+	violation() *schema.Problem
+	// finish sets o's value and fixes, or says why there is no value.
+	finish(o *outcome)
+}
+
+// A reading is an answer that is one JSON value.
+type reading struct {
+	parser  partialjson.Parser
+	filter  *schema.Filter // nil without a schema
+	wrapped bool           // the model was asked for {"value": …}
+	skipped int            // bytes of that wrapper at the start of the parser's tape
+	resets  int
+}
+
+const wrapper = `{"value":`
+
+func (c *contract) newReading(s *schema.Schema) *reading {
+	r := &reading{parser: partialjson.Parser{MaxDepth: c.Limits.Depth, MaxBytes: c.Limits.Answer}}
+	if s != nil {
+		r.parser.Root, r.filter = s.Root(), s.NewFilter(!c.NoCoercion)
+	}
+	return r
+}
+
+func (r *reading) add(d upstream.Delta) {
+	switch d.Kind {
+	case upstream.Text:
+		r.write(d.Text)
+	case upstream.Begin:
+		if r.wrapped = d.Wrapped; r.wrapped {
+			r.parser.Root = partialjson.AnyRoot
+		}
+	}
+}
+
+func (r *reading) write(text []byte) { _, _ = r.parser.Write(text) } // Close returns the same error
+
+func (r *reading) update() (text []byte, kept int, reset bool) {
+	text, kept = r.parser.Stable()
+	reset, r.resets = r.resets != r.parser.Resets(), r.parser.Resets()
+	if r.wrapped {
+		skipped := 0 // the model may have left the wrapper out
+		if bytes.HasPrefix(text, []byte(wrapper)) || len(text) == 1 && text[0] == '{' {
+			skipped = min(len(text), len(wrapper))
+		}
+		if text, kept = text[skipped:], max(kept-skipped, 0); skipped != r.skipped {
+			kept, r.skipped = 0, skipped
+		}
+	}
+	if r.filter != nil {
+		text, kept = r.filter.Update(text, kept)
+	}
+	return text, kept, reset
+}
+
+// closed reports whether the value has begun and ended.
+func (r *reading) closed() bool {
+	_, open := r.parser.Open()
+	return !open && r.parser.Snapshot() != nil
+}
+
+func (r *reading) has(fix string) bool {
+	return slices.ContainsFunc(r.parser.Fixes(), func(f partialjson.Fix) bool { return f.Kind == fix })
+}
+
+func (r *reading) violation() *schema.Problem {
+	if r.filter == nil {
+		return nil
+	}
+	// A value amid prose may be an illustration, and a closed one may yet go on.
+	problem := r.filter.Violation()
+	if problem == nil || r.closed() || r.has("prose") && !r.has("fence") {
+		return nil
+	}
+	return problem
+}
+
+func (r *reading) finish(o *outcome) { o.value = r.close(o, "") }
+
+// close returns the value, which stands at path in the whole, or nil if there is none.
+func (r *reading) close(o *outcome, path string) []byte {
+	err := r.parser.Close()
+	var syntax *partialjson.SyntaxError
+	switch {
+	case err == nil:
+		o.fixed(path, r.parser.Fixes(), r.parser.FixCount())
+		if r.wrapped {
+			if v := ordered.Trusted(r.parser.Snapshot()); len(v.Keys) == 1 && v.Get("value") != nil {
+				return v.Items[0].JSON()
+			}
+		}
+		return r.parser.Snapshot()
+	case errors.As(err, &syntax):
+		message := fmt.Sprintf("invalid JSON at line %d, column %d: %s", syntax.Line, syntax.Column, syntax.Reason)
+		o.reject(Malformed, path, schema.Problem{Path: syntax.Pointer, Message: message})
+	case errors.Is(err, partialjson.ErrTruncated):
+		o.reject(Truncated, path, schema.Problem{Message: "the JSON is not complete"})
+	case errors.Is(err, partialjson.ErrNoJSON):
+		o.reject(NoJSON, path, schema.Problem{Message: "the answer holds no JSON"})
+	default:
+		o.abort(TooLarge, err)
+	}
+	o.err = err
+	return nil
+}

@@ -1,0 +1,61 @@
+package stream
+
+import (
+	"cmp"
+
+	"github.com/streamproxy/streamproxy/internal/tape"
+)
+
+// A screen is what the caller has been shown, across resets and attempts.
+type screen struct {
+	yield func(Event, error) bool
+	gone  bool // the caller has left the loop
+	doc   tape.Doc
+
+	// While reason is set, the tapes that arrive belong to another value than doc's.
+	// They take its place once they are as long as enough.
+	reason string
+	enough int
+}
+
+// The reasons for a reset.
+const (
+	reasonText   = "later text changed the reading"
+	reasonAnswer = "the model gave a new answer"
+)
+
+func (s *screen) emit(e Event) { s.gone = s.gone || !s.yield(e, nil) }
+
+// hold keeps the last partial on show until a new answer has caught up with it.
+func (s *screen) hold() { s.reason, s.enough = reasonAnswer, len(s.doc.Tape()) }
+
+// show takes the result of answer.update.
+func (s *screen) show(text []byte, kept int, reset bool) {
+	shown := len(s.doc.Tape())
+	if s.reason == "" && (reset || len(text) == 0) {
+		s.reason, s.enough = reasonText, 0
+	}
+	if s.reason != "" {
+		if len(text) < max(s.enough, 1) {
+			return
+		}
+		if kept = shown; !s.doc.Leads(text) {
+			kept = 0
+			s.emit(Event{Kind: Reset, Text: s.reason})
+		}
+		s.reason = ""
+	}
+	if kept < shown || kept < len(text) {
+		s.doc.Edit(kept, text[kept:])
+		s.emit(Event{Kind: Partial, Value: s.doc.Snapshot(), Kept: kept, Stable: len(text), doc: &s.doc})
+	}
+}
+
+// finish shows the result. The changes that a patch makes were announced by its
+// repair event, and need no reset.
+func (s *screen) finish(result *Result, patched bool) {
+	if !patched && !s.doc.Leads(result.Value) && !tape.Extends(s.doc.Snapshot(), result.Value) {
+		s.emit(Event{Kind: Reset, Text: cmp.Or(s.reason, reasonText)})
+	}
+	s.emit(Event{Kind: Done, Value: result.Value, Result: result})
+}

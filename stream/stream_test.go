@@ -1,0 +1,285 @@
+package stream_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/replay"
+	"github.com/streamproxy/streamproxy/stream/upstream"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestEndings(t *testing.T) {
+	type answers = []replay.Answer
+	good := replay.Answer{Text: goodContact}
+	for name, c := range map[string]struct {
+		answers  answers
+		options  stream.Options
+		code     stream.Code
+		attempts int
+	}{
+		"valid":                {answers: answers{good}, attempts: 1},
+		"mended locally":       {answers: answers{{Text: "Sure:\n```json\n{name: 'Ada', email: 'ada@example.org',}\n```"}}, attempts: 1},
+		"repaired":             {answers: answers{{Text: badContact}, {Text: "No."}, good}, attempts: 3},
+		"stays invalid":        {answers: answers{{Text: badContact}}, code: stream.Invalid, attempts: 3},
+		"stays malformed":      {answers: answers{{Text: `{"name": Ada}`}}, code: stream.Malformed, attempts: 3},
+		"stays prose":          {answers: answers{{Text: "No."}}, options: stream.Options{Attempts: 2}, code: stream.NoJSON, attempts: 2},
+		"reasoning only":       {answers: answers{{Reasoning: goodContact}}, code: stream.NoJSON, attempts: 3},
+		"refusal":              {answers: answers{{Refusal: "I can't."}, good}, code: stream.Refused, attempts: 1},
+		"token limit":          {answers: answers{{Text: goodContact, Finish: "length"}, good}, code: stream.Truncated, attempts: 1},
+		"would close as valid": {answers: answers{{Text: goodContact[:len(goodContact)-1]}}, code: stream.Truncated, attempts: 3},
+		"connection cut":       {answers: answers{{Text: goodContact, Finish: "cut"}, good}, attempts: 2},
+		"retried":              {answers: answers{{Status: 429}, {Status: 503}, good}, attempts: 1},
+		"overloaded midway":    {answers: answers{{Text: `{"name`, Error: "Overloaded"}, good}, attempts: 2},
+		"rejected":             {answers: answers{{Status: 401, Error: "bad key"}, good}, code: stream.Upstream, attempts: 1},
+		"endless whitespace":   {answers: answers{{Pieces: []string{"{", strings.Repeat(" \n", 40<<10)}, Finish: "hang"}}, code: stream.TooLarge, attempts: 1},
+		"too long":             {answers: answers{good}, options: stream.Options{Limits: stream.Limits{Answer: 20}}, code: stream.TooLarge, attempts: 1},
+		"too deep":             {answers: answers{{Text: `{"name":[[[]]]}`}}, options: stream.Options{Limits: stream.Limits{Depth: 3}}, code: stream.TooLarge, attempts: 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := play(t, stream.Request{Schema: []byte(contactSchema), Options: c.options}, c.answers...)
+			if c.code == "" {
+				s.wantDone(t, goodContact, c.attempts)
+			} else {
+				s.wantFailed(t, c.code, c.attempts)
+			}
+		})
+	}
+}
+
+func TestCallsAreBounded(t *testing.T) {
+	s := play(t, withSchema(contactSchema), replay.Answer{Status: 500}, replay.Answer{Text: "No."}, replay.Answer{Status: 500})
+	s.wantFailed(t, stream.Upstream, 2)
+	if len(s.requests) != 2+5 {
+		t.Errorf("%d calls for 2 attempts", len(s.requests))
+	}
+}
+
+func TestNewAnswer(t *testing.T) {
+	r := withSchema(contactSchema)
+	r.RepairModel, r.Raw = "second", true
+	usage := upstream.Usage{InputTokens: 10, OutputTokens: 3}
+	s := play(t, r, replay.Answer{Text: badContact, Usage: usage}, replay.Answer{Text: `{"na`, Finish: "cut"}, replay.Answer{Text: goodContact, Usage: usage})
+	s.wantDone(t, goodContact, 3)
+	if e := s.notices[0]; e.Kind != stream.Repair || e.Attempt != 2 || e.Errors[0].Path != "/email" {
+		t.Errorf("first notice: %+v", e)
+	}
+	wantIn(t, s.requests[1], `"second"`, "ada at example", "/email: ")
+	if s.requests[2] != s.requests[1] {
+		t.Errorf("after a broken connection the request changed to %s", s.requests[2])
+	}
+	if s.result.Usage != (upstream.Usage{InputTokens: 20, OutputTokens: 6}) || s.raw != badContact+`{"na`+goodContact {
+		t.Errorf("usage %v, raw %s", s.result.Usage, s.raw)
+	}
+	if slices.ContainsFunc(s.partials, func(p string) bool { return strings.Contains(p, " at ") }) {
+		t.Errorf("a bad email was shown: %s", s.partials)
+	}
+}
+
+func TestRowsStayOnScreenDuringANewAnswer(t *testing.T) {
+	s := play(t, withSchema(tableSchema), replay.Answer{Text: table(9, 6)}, replay.Answer{Text: table(9), Delay: pace})
+	s.wantDone(t, table(9), 2)
+	first := slices.IndexFunc(s.partials, func(p string) bool { return strings.Contains(p, "p5@") })
+	for _, partial := range s.partials[first:] {
+		wantIn(t, partial, "p0@", "p5@")
+	}
+}
+
+func TestCoercion(t *testing.T) {
+	answer := replay.Answer{Text: `{"name":"Ada","email":"ada@example.org","age":"36",}`}
+	r := withSchema(contactSchema)
+	s := play(t, r, answer)
+	s.wantDone(t, `{"name":"Ada","email":"ada@example.org","age":36}`, 1)
+	if fixes, _ := json.Marshal(s.result.Fixes); string(fixes) != `[{"kind":"trailing_comma","path":""},{"kind":"coerced","path":"/age"}]` {
+		t.Errorf("fixes %s", fixes)
+	}
+	r.NoCoercion = true
+	play(t, r, answer).wantFailed(t, stream.Invalid, 3)
+}
+
+func TestFixesAreListedUpToAHundred(t *testing.T) {
+	s := play(t, withSchema(`{"items":{"type":"integer"}}`), replay.Answer{Text: "[" + strings.Repeat(`'1',`, 80) + "2]"})
+	if len(s.result.Fixes) != 100 || s.result.FixCount != 160 {
+		t.Errorf("%d listed of %d", len(s.result.Fixes), s.result.FixCount)
+	}
+}
+
+func TestFailFast(t *testing.T) {
+	r := withSchema(contactSchema)
+	r.FailFast = true
+	s := play(t, r, replay.Answer{Text: `{"email":"ada at example","name":"A`, Finish: "hang"}, replay.Answer{Text: goodContact})
+	s.wantDone(t, goodContact, 2)
+	wantIn(t, s.requests[1], "/email: ")
+
+	for name, text := range map[string]string{
+		"coercible":    `{"age":"36","name":"Ada","email":"ada@example.org"}`,
+		"illustration": `Filling in {"email": "...", "name": "..."} gives:` + "\n" + goodContact,
+		"closed early": `{"name":"Ada"}, "email":"ada@example.org"}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			if s := watch(t, stream.Parse(iotest.OneByteReader(strings.NewReader(text)), r.Schema, r.Options)); s.failure != nil {
+				t.Error(s.failure)
+			}
+		})
+	}
+}
+
+func TestResetIsAnnounced(t *testing.T) {
+	text := `Maybe {"name":"Bob"}</think>` + goodContact
+	s := watch(t, stream.Parse(iotest.OneByteReader(strings.NewReader(text)), []byte(contactSchema), stream.Options{}))
+	s.wantDone(t, goodContact, 1)
+	if len(s.notices) != 1 || s.notices[0].Kind != stream.Reset {
+		t.Errorf("notices: %+v", s.notices)
+	}
+}
+
+func TestCheckAndDraft(t *testing.T) {
+	r := withSchema(contactSchema)
+	r.Draft = `{"name":"Bob","email":"bob@example.org"}`
+	if s := play(t, r, replay.Answer{Text: goodContact}); len(s.requests) > 0 {
+		t.Error("a valid draft was sent to the model")
+	}
+	r.Check = func(value json.RawMessage) error {
+		if strings.Contains(string(value), "Bob") {
+			return errors.New("that person has left")
+		}
+		return nil
+	}
+	s := play(t, r, replay.Answer{Text: goodContact})
+	s.wantDone(t, goodContact, 2)
+	wantIn(t, s.requests[0], "bob@example.org", "that person has left")
+}
+
+func TestRootThatIsNotAnObject(t *testing.T) {
+	rejection := replay.Answer{Status: 400, Error: "Invalid schema for response_format 'x': schema must be a JSON Schema of 'type: \"object\"'"}
+	for _, text := range []string{`{"value": ["a", "b"]}`, `["a", "b"]`} {
+		s := play(t, withSchema(`{"type":"array","items":{"type":"string"}}`), rejection, replay.Answer{Text: text, Delay: pace})
+		s.wantDone(t, `["a","b"]`, 1)
+		if len(s.partials) == 0 || len(s.notices) > 0 {
+			t.Errorf("partials %s, notices %v", s.partials, s.notices)
+		}
+	}
+}
+
+func TestStopping(t *testing.T) {
+	hang := replay.Answer{Text: `{"name":"A`, Finish: "hang"}
+	r := stream.Request{Model: "m", Prompt: "Go."}
+	t.Run("leaving the loop", func(t *testing.T) {
+		c, script := client(t, hang)
+		for range c.Stream(t.Context(), r) {
+			break
+		}
+		if n := len(script.Requests()); n != 1 { // and the server's Close returns
+			t.Errorf("%d calls", n)
+		}
+	})
+	t.Run("cancelling", func(t *testing.T) {
+		c, _ := client(t, hang)
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		var failure *stream.Failure
+		for _, err := range c.Stream(ctx, r) {
+			cancel()
+			errors.As(err, &failure)
+		}
+		if failure.Code != stream.Cancelled || failure.Partial == nil || !errors.Is(failure, context.Canceled) {
+			t.Errorf("%+v", failure)
+		}
+	})
+	t.Run("silence", func(t *testing.T) {
+		c, _ := client(t, hang)
+		c.Upstream.Silence = 50 * time.Millisecond
+		watch(t, c.Stream(t.Context(), r)).wantFailed(t, stream.Timeout, 1)
+	})
+}
+
+func TestBadRequests(t *testing.T) {
+	c, script := client(t, replay.Answer{Text: "{}"})
+	for want, r := range map[string]stream.Request{
+		"attempts":  {Options: stream.Options{Attempts: -1}},
+		"too large": {Schema: []byte(contactSchema), Options: stream.Options{Limits: stream.Limits{Schema: 10}}},
+		"schema":    {Schema: []byte(`{"type":"strng"}`)},
+		"two tools": {Tools: []upstream.Tool{{Name: "a"}, {Name: "a"}}},
+		"n ":        {Body: []byte(`{"n":2}`)},
+	} {
+		r.Model, r.Prompt = "m", "Go."
+		if _, err := stream.Wait(c.Stream(t.Context(), r)); err == nil || !strings.Contains(strings.ReplaceAll(err.Error(), `"`, ""), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	if len(script.Requests()) > 0 {
+		t.Error("the model was called")
+	}
+}
+
+func TestRecordings(t *testing.T) {
+	dir := filepath.Join(os.Getenv("STREAMPROXY_CORPUS"), "recordings")
+	if dir == "recordings" {
+		t.Skip("STREAMPROXY_CORPUS is not set")
+	}
+	var index []struct {
+		File     string
+		Dialect  upstream.Dialect
+		Expected struct {
+			Content, Refusal, Error string
+			Finish                  string          `json:"finish_reason"`
+			Calls                   []upstream.Call `json:"tool_calls"`
+		}
+	}
+	if data, err := os.ReadFile(filepath.Join(dir, "index.json")); err != nil || json.Unmarshal(data, &index) != nil {
+		t.Fatal("cannot read the index: ", err)
+	}
+	for _, entry := range index {
+		t.Run(entry.File, func(t *testing.T) {
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				w.Header().Set("Content-Type", "text/event-stream")
+				http.ServeFile(w, r, filepath.Join(dir, entry.File))
+			}))
+			defer server.Close()
+			want := entry.Expected
+			r := stream.Request{Model: "m", Prompt: "Go.", Options: stream.Options{Attempts: 1, Limits: stream.Limits{Retries: -1}}}
+			parts := []stream.Part{}
+			if want.Content != "" {
+				parts = append(parts, stream.Part{Type: "text", Text: want.Content})
+			}
+			for _, call := range want.Calls {
+				if !slices.ContainsFunc(r.Tools, func(tool upstream.Tool) bool { return tool.Name == call.Name }) {
+					r.Tools = append(r.Tools, upstream.Tool{Name: call.Name})
+				}
+				if call.Arguments == "" {
+					call.Arguments = "{}"
+				}
+				parts = append(parts, stream.Part{Type: "tool_call", ID: call.ID, Name: call.Name, Arguments: []byte(call.Arguments)})
+			}
+			c := stream.Client{Upstream: &upstream.Upstream{URL: server.URL, Dialect: entry.Dialect}}
+			switch s := watch(t, c.Stream(t.Context(), r)); {
+			case want.Error != "":
+				s.wantFailed(t, stream.Upstream, 1)
+				wantIn(t, s.failure.Message, want.Error)
+			case want.Refusal != "":
+				s.wantFailed(t, stream.Refused, 1)
+			case want.Finish == "length":
+				s.wantFailed(t, stream.Truncated, 1)
+			case len(want.Calls) > 0:
+				value, _ := json.Marshal(parts)
+				s.wantDone(t, string(value), 1)
+			default:
+				s.wantDone(t, want.Content, 1)
+			}
+		})
+	}
+}
