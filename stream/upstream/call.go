@@ -53,7 +53,8 @@ func (u *Upstream) Call(ctx context.Context, r Request, retries *int, yield func
 		if a.output || retries == nil || *retries <= 0 {
 			return reply, failure
 		}
-		if !l.stepDown(failure) && !(failure.Temporary && wait.sleep(ctx, failure.RetryAfter)) {
+		again := l.stepDown(failure) || failure.Temporary && wait.sleep(ctx, failure.RetryAfter)
+		if !again {
 			return reply, cmp.Or(ctx.Err(), error(failure))
 		}
 		*retries--
