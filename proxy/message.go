@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -27,12 +28,38 @@ func (s *socket) obey(m *message, text []byte) *refusal {
 	if err := json.Unmarshal(text, m); err != nil {
 		return badRequest("the message cannot be read: %v", err)
 	}
+	if m.Type == "ping" { // a page cannot see ping frames
+		s.send(s.ctx, []byte(`{"event":"pong"}`))
+		return nil
+	}
 	if m.Ref == "" || len(m.Ref) > maxRef {
 		return badRequest("a message needs a ref of 1 to %d bytes", maxRef)
 	}
 	s.mu.Lock()
-	cancel, inUse := s.refs[m.Ref]
+	c := s.channels[m.Ref]
 	s.mu.Unlock()
+	switch m.Type {
+	case "cancel": // with no channel, the ending is already on its way
+		if c != nil {
+			return c.cancel()
+		}
+	case "leave":
+		if c != nil {
+			c.stop()
+			c.release()
+		}
+	case "start", "follow":
+		if c != nil {
+			return refuse(http.StatusConflict, "ref_in_use", "this ref already names a stream on this socket")
+		}
+		return s.open(m)
+	default:
+		return badRequest("type must be start, follow, cancel, leave or ping")
+	}
+	return nil
+}
+
+func (s *socket) open(m *message) *refusal {
 	query := url.Values{}
 	for name, value := range m.Options {
 		if value != nil {
@@ -43,14 +70,6 @@ func (s *socket) obey(m *message, text []byte) *refusal {
 	switch {
 	case refused != nil:
 		return refused
-	case m.Type == "cancel" && inUse:
-		return cancel()
-	case m.Type == "cancel":
-		return nil // its ending is on the way, and the ref may soon name another stream
-	case m.Type != "start" && m.Type != "follow":
-		return badRequest("type must be start, follow or cancel")
-	case inUse:
-		return refuse(http.StatusConflict, "ref_in_use", "this ref already names a stream on this socket")
 	case m.Type == "start":
 		return s.obeyStart(m, options)
 	}
@@ -76,64 +95,28 @@ func (s *socket) obeyStart(m *message, o options) *refusal {
 	if refused != nil {
 		return refused
 	}
-	s.claim(m.Ref, func() *refusal {
+	go s.newChannel(m.Ref, func() *refusal {
 		r.cancel()
 		return nil
-	})
-	go s.carry(m.Ref, r)
+	}).carry(r)
 	return nil
 }
 
 func (s *socket) obeyFollow(m *message, o options) *refusal {
-	// Finding the stream may take a while, and the socket has other work.
 	if !s.followers.enter(s.limits.Followers) {
 		return manyFollowers
 	}
-	s.claim(m.Ref, func() *refusal {
-		if err := s.store.Cancel(s.ctx, m.Stream); err != nil {
-			return storeRefusal(err)
-		}
-		return nil
-	})
-	go func() {
-		r, refused := s.follow(s.ctx, s.caller, m.Stream, m.After, o.format)
+	c := s.newChannel(m.Ref, func() *refusal { return s.cancelStream(s.ctx, m.Stream) })
+	go func() { // finding the stream may take a while, and the socket has other work
+		defer s.followers.leave()
+		defer c.stop()
+		r, refused := s.follow(c.ctx, s.caller, m.Stream, m.After, o.format)
 		if r != nil {
-			s.followers.leave()
-			s.carry(m.Ref, r)
+			c.carry(r)
 			return
 		}
-		defer s.followers.leave()
-		if refused == nil {
-			refused = refuse(http.StatusGone, "ended", "that event was the stream's ending")
-		}
-		s.release(m.Ref)
-		s.reject(m.Ref, refused)
+		c.release()
+		s.reject(c.ctx, m.Ref, cmp.Or(refused, refuse(http.StatusGone, "ended", "that event was the stream's ending")))
 	}()
 	return nil
-}
-
-// carry delivers a stream under its ref.
-func (s *socket) carry(ref string, r *reader) {
-	defer r.close()
-	defer func() {
-		if cause := recover(); cause != nil { // as net/http does for its own goroutines
-			s.logPanic(cause)
-			s.close()
-		}
-	}()
-	if !r.deliver(s.ctx, &channel{socket: s, ref: ref}) {
-		s.close()
-	}
-}
-
-func (s *socket) claim(ref string, cancel func() *refusal) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.refs[ref] = cancel
-}
-
-func (s *socket) release(ref string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.refs, ref)
 }

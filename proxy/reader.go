@@ -53,19 +53,13 @@ func (p *Proxy) follow(ctx context.Context, c caller, id, after string, f *forma
 		return nil, badID
 	case from == format.End:
 		return nil, nil
-	case !p.followers.enter(p.limits.Followers):
-		return nil, manyFollowers
 	}
 	st, err := p.store.Open(ctx, id)
 	if err != nil {
-		p.followers.leave()
 		return nil, storeRefusal(err)
 	}
 	r := p.newReader(st, c, f, id, id)
-	r.leave = func() {
-		p.store.Leave(st)
-		p.followers.leave()
-	}
+	r.leave = func() { p.store.Leave(st) }
 	data := r.await(ctx, from.Pos)
 	var refused *refusal
 	if !r.lease.grow(len(data), producers) {
@@ -78,6 +72,13 @@ func (p *Proxy) follow(ctx context.Context, c caller, id, after string, f *forma
 		return nil, refused
 	}
 	return r, nil
+}
+
+func (p *Proxy) cancelStream(ctx context.Context, id string) *refusal {
+	if err := p.store.Cancel(ctx, id); err != nil {
+		return storeRefusal(err)
+	}
+	return nil
 }
 
 func storeRefusal(err error) *refusal {

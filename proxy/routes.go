@@ -109,6 +109,10 @@ func (p *Proxy) getStream(w http.ResponseWriter, r *http.Request) *refusal {
 	if refused != nil {
 		return refused
 	}
+	if !p.followers.enter(p.limits.Followers) {
+		return manyFollowers
+	}
+	defer p.followers.leave()
 	after := cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("after"))
 	reader, refused := p.follow(r.Context(), p.access.identify(r), r.PathValue("id"), after, options.format)
 	if reader != nil {
@@ -120,8 +124,8 @@ func (p *Proxy) getStream(w http.ResponseWriter, r *http.Request) *refusal {
 }
 
 func (p *Proxy) deleteStream(w http.ResponseWriter, r *http.Request) *refusal {
-	if err := p.store.Cancel(r.Context(), r.PathValue("id")); err != nil {
-		return storeRefusal(err)
+	if refused := p.cancelStream(r.Context(), r.PathValue("id")); refused != nil {
+		return refused
 	}
 	w.WriteHeader(http.StatusNoContent)
 	return nil

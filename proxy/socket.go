@@ -9,7 +9,6 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
-	"github.com/streamproxy/streamproxy/proxy/internal/format"
 )
 
 // A socket is a WebSocket that carries many streams, each under the client's ref.
@@ -23,8 +22,8 @@ type socket struct {
 	writing  sync.Mutex
 	deadline deadline
 
-	mu   sync.Mutex
-	refs map[string]func() *refusal // how to cancel the stream of each ref in use
+	mu       sync.Mutex
+	channels map[string]*channel // by ref
 }
 
 var socketBuffers sync.Pool
@@ -47,7 +46,7 @@ func (p *Proxy) getSocket(w http.ResponseWriter, r *http.Request) (refused *refu
 	if err != nil {
 		return refused
 	}
-	s := &socket{Proxy: p, caller: p.access.identify(r), conn: conn, refs: map[string]func() *refusal{}}
+	s := &socket{Proxy: p, caller: p.access.identify(r), conn: conn, channels: map[string]*channel{}}
 	s.deadline = deadline{set: conn.SetWriteDeadline, stall: p.limits.Stall}
 	s.ctx, s.close = context.WithCancel(p.reading)
 	var keeper sync.WaitGroup
@@ -100,14 +99,14 @@ func (s *socket) listen() {
 			refused = s.obey(&m, text)
 		}
 		if refused != nil {
-			s.reject(m.Ref, refused)
+			s.reject(s.ctx, m.Ref, refused)
 		}
 	}
 }
 
-func (s *socket) reject(ref string, r *refusal) {
+func (s *socket) reject(ctx context.Context, ref string, r *refusal) {
 	s.metrics.refusals.WithLabelValues(r.Code).Inc()
-	s.send(append(append(appendHead(nil, ref, "rejected"), `,"data":`...), append(encode(r), '}')...))
+	s.send(ctx, append(append(appendHead(nil, ref, "rejected"), `,"data":`...), append(encode(r), '}')...))
 }
 
 func appendHead(dst []byte, ref, event string) []byte {
@@ -115,35 +114,15 @@ func appendHead(dst []byte, ref, event string) []byte {
 	return append(append(append(dst, `,"event":"`...), event...), '"')
 }
 
-// send writes one message. If it cannot, the socket closes.
-func (s *socket) send(message []byte) {
+// send writes one message, unless ctx is done. If it cannot, the socket closes.
+func (s *socket) send(ctx context.Context, message []byte) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
+	if ctx.Err() != nil {
+		return
+	}
 	w, err := s.conn.NextWriter(websocket.TextMessage)
 	if err != nil || s.deadline.write(w, message, time.Now()) != nil || w.Close() != nil {
 		s.close()
 	}
 }
-
-// A channel is the outlet of one ref.
-type channel struct {
-	*socket
-	ref    string
-	buffer []byte
-}
-
-// Send implements [format.Sink].
-func (c *channel) Send(e format.Event) {
-	if e.Data == nil {
-		return // the socket has its own heartbeat
-	}
-	if e.ID == format.End {
-		c.release(c.ref) // first, since the client may use it again as soon as it reads this
-	}
-	b := e.ID.Append(append(appendHead(c.buffer[:0], c.ref, e.Name), `,"id":"`...))
-	c.buffer = append(append(append(b, `","data":`...), e.Data...), '}')
-	c.send(c.buffer)
-}
-
-// Flush implements outlet. Each event has been written already.
-func (c *channel) Flush(time.Time) (wrote bool, err error) { return false, c.ctx.Err() }

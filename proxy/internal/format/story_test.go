@@ -1,0 +1,154 @@
+package format_test
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/partialjson"
+	"github.com/streamproxy/streamproxy/proxy/internal/format"
+	"github.com/streamproxy/streamproxy/proxy/internal/journal"
+)
+
+// A story is a journal, and what a reader should make of it.
+type story struct {
+	journal.Journal
+	ends    []int          // where each record ends
+	values  map[int][]byte // the value at each of those offsets
+	value   []byte
+	notices []string
+	final   []byte // nil if the stream failed
+}
+
+func (s *story) add(r journal.Record) {
+	end := s.Append(r)
+	if s.values == nil {
+		s.values = map[int][]byte{}
+	}
+	s.ends, s.values[end] = append(s.ends, end), s.value
+}
+
+func (s *story) notice(kind journal.Kind) {
+	data := fmt.Sprintf(`{"n":%d}`, len(s.notices))
+	s.notices = append(s.notices, data)
+	s.add(journal.Record{Kind: kind, Data: []byte(data)})
+}
+
+// answer records a model's text, which arrives in pieces of a few bytes.
+func (s *story) answer(text string, pieceSize func() int, raw bool) {
+	var p partialjson.Parser
+	for text != "" {
+		n := min(len(text), pieceSize())
+		_, _ = p.WriteString(text[:n])
+		if text = text[n:]; raw {
+			s.notice(journal.Raw)
+		}
+		if tape, kept := p.Stable(); kept < len(tape) {
+			more := bytes.Clone(tape[kept:])
+			s.value = bytes.Clone(p.Snapshot())
+			s.add(journal.Record{Kind: journal.Edit, Kept: kept, Data: more})
+		}
+	}
+}
+
+func (s *story) done(value []byte) {
+	s.final, s.value = value, value
+	s.add(journal.Record{Kind: journal.Final, Data: value})
+	s.Append(journal.Record{Kind: journal.Done, Data: []byte(`{"attempts":1}`)})
+	data, _ := s.Bytes()
+	s.ends[len(s.ends)-1] = len(data) // the two come together
+}
+
+func (s *story) fail() {
+	s.add(journal.Record{Kind: journal.Failed, Data: []byte(`{"code":"invalid","message":"a \"b\"\nc"}`)})
+}
+
+// randomStory has up to three answers, whole or cut, with repairs and resets
+// between them, and then fails, or ends with the last answer or another value.
+func randomStory(rng *rand.Rand) *story {
+	s, root, raw := &story{}, rng.IntN(12), rng.IntN(3) == 0
+	var text string
+	for attempt := range 1 + rng.IntN(3) {
+		if attempt > 0 {
+			s.notice(journal.Repair)
+			s.notice(journal.Reset)
+		}
+		if rng.IntN(8) == 0 {
+			root = rng.IntN(12)
+		}
+		text = randomJSON(rng, root, 3)
+		s.answer(text[:min(len(text), rng.IntN(3*len(text)))], func() int { return 1 + rng.IntN(6) }, raw)
+	}
+	switch final, err := partialjson.Repair([]byte(text)); {
+	case rng.IntN(4) == 0 || err != nil:
+		s.fail()
+	case rng.IntN(3) == 0 && !strings.Contains(text, `\d`):
+		s.done(ordered.Trusted([]byte(randomJSON(rng, root, 3))).JSON())
+	default:
+		s.done(final)
+	}
+	return s
+}
+
+func randomJSON(rng *rand.Rand, kind, depth int) string {
+	pick := func(choices ...string) string { return choices[rng.IntN(len(choices))] }
+	switch {
+	case kind == 0 || depth == 0:
+		return pick("1", "12", "-0.5", "true", "null", `""`)
+	case kind <= 2:
+		return pick(`"plain text"`, `"\n\ndata: x\r\n"`, `"你好 😀"`, `"a\"b\\"`, `"}],"`)
+	}
+	items := make([]string, rng.IntN(5))
+	for i := range items {
+		items[i] = randomJSON(rng, rng.IntN(7), depth-1)
+		if kind > 4 {
+			items[i] = pick(`"a"`, `"b"`, `"c"`, `"a/~b"`, `"\"\n"`) + ":" + items[i]
+		}
+	}
+	if kind > 4 {
+		return "{" + strings.Join(items, ",") + "}"
+	}
+	return "[" + strings.Join(items, ",") + "]"
+}
+
+// events is a sink that keeps all.
+type events []format.Event
+
+func (list *events) Send(e format.Event) {
+	e.Data = bytes.Clone(e.Data)
+	*list = append(*list, e)
+}
+
+func (list *events) bytes() []byte {
+	var all []byte
+	for _, e := range *list {
+		all = append(all, e.Data...)
+	}
+	return all
+}
+
+func newView(f *format.Format) *format.View {
+	return format.NewView(f, format.Options{Stream: "S", Thread: "T", Run: "R", Rate: 64 << 10})
+}
+
+// read shows a story to a view that wakes at random, from the offset from on.
+func (s *story) read(v *format.View, from int, rng *rand.Rand) (got events) {
+	data, _ := s.Bytes()
+	v.Start(&got)
+	now, sleepiness := time.Now(), 1+rng.IntN(5)
+	first, _ := slices.BinarySearch(s.ends, from)
+	for _, end := range s.ends[first:] {
+		if end < len(data) && rng.IntN(sleepiness) > 0 {
+			continue
+		}
+		now = now.Add(time.Duration(rng.IntN(1000)) * time.Microsecond)
+		if v.Read(data[:end], now); end < len(data) && rng.IntN(20) == 0 {
+			v.Heartbeat()
+		}
+	}
+	return got
+}
