@@ -1,0 +1,90 @@
+// Package batch runs one task over many inputs, concurrently and in bounded
+// memory, and writes the results in the order of the inputs.
+package batch
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/internal/fanout"
+)
+
+// BadInput is the code of a row that could not be read, or that the task refused.
+// No model was called for it.
+const BadInput stream.Code = "bad_input"
+
+// An Input is one row of a file.
+type Input struct {
+	Row   int             // its position among the rows, from 1
+	Line  int             // the line on which it begins, from 1
+	Value json.RawMessage // nil if Err is set
+	Err   error           // why it could not be read
+}
+
+// An Outcome is how one input ended. Exactly one of Result and Failure is set.
+type Outcome struct {
+	Input
+	Result  *stream.Result
+	Failure *stream.Failure
+}
+
+// A Job is a task to run for each input.
+type Job struct {
+	// Prepare makes the request for one input. It is called concurrently.
+	Prepare func(input json.RawMessage) (stream.Run, error)
+
+	Concurrency int    // inputs in progress at once; default 8
+	Progress    func() // if set, called concurrently as each input ends
+}
+
+// Run yields the outcome of each input, in order. A failed input does not stop
+// the rest, and a slow one delays them only once 64 MiB of outcomes wait behind it.
+//
+// When ctx is done, no more inputs begin. Those in progress fail, and all that
+// had finished are still yielded.
+func (j Job) Run(ctx context.Context, inputs iter.Seq[Input]) iter.Seq[Outcome] {
+	return fanout.Map(ctx, inputs, j.Concurrency, j.Do)
+}
+
+// Do runs one input.
+func (j Job) Do(ctx context.Context, in Input) Outcome {
+	if j.Progress != nil {
+		defer j.Progress()
+	}
+	outcome := Outcome{Input: in}
+	var run stream.Run
+	err := in.Err
+	if err == nil {
+		run, err = j.Prepare(in.Value)
+	}
+	if err != nil {
+		outcome.Failure = &stream.Failure{Code: BadInput, Message: fmt.Sprintf("line %d: %v", in.Line, err), Err: err}
+	} else if outcome.Result, err = stream.Wait(run(ctx)); err != nil && !errors.As(err, &outcome.Failure) {
+		outcome.Failure = &stream.Failure{Code: stream.Lost, Message: err.Error(), Err: err}
+	}
+	return outcome
+}
+
+// Size is roughly the bytes of memory that o holds.
+func (o Outcome) Size() int {
+	if o.Result != nil {
+		return len(o.Value) + len(o.Result.Value) + len(o.Result.Message.Text)
+	}
+	size := len(o.Value) + len(o.Failure.Partial)
+	for _, answer := range o.Failure.Answers {
+		size += len(answer)
+	}
+	return size
+}
+
+// Status is "done" or "failed".
+func (o Outcome) Status() string {
+	if o.Result != nil {
+		return "done"
+	}
+	return "failed"
+}

@@ -1,0 +1,36 @@
+package batch_test
+
+import (
+	"context"
+	"encoding/json"
+	"log"
+	"net/http/httptest"
+	"os"
+	"strings"
+
+	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/batch"
+	"github.com/streamproxy/streamproxy/stream/replay"
+	"github.com/streamproxy/streamproxy/stream/upstream"
+)
+
+func Example() {
+	// A scripted model stands in for a real one.
+	model := httptest.NewServer(replay.Script(replay.Answer{Text: `{"mood":"glad"}`, Usage: upstream.Usage{InputTokens: 9, OutputTokens: 5}}))
+	defer model.Close()
+	client := stream.Client{Upstream: &upstream.Upstream{URL: model.URL}}
+	ctx, file := context.Background(), strings.NewReader("{\"text\":\"Good <3\"}\noops\n")
+
+	job := batch.Job{Prepare: func(input json.RawMessage) (stream.Run, error) {
+		return client.Prepare(stream.Request{Model: "small", Prompt: "Give the mood of " + string(input)})
+	}}
+	write := batch.JSONLines(os.Stdout)
+	for outcome := range job.Run(ctx, batch.Read(file)) {
+		if err := write(outcome); err != nil {
+			log.Fatal(err)
+		}
+	}
+	// Output:
+	// {"row":1,"line":1,"status":"done","input":{"text":"Good <3"},"value":{"mood":"glad"},"attempts":1,"fixes":[],"fix_count":0,"usage":{"input_tokens":9,"output_tokens":5}}
+	// {"row":2,"line":2,"status":"failed","input":null,"code":"bad_input","message":"line 2: not JSON: invalid character 'o' looking for beginning of value","errors":[],"partial":null,"attempts":0,"usage":{"input_tokens":0,"output_tokens":0}}
+}

@@ -1,0 +1,179 @@
+package batch
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	"github.com/streamproxy/streamproxy/internal/textfile"
+)
+
+// maxRow is the most bytes in one row.
+const maxRow = 32 << 20
+
+var errTooLong = fmt.Errorf("the row is longer than %d MiB", maxRow>>20)
+
+// Read yields the rows of a text file, holding one at a time. The file is JSON
+// Lines or, if it begins with "[", one JSON array. Blank lines are skipped, and
+// an object may be indented over several lines, as jq writes it.
+//
+// A row that is not JSON, or is longer than 32 MiB, has Err set. In an array it
+// is also the last, since nothing tells where the next begins.
+func Read(r io.Reader) iter.Seq[Input] {
+	return func(yield func(Input) bool) {
+		f := &file{Reader: bufio.NewReader(textfile.NewReader(r)), line: 1}
+		rows := f.lines
+		if first, _ := f.skipSpace(); first == '[' {
+			rows = f.elements
+		}
+		count := 0
+		for in := range rows {
+			count++
+			if in.Row = count; !yield(in) {
+				return
+			}
+		}
+	}
+}
+
+type file struct {
+	*bufio.Reader
+	line int   // of the next byte
+	err  error // what ended the reading, which bufio reports only once
+}
+
+// peek returns the next byte, if there is one.
+func (f *file) peek() (byte, bool) {
+	var next []byte
+	if f.err == nil {
+		next, f.err = f.Peek(1)
+	}
+	if f.err != nil {
+		return 0, false
+	}
+	return next[0], true
+}
+
+// skipSpace is peek for the next byte that is not whitespace.
+func (f *file) skipSpace() (byte, bool) {
+	for {
+		c, ok := f.peek()
+		if c == '\n' {
+			f.line++
+		} else if c != ' ' && c != '\t' && c != '\r' {
+			return c, ok
+		}
+		_, _ = f.Discard(1) // it is buffered
+	}
+}
+
+// appendLine appends the rest of the line to row, or enough of it to pass maxRow.
+func (f *file) appendLine(row []byte) []byte {
+	for {
+		piece, err := f.ReadSlice('\n')
+		if len(row) <= maxRow {
+			row = append(row, piece...)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			if f.err = err; err == nil {
+				f.line++
+			}
+			return row
+		}
+	}
+}
+
+// appendIndented appends what follows the line "{": the indented lines, and the
+// one that closes them.
+func (f *file) appendIndented(row []byte) []byte {
+	for {
+		switch c, _ := f.peek(); c {
+		case ' ', '\t', '\r', '\n', '"':
+			row = f.appendLine(row)
+		case '}':
+			return f.appendLine(row)
+		default:
+			return row
+		}
+	}
+}
+
+func (f *file) lines(yield func(Input) bool) {
+	for _, more := f.skipSpace(); more; _, more = f.skipSpace() {
+		in := Input{Line: f.line}
+		row := f.appendLine(nil)
+		if string(bytes.TrimSpace(row)) == "{" {
+			row = f.appendIndented(row)
+		}
+		if len(row) > maxRow {
+			in.Err = errTooLong
+		} else if err := json.Unmarshal(row, &in.Value); err != nil {
+			in.Err = fmt.Errorf("not JSON: %w", err)
+		}
+		if in.Err != nil && f.err != nil && !errors.Is(f.err, io.EOF) {
+			break
+		}
+		if !yield(in) {
+			return
+		}
+	}
+	if !errors.Is(f.err, io.EOF) {
+		yield(Input{Line: f.line, Err: unread(f.err)})
+	}
+}
+
+func (f *file) elements(yield func(Input) bool) {
+	m := &meter{file: f}
+	decoder := json.NewDecoder(m)
+	line := func() int { // at which the decoder stands
+		ahead, _ := io.ReadAll(decoder.Buffered())
+		return f.line - newlines(ahead)
+	}
+	_, err := decoder.Token()
+	for err == nil && decoder.More() {
+		var value json.RawMessage
+		if err = decoder.Decode(&value); err == nil && !yield(Input{Line: line() - newlines(value), Value: value}) {
+			return
+		}
+		m.read = 0
+	}
+	if err == nil {
+		_, err = decoder.Token()
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("the array is not closed")
+	} else if err == nil {
+		if _, err = decoder.Token(); errors.Is(err, io.EOF) {
+			return
+		}
+		err = errors.New("more text follows the array")
+	}
+	rest, _ := io.ReadAll(decoder.Buffered())
+	yield(Input{Line: f.line - newlines(bytes.TrimLeft(rest, " \t\r\n")), Err: unread(err)})
+}
+
+func unread(err error) error {
+	return fmt.Errorf("%w; the rest of the file was not read", err)
+}
+
+func newlines(text []byte) int { return bytes.Count(text, []byte{'\n'}) }
+
+// A meter counts the lines that a json.Decoder reads, and bounds each element.
+type meter struct {
+	file *file
+	read int // bytes since the last element
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	if m.read > maxRow {
+		return 0, errTooLong
+	}
+	n, err := m.file.Read(p[:min(len(p), 1024)]) // what is read ahead is counted again for each element
+	m.read += n
+	m.file.line += newlines(p[:n])
+	return n, err
+}
