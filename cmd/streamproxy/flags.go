@@ -1,0 +1,104 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/streamproxy/streamproxy/proxy"
+	"github.com/streamproxy/streamproxy/stream"
+)
+
+// textLimits bound the reading of one answer.
+type textLimits struct {
+	MaxDepth      count `default:"1000" help:"Levels of nesting."`
+	MaxAnswer     size  `default:"16MiB" help:"Size of one answer."`
+	MaxSchema     size  `default:"1MiB" help:"Size of one schema."`
+	MaxWhitespace size  `default:"64KiB" help:"Unbroken whitespace in an answer."`
+}
+
+func (f textLimits) limits() stream.Limits {
+	return stream.Limits{Depth: int(f.MaxDepth), Answer: int(f.MaxAnswer), Schema: int(f.MaxSchema), Whitespace: int(f.MaxWhitespace)}
+}
+
+// callLimits bound one stream's use of a model.
+type callLimits struct {
+	textLimits
+	Retries uint16   `default:"5" help:"Upstream calls in one stream, beyond one for each attempt."`
+	Silence duration `default:"5m" help:"How long an upstream may send nothing."`
+}
+
+func (f callLimits) limits() stream.Limits {
+	limits := f.textLimits.limits()
+	limits.Retries = cmp.Or(int(f.Retries), -1)
+	return limits
+}
+
+// serverLimits bound the proxy.
+type serverLimits struct {
+	MaxAttempts      count    `default:"10" help:"The most attempts that a caller may ask for."`
+	MaxRequest       size     `default:"32MiB" help:"Size of a request."`
+	MaxPublicRequest size     `default:"64KiB" help:"Size of a request for a public task."`
+	PublicRate       count    `default:"30" help:"Streams that a client without the key may start in a minute."`
+	MaxStreams       count    `default:"10000" help:"Running streams."`
+	MaxFollowers     count    `default:"20000" help:"Sockets, and readers that did not start their stream."`
+	MaxMemory        size     `default:"1GiB" help:"Memory for requests, running streams and their readers."`
+	MaxRetained      size     `default:"128MiB" help:"Memory for ended streams."`
+	SnapshotRate     size     `default:"64KiB" help:"Snapshots sent to one reader in a second."`
+	Heartbeat        duration `default:"15s" help:"The longest that a reader hears nothing."`
+	Unread           duration `default:"15s" help:"Until a stream with no reader is cancelled."`
+	Retention        duration `default:"5m" help:"How long an ended stream stays readable."`
+	Stall            duration `default:"1m" help:"Until a client that takes or sends nothing is disconnected."`
+	NodeSilence      duration `default:"10s" help:"Until the streams of a node that Redis does not hear are lost."`
+	Drain            duration `default:"25s" help:"How long streams may go on after SIGTERM or SIGINT."`
+}
+
+func (f serverLimits) with(each stream.Limits) proxy.Limits {
+	return proxy.Limits{
+		Stream: each, Attempts: int(f.MaxAttempts), Request: int(f.MaxRequest), PublicRequest: int(f.MaxPublicRequest),
+		PublicRate: int(f.PublicRate), Streams: int(f.MaxStreams), Followers: int(f.MaxFollowers),
+		Memory: int(f.MaxMemory), Retained: int(f.MaxRetained), SnapshotRate: int(f.SnapshotRate),
+		Heartbeat: time.Duration(f.Heartbeat), Unread: time.Duration(f.Unread), Retention: time.Duration(f.Retention),
+		Stall: time.Duration(f.Stall), NodeSilence: time.Duration(f.NodeSilence), Drain: time.Duration(f.Drain),
+	}
+}
+
+// The types of limits refuse zero, which the packages would take for "the default".
+type (
+	count    int
+	size     int // bytes
+	duration time.Duration
+)
+
+func (c *count) UnmarshalText(text []byte) error {
+	n, err := strconv.Atoi(string(text))
+	if *c = count(n); err != nil || n < 1 {
+		return errors.New("expected a whole number from 1")
+	}
+	return nil
+}
+
+var units = map[string]int{"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30}
+
+func (s *size) UnmarshalText(text []byte) error {
+	name := strings.TrimLeft(string(text), "0123456789")
+	n, err := strconv.Atoi(strings.TrimSuffix(string(text), name))
+	unit := units[strings.ToLower(strings.TrimSpace(name))]
+	if err != nil || n < 1 || unit == 0 || n > math.MaxInt/unit {
+		return fmt.Errorf("expected a size such as 65536, 64KiB or 16MiB, not %q", text)
+	}
+	*s = size(n * unit)
+	return nil
+}
+
+func (d *duration) UnmarshalText(text []byte) error {
+	n, err := time.ParseDuration(string(text))
+	if *d = duration(n); err != nil || n <= 0 {
+		return fmt.Errorf("expected a duration above zero, such as 500ms, 30s or 5m, not %q", text)
+	}
+	return nil
+}

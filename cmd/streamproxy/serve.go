@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"os"
+
+	"github.com/redis/go-redis/v9/logging"
+
+	"github.com/streamproxy/streamproxy/proxy"
+	"github.com/streamproxy/streamproxy/stream/task"
+	"github.com/streamproxy/streamproxy/web/demo"
+)
+
+type serveCmd struct {
+	Listen string `default:"127.0.0.1:8080" placeholder:"ADDRESS" help:"Where to listen; by default ${default}. Beyond loopback it needs --api-key."`
+	modelFlags
+	APIKey       string       `placeholder:"KEY" help:"The bearer token that callers must send, except for public tasks."`
+	AllowOrigin  []string     `placeholder:"ORIGIN" help:"Another site whose pages may call the proxy, or * for all. Repeatable."`
+	TrustedProxy []string     `placeholder:"CIDR" help:"A reverse proxy whose X-Forwarded-For is believed. Repeatable."`
+	Redis        string       `placeholder:"URL" help:"A Redis through which several proxies share their streams."`
+	LogFormat    string       `default:"text" enum:"text,json" help:"The log's format: text or json."`
+	LogLevel     slog.Level   `default:"info" help:"The least level to log: debug, info, warn or error."`
+	ServerLimits serverLimits `embed:"" group:"Limits"`
+}
+
+func (c *serveCmd) Run(ctx context.Context) error {
+	log := c.logger()
+	slog.SetDefault(log)
+	logging.Disable() // go-redis's own lines are not structured; the proxy logs Redis's troubles
+	config, err := c.load()
+	if err != nil {
+		return err
+	}
+	p, err := proxy.New(proxy.Config{
+		Upstreams: config.Upstreams, Tasks: served(config.Tasks), Demo: demoPage(config),
+		APIKey: c.APIKey, AllowOrigins: c.AllowOrigin, TrustedProxies: c.TrustedProxy, Redis: c.Redis,
+		Logger: log, Limits: c.ServerLimits.with(c.Limits.limits()),
+	})
+	if err != nil {
+		return err
+	}
+	listener, err := p.Listen(c.Listen)
+	if err != nil {
+		return err
+	}
+	if offline(config) {
+		log.Info("no upstream configured: answers are scripted, not a model's; set --upstream to use one")
+	}
+	log.Info("listening", "url", "http://"+listener.Addr().String(), "tasks", len(config.Tasks), "version", version())
+	return p.Serve(ctx, listener)
+}
+
+func (c *serveCmd) logger() *slog.Logger {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	if c.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
+}
+
+func served(tasks map[string]*task.Task) map[string]proxy.Task {
+	served := map[string]proxy.Task{}
+	for name, t := range tasks {
+		served[name] = proxy.Task{Public: t.Public, Prepare: t.Prepare}
+	}
+	return served
+}
+
+func demoPage(config *task.Config) http.Handler {
+	if u := config.Upstreams[""]; u != nil && !offline(config) {
+		return demo.Handler(demo.Config{Live: true, Dialect: string(u.Dialect)})
+	}
+	return demo.Handler(demo.Config{})
+}

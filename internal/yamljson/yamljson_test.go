@@ -1,0 +1,43 @@
+package yamljson
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestParse(t *testing.T) {
+	bomb := "a0: &a0 [x, x]\n"
+	for i := 1; i < 40; i++ {
+		bomb += fmt.Sprintf("a%d: &a%d [*a%d, *a%d]\n", i, i, i-1, i-1)
+	}
+	for text, want := range map[string]string{
+		"z: 1\nm: 2\na: 3":                                `{"z":1,"m":2,"a":3}`,
+		"[no, on, y, off, NO, true, False, ~, null]":      `["no","on","y","off","NO",true,false,null,null]`,
+		"no: 1\n200: 2\nnull: 3":                          `{"no":1,"200":2,"null":3}`,
+		"[2024-01-02, 2024-01-02 10:00:00, 12:30, 1.2.3]": `["2024-01-02","2024-01-02 10:00:00","12:30","1.2.3"]`,
+		"[1.10, 1e3, 123456789012345678901234567890, -0]": `[1.10,1e3,123456789012345678901234567890,-0]`,
+		"[1e999, '1', !!str 2, .5, +3, 0x10, 1_000]":      `[1e999,"1","2",0.5,3,16,1000]`,
+		"a: &a {z: 1, y: 2}\nb: {x: 0, y: 3, <<: *a}":     `{"a":{"z":1,"y":2},"b":{"x":0,"y":3,"z":1}}`,
+		"<<: [{a: 1}, {a: 2, b: 2}]\nb: 3":                `{"a":1,"b":3}`,
+		"# nothing\n":                                     `null`,
+		"---\na: 1\n---\n":                                `{"a":1}`,
+
+		"a: 1\n---\nb: 2": "line 2: a second document",
+		"\nzip: 01234":    "line 2: 01234 could be text",
+		"a: .inf":         "line 1: .inf is not a JSON value",
+		"a: !include b":   "line 1: the tag !include",
+		"a: &a\n  b: *a":  "line 2: *a contains itself",
+		"a: 1\n<<: 2":     "line 2: << takes a mapping",
+		"a: 1\nb: *none":  "line 2: unknown anchor",
+		bomb:              "expands to more than",
+	} {
+		doc, err := Parse([]byte(text))
+		if err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+		if err == nil && string(doc.Root.JSON()) != want {
+			t.Errorf("%q: got %s, want %s", text, doc.Root.JSON(), want)
+		}
+	}
+}

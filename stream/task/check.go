@@ -1,0 +1,123 @@
+package task
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/schema"
+	"github.com/streamproxy/streamproxy/stream/upstream"
+)
+
+// A mistake is a fault in a task's definition.
+type mistake struct {
+	at  []string // the keys that lead to it in the task's YAML
+	err error
+}
+
+// Check reports the mistakes in the task and in those that it leads to. It calls no
+// model. [Load] has already checked its tasks.
+func (t *Task) Check() error {
+	var errs []error
+	for _, m := range t.compile() {
+		errs = append(errs, fmt.Errorf("task %s: %w", strings.TrimSpace(t.Name+" "+strings.Join(m.at, ".")), m.err))
+	}
+	if errs != nil { // which includes a cycle
+		return errors.Join(errs...)
+	}
+	for _, step := range t.Steps {
+		for _, next := range step.tasks() {
+			errs = append(errs, next.Check())
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// compile readies the task's own templates and schemas, once.
+func (t *Task) compile() []mistake {
+	t.once.Do(func() {
+		var err error
+		t.system, err = parsePrompt(t.System)
+		t.note(err, "system")
+		t.prompt, err = parsePrompt(t.Prompt)
+		t.note(err, "prompt")
+		t.input, err = compileOptional(t.InputSchema)
+		t.note(err, "input_schema")
+		if len(t.Steps) > 0 {
+			t.checkSteps()
+		} else {
+			t.checkRequest()
+		}
+		for i, resort := range t.LastResorts {
+			t.note(resort.check(t), "last_resorts", strconv.Itoa(i))
+		}
+		if t.Moderation != nil {
+			t.note(checkUpstream(t.Moderation.Upstream), "moderation")
+		}
+	})
+	return t.mistakes
+}
+
+func (t *Task) note(err error, at ...string) {
+	if err != nil {
+		t.mistakes = append(t.mistakes, mistake{at, err})
+	}
+}
+
+func compileOptional(doc json.RawMessage) (*schema.Schema, error) {
+	if doc == nil {
+		return nil, nil
+	}
+	return schema.Compile(doc)
+}
+
+func checkUpstream(u *upstream.Upstream) error {
+	if u == nil {
+		return errors.New("name the upstream to use")
+	}
+	return u.Check()
+}
+
+// checkRequest finds what would make every request of the task fail.
+func (t *Task) checkRequest() {
+	params, _ := ordered.Parse(t.Params)
+	if t.Prompt == "" && !t.Conversation && params.Get("messages") == nil && params.Get("input") == nil {
+		t.note(errors.New("a task needs a prompt, steps or conversation: true"))
+	}
+	if t.Model == "" && params.Get("model") == nil {
+		t.note(errors.New("a task needs a model"))
+	}
+	t.note(checkUpstream(t.Upstream), "upstream")
+	_, err := compileOptional(t.Schema)
+	t.note(err, "schema")
+	for i, tool := range t.Tools {
+		if tool.Name == "" {
+			t.note(errors.New("a tool needs a name"), "tools", strconv.Itoa(i))
+		}
+		_, err := compileOptional(tool.Schema)
+		t.note(err, "tools", strconv.Itoa(i), "schema")
+	}
+	t.answer = t.Schema
+	if len(t.mistakes) > 0 {
+		return
+	}
+	request := t.request(t.Options)
+	request.Prompt = "?"
+	_, err = stream.Client{Upstream: t.Upstream}.Prepare(request)
+	t.note(err)
+	if whole, err := t.Upstream.Inspect(upstreamRequest(request)); err == nil {
+		t.answer, t.hasTools = whole.Schema, len(whole.Tools) > 0
+	}
+}
+
+func upstreamRequest(r stream.Request) upstream.Request {
+	turns := r.Messages[:len(r.Messages):len(r.Messages)]
+	if r.Prompt != "" {
+		turns = append(turns, upstream.Message{Role: "user", Text: r.Prompt})
+	}
+	return upstream.Request{Body: r.Body, Model: r.Model, System: r.System, Messages: turns, Schema: r.Schema, Tools: r.Tools}
+}

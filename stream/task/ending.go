@@ -1,0 +1,99 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/upstream"
+)
+
+type (
+	events = iter.Seq2[stream.Event, error]
+	sink   = func(stream.Event, error) bool
+)
+
+// An ending is how a stream ended: with a result, with a failure, or with neither
+// because its reader left.
+type ending struct {
+	result  *stream.Result
+	failure *stream.Failure
+}
+
+// layer makes a run of a function that yields all but the ending, and returns that.
+func layer(body func(context.Context, sink) ending) stream.Run {
+	return func(ctx context.Context) events {
+		return func(yield sink) {
+			switch end := body(ctx, yield); {
+			case end.failure != nil:
+				yield(stream.Event{}, end.failure)
+			case end.result != nil:
+				yield(stream.Event{Kind: stream.Done, Value: end.result.Value, Result: end.result}, nil)
+			}
+		}
+	}
+}
+
+// relay passes on all of a stream but its ending, which it returns.
+func relay(from events, yield sink) ending {
+	for event, err := range from {
+		switch {
+		case err != nil:
+			return ending{failure: asFailure(err)}
+		case event.Kind == stream.Done:
+			return ending{result: event.Result}
+		case !yield(event, nil):
+			return ending{}
+		}
+	}
+	return ending{}
+}
+
+func discard(stream.Event, error) bool { return true }
+
+func asFailure(err error) *stream.Failure {
+	if failure, ok := errors.AsType[*stream.Failure](err); ok {
+		return failure
+	}
+	return &stream.Failure{Code: stream.Invalid, Message: err.Error(), Err: err}
+}
+
+// cost returns where the ending counts its attempts and tokens.
+func (e ending) cost() (attempts *int, usage *upstream.Usage) {
+	switch {
+	case e.failure != nil:
+		return &e.failure.Attempts, &e.failure.Usage
+	case e.result != nil:
+		return &e.result.Attempts, &e.result.Usage
+	}
+	return new(int), new(upstream.Usage)
+}
+
+// after adds the cost of what came before to e.
+func (e ending) after(before ending) ending {
+	attempts, usage := e.cost()
+	moreAttempts, moreUsage := before.cost()
+	*attempts += *moreAttempts
+	usage.Add(*moreUsage)
+	return e
+}
+
+// plainCauses replace the messages that may quote a model.
+var plainCauses = map[stream.Code]string{
+	stream.Invalid:   "the answer did not fit its schema",
+	stream.Malformed: "the answer was broken JSON",
+	stream.NoJSON:    "the answer held no JSON",
+	stream.Truncated: "the answer was cut off",
+	stream.Refused:   "the answer was refused",
+	stream.Upstream:  "the upstream failed", // some vendors quote the failed generation
+}
+
+// conceal takes out of a failure's JSON all that a model wrote. The cause stays in Err.
+func conceal(f *stream.Failure) {
+	whole := *f
+	f.Partial, f.Errors, f.Fallback, f.Err = nil, nil, nil, &whole
+	if cause, ok := plainCauses[f.Code]; ok {
+		f.Message = cause
+	}
+}

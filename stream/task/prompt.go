@@ -1,0 +1,229 @@
+package task
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+	"text/template/parse"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+)
+
+// A prompt is a template in which every value that is printed or ranged over passes
+// a guard first. Unlike the option missingkey=error, that also catches null, and it
+// leaves if, with and or free to test for an optional input.
+type prompt struct {
+	template *template.Template // nil for no text
+	needs    []string           // the inputs that it uses whatever the others are
+}
+
+func parsePrompt(text string) (*prompt, error) {
+	p := &prompt{}
+	if text == "" {
+		return p, nil
+	}
+	t, err := template.New("").Parse(text)
+	if err != nil {
+		return p, err
+	}
+	p.template = t
+	for _, part := range t.Templates() {
+		err = errors.Join(err, p.guardList(part.Root, part == t))
+	}
+	return p, err
+}
+
+// guardList guards the actions of a list. They are certain if they always run, on the whole input.
+func (p *prompt) guardList(list *parse.ListNode, certain bool) (err error) {
+	if list == nil {
+		return nil
+	}
+	for _, node := range list.Nodes {
+		var branch parse.BranchNode
+		switch n := node.(type) {
+		case *parse.ActionNode:
+			if len(n.Pipe.Decl) == 0 {
+				p.guard(n.Pipe, "_show", certain)
+			}
+		case *parse.RangeNode:
+			p.guard(n.Pipe, "_list", certain)
+			branch = n.BranchNode
+		case *parse.IfNode:
+			branch = n.BranchNode
+		case *parse.WithNode:
+			branch = n.BranchNode
+		case *parse.TemplateNode:
+			if p.template.Lookup(n.Name) == nil {
+				return fmt.Errorf("template %q is not defined", n.Name)
+			}
+		}
+		err = errors.Join(err, p.guardList(branch.List, false), p.guardList(branch.ElseList, false))
+	}
+	return err
+}
+
+// printers are the functions that would turn a missing value into text such as <nil>.
+var printers = []string{"print", "printf", "println", "html", "js", "urlquery"}
+
+// guard sends the result of a pipeline through a function of [data].
+func (p *prompt) guard(pipe *parse.PipeNode, function string, certain bool) {
+	name := inputName(pipe.String())
+	if field, ok := pipe.Cmds[0].Args[0].(*parse.FieldNode); ok && certain && len(pipe.Cmds) == 1 {
+		p.needs = append(p.needs, strings.Join(field.Ident, "."))
+	}
+	var commands []*parse.CommandNode
+	for _, c := range pipe.Cmds {
+		if slices.Contains(printers, c.Args[0].String()) {
+			if len(commands) > 0 {
+				commands = append(commands, call("_show", name))
+			}
+			for i := 1; i < len(c.Args); i++ {
+				inner, ok := c.Args[i].(*parse.PipeNode)
+				if !ok {
+					inner = &parse.PipeNode{NodeType: parse.NodePipe, Cmds: []*parse.CommandNode{command(c.Args[i])}}
+				}
+				p.guard(inner, "_show", certain)
+				c.Args[i] = inner
+			}
+		}
+		commands = append(commands, c)
+	}
+	pipe.Cmds = append(commands, call(function, name))
+}
+
+func command(args ...parse.Node) *parse.CommandNode {
+	return &parse.CommandNode{NodeType: parse.NodeCommand, Args: args}
+}
+
+func call(function, name string) *parse.CommandNode {
+	return command(parse.NewIdentifier(function), &parse.StringNode{NodeType: parse.NodeString, Quoted: strconv.Quote(name), Text: name})
+}
+
+// reference finds index . "name" or .name, and skips other strings, which are the prompt's own words.
+var reference = regexp.MustCompile(`index [.$] "([^"]*)"|"(?:[^"\\]|\\.)*"|` + "`[^`]*`" + `|\.([\pL_][\pL\pN_.]*)`)
+
+// inputName returns the first input that an action refers to.
+func inputName(action string) string {
+	for _, match := range reference.FindAllStringSubmatch(action, -1) {
+		if name := match[1] + match[2]; name != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+var failedAction = regexp.MustCompile(`(?s) at <(.*?)>: `)
+
+func (p *prompt) render(input *ordered.Value) (string, error) {
+	if p.template == nil {
+		return "", nil
+	}
+	d := data{}
+	t := template.Must(p.template.Clone()).Funcs(template.FuncMap{"_show": d.show, "_list": d.list})
+	var text strings.Builder
+	err := t.Execute(&text, d.from(input))
+	if err == nil {
+		return text.String(), nil
+	}
+	// The template's own errors quote the prompt, which is not the caller's to see.
+	if name, ok := errors.AsType[missingInput](err); ok {
+		return "", name
+	}
+	name, ok := errors.AsType[wrongInput](err)
+	if action := failedAction.FindStringSubmatch(err.Error()); !ok && action != nil {
+		name = wrongInput(inputName(action[1]))
+	}
+	return "", name
+}
+
+// A wrongInput is the name of an input that a prompt could not use.
+type wrongInput string
+
+func (name wrongInput) Error() string {
+	if name == "" {
+		return "the input has the wrong type"
+	}
+	return fmt.Sprintf("the input %q is missing or has the wrong type", string(name))
+}
+
+// data makes the values that a template sees. It remembers the object behind each
+// map, by the map's address, so as to print it in its own order.
+type data map[any]*ordered.Value
+
+// A number is one that would not print as it was written if it were an int.
+type number string
+
+func (d data) from(v *ordered.Value) any {
+	switch v.Kind {
+	case ordered.Null:
+		return nil
+	case ordered.String:
+		return v.Text
+	case ordered.Bool:
+		return v.Text == "true"
+	case ordered.Number:
+		if n, err := strconv.Atoi(v.Text); err == nil && strconv.Itoa(n) == v.Text {
+			return n
+		}
+		return number(v.Text)
+	case ordered.Array:
+		list := make([]any, len(v.Items))
+		for i, item := range v.Items {
+			list[i] = d.from(item)
+		}
+		return list
+	}
+	object := make(map[string]any, len(v.Items))
+	for i, item := range v.Items {
+		if !absent(item) {
+			object[v.Keys[i]] = d.from(item)
+		}
+	}
+	d[reflect.ValueOf(object).UnsafePointer()] = v
+	return object
+}
+
+func (d data) json(v any) *ordered.Value {
+	switch v := v.(type) {
+	case nil:
+		return ordered.Trusted([]byte("null"))
+	case string:
+		return ordered.Str(v)
+	case map[string]any:
+		return d[reflect.ValueOf(v).UnsafePointer()]
+	case []any:
+		list := &ordered.Value{Kind: ordered.Array}
+		for _, item := range v {
+			list.Items = append(list.Items, d.json(item))
+		}
+		return list
+	}
+	return ordered.Trusted(fmt.Append(nil, v))
+}
+
+// show guards a value that is to be printed.
+func (d data) show(name string, v any) (any, error) {
+	switch v.(type) {
+	case nil:
+		return nil, missingInput(name)
+	case map[string]any, []any:
+		return string(d.json(v).JSON()), nil
+	}
+	return v, nil
+}
+
+// list guards a value that is to be ranged over. A number would be a loop of the caller's length.
+func (data) list(name string, v any) (any, error) {
+	switch v.(type) {
+	case nil:
+		return nil, missingInput(name)
+	case map[string]any, []any:
+		return v, nil
+	}
+	return nil, wrongInput(name)
+}

@@ -1,0 +1,91 @@
+package task
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream"
+)
+
+// Review appends the failure to a JSON Lines file that only its owner can read, for a
+// person to look at. It comes last. The file is opened for each record, so it can be
+// moved away at any time. A failure to write it goes to [slog.Default].
+type Review struct{ Path string }
+
+// reviewVersion changes when a reader of the old records could misread the new.
+const reviewVersion = 1
+
+type reviewRecord struct {
+	Version int             `json:"version"`
+	Time    time.Time       `json:"time"`
+	Task    string          `json:"task"`
+	Input   *ordered.Value  `json:"input"`
+	Request *reviewRequest  `json:"request,omitempty"`
+	Answers []string        `json:"answers"`
+	Failure *stream.Failure `json:"failure"`
+}
+
+type reviewRequest struct {
+	Model  string          `json:"model"`
+	System string          `json:"system,omitempty"`
+	Prompt string          `json:"prompt,omitempty"`
+	Schema json.RawMessage `json:"schema,omitempty"`
+	Params json.RawMessage `json:"params,omitempty"`
+}
+
+func (q Review) check(t *Task) error {
+	if slices.IndexFunc(t.LastResorts, func(r Resort) bool { _, ok := r.(Review); return ok }) != len(t.LastResorts)-1 {
+		return errors.New("review must come last, and once")
+	}
+	if info, err := os.Stat(q.Path); q.Path == "" || err == nil && !info.Mode().IsRegular() {
+		return errors.New("review needs the path of a regular file")
+	}
+	_, err := os.Stat(filepath.Dir(q.Path))
+	return err
+}
+
+func (q Review) try(ctx context.Context, r *rescue) {
+	record := reviewRecord{
+		Version: reviewVersion, Time: time.Now().UTC(), Task: r.task.Name, Input: r.input,
+		Answers: append([]string{}, r.failure.Answers...), Failure: r.failure,
+	}
+	if len(r.task.Steps) == 0 {
+		record.Request = &reviewRequest{r.request.Model, r.request.System, r.request.Prompt, r.request.Schema, r.request.Body}
+	} else if whole, ok := errors.AsType[*stream.Failure](r.failure.Err); ok {
+		record.Failure = whole // a hidden step's errors are for the reviewer to see
+	}
+	if err := q.append(record); err != nil {
+		r.failure.Message += "; the review queue could not be written"
+		slog.ErrorContext(ctx, "the review queue could not be written", "task", r.task.Name, "error", err)
+	} else if r.failure.Fallback == nil {
+		r.fallBack("review", nil)
+	}
+}
+
+// reviewing keeps this process's records apart. Other processes' are kept apart by
+// appending each in one write.
+var reviewing sync.Mutex
+
+func (q Review) append(record reviewRecord) (err error) {
+	reviewing.Lock()
+	defer reviewing.Unlock()
+	file, err := os.OpenFile(q.Path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	if err := file.Chmod(0o600); err != nil { // it may have been there already
+		return err
+	}
+	encoder := json.NewEncoder(file)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(record)
+}

@@ -1,0 +1,101 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream"
+)
+
+// Rules pick the members of an object out of plain text, without asking the model.
+//
+// Their value is a result only if the model's last answer was complete and held no
+// JSON, no rule found two different values in it, and the value passes the schema.
+type Rules struct {
+	Input  string // the input to read, such as "text"; by default the model's answers are read
+	Fields []Rule
+}
+
+// A Rule finds one member: the pattern's first group, or without one its whole
+// match. Where the schema wants a list, every match is an element.
+type Rule struct {
+	Name    string
+	Pattern *regexp.Regexp
+}
+
+// Labelled returns a rule that reads a line such as "Label: value", in any letter
+// case, also as an item of a list or with the label in bold.
+func Labelled(name, label string) Rule {
+	return Rule{name, regexp.MustCompile(`(?im)^[ \t]*(?:[-*•][ \t]+|\d+[.)][ \t]+)?(?:\*\*)?` + regexp.QuoteMeta(label) +
+		`(?:\*\*)?[ \t]*[:：](?:\*\*)?(.*)$`)}
+}
+
+func (x Rules) check(t *Task) error {
+	if len(x.Fields) == 0 || slices.ContainsFunc(x.Fields, func(r Rule) bool { return r.Pattern == nil }) {
+		return errors.New("rules need patterns or labels")
+	}
+	return checkPlain(t)
+}
+
+func (x Rules) try(_ context.Context, r *rescue) {
+	schema, _ := ordered.Parse(r.task.answer)
+	texts := x.texts(r)
+	for i, text := range slices.Backward(texts) {
+		value, ambiguous := x.read(text, shapes{schema})
+		if len(value.Keys) == 0 {
+			continue
+		}
+		prose := x.Input == "" && i == len(texts)-1 && r.failure.Code == stream.NoJSON
+		if prose && !ambiguous && r.accept("rules", &stream.Result{Value: value.JSON()}, stream.Options{Limits: r.request.Limits}) {
+			return
+		}
+		found := value.JSON()
+		if compiled, _ := compileOptional(r.task.answer); compiled != nil {
+			found, _ = compiled.Coerce(found)
+		}
+		r.fallBack("rules", found)
+		return
+	}
+}
+
+// texts returns what the rules may read, the best last.
+func (x Rules) texts(r *rescue) []string {
+	if x.Input != "" {
+		return []string{cmp.Or(lookUp(r.input, x.Input), &ordered.Value{}).Text}
+	}
+	if r.failure.Code == stream.Refused {
+		return nil
+	}
+	texts := slices.Clone(r.answers)
+	if n := len(texts) - 1; n >= 0 && !answered(r.failure.Code) { // it stopped short, so "Age: 3" may have been going to be 36
+		texts[n] = texts[n][:strings.LastIndexByte(texts[n], '\n')+1]
+	}
+	return texts
+}
+
+func (x Rules) read(text string, s shapes) (object *ordered.Value, ambiguous bool) {
+	object = &ordered.Value{Kind: ordered.Object}
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	for _, rule := range x.Fields {
+		var found []*ordered.Value
+		for _, match := range rule.Pattern.FindAllStringSubmatch(text, -1) {
+			if words := strings.TrimSpace(match[min(1, len(match)-1)]); words != "" {
+				found = append(found, ordered.Str(words))
+			}
+		}
+		switch {
+		case len(found) == 0:
+		case containerKind(s.resolve(s.resolve(s.root).At("properties", rule.Name))) == ordered.Array:
+			object.Set(rule.Name, &ordered.Value{Kind: ordered.Array, Items: found})
+		default:
+			object.Set(rule.Name, found[0])
+			ambiguous = ambiguous || slices.ContainsFunc(found, func(v *ordered.Value) bool { return !v.Equal(found[0]) })
+		}
+	}
+	return object, ambiguous
+}

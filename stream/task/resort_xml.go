@@ -1,0 +1,150 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/partialjson"
+	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/upstream"
+)
+
+// XML asks the model once more, for XML tags in place of JSON. The task needs a schema.
+type XML struct{}
+
+const xmlInstructions = `Answer in XML tags, not in JSON. Put the whole answer inside <answer></answer>.
+Write each property as a tag of its name, and each element of a list as <item>, like this:
+<answer><name>Ada</name><tags><item>first</item><item>second</item></tags></answer>
+For a name that cannot be a tag, write <field name="the name">. For null, write <tag null="true"/>.
+In text, write &lt; for < and &amp; for &. The content must follow this JSON Schema:
+`
+
+func (XML) check(t *Task) error {
+	if err := checkPlain(t); err != nil || t.Schema != nil {
+		return err
+	}
+	return errors.New("xml needs the task to have a schema")
+}
+
+func (XML) try(ctx context.Context, r *rescue) {
+	if !r.ask() {
+		return
+	}
+	request := upstreamRequest(r.request)
+	request.Schema = nil
+	request.System = strings.TrimSpace(request.System + "\n\n" + xmlInstructions + string(r.task.Schema))
+	limits := r.request.Limits
+	room, retries := cmp.Or(limits.Answer, partialjson.DefaultMaxBytes), 0
+	reply, err := r.task.Upstream.Call(ctx, request, &retries, func(d upstream.Delta) bool {
+		room -= len(d.Text)
+		return room >= 0
+	})
+	r.failure.Attempts++
+	r.failure.Usage.Add(reply.Usage)
+	r.failure.Answers = append(r.failure.Answers, reply.Text)
+	if r.mayAsk = err == nil && reply.Finish == upstream.Stop; !r.mayAsk {
+		return
+	}
+	value, err := readXML(reply.Text, ordered.Trusted(r.task.Schema), cmp.Or(limits.Depth, partialjson.DefaultMaxDepth))
+	if err == nil {
+		// XML has only text, so its numbers and booleans always need coercion.
+		r.accept("xml", &stream.Result{Value: value.JSON()}, stream.Options{Limits: limits})
+	}
+}
+
+// readXML reads the one answer element of a text, with the schema to tell lists from objects.
+func readXML(text string, schema *ordered.Value, depth int) (*ordered.Value, error) {
+	at := strings.Index(text, "<answer>")
+	if at < 0 {
+		return nil, errors.New("no answer tag")
+	}
+	text = text[at:]
+	r := xmlReader{xml.NewDecoder(strings.NewReader(text)), shapes{schema}}
+	r.Strict, r.Entity = false, xml.HTMLEntity // models forget to escape &
+	start, err := r.RawToken()
+	if err != nil {
+		return nil, err
+	}
+	value, err := r.element(start.(xml.StartElement), schema, depth)
+	if err == nil && strings.Contains(text[r.InputOffset():], "<answer>") {
+		return nil, errors.New("two answers")
+	}
+	return value, err
+}
+
+type xmlReader struct {
+	*xml.Decoder
+	shapes
+}
+
+// element reads up to start's end tag. It uses raw tokens, since the others invent missing end tags.
+func (r xmlReader) element(start xml.StartElement, schema *ordered.Value, depth int) (*ordered.Value, error) {
+	schema = r.resolve(schema)
+	value := &ordered.Value{Kind: containerKind(schema)}
+	var text []byte
+	for depth >= 0 {
+		token, err := r.RawToken()
+		if err != nil {
+			return nil, err
+		}
+		switch token := token.(type) {
+		case xml.CharData:
+			text = append(text, token...)
+		case xml.StartElement:
+			if err := r.child(value, token, schema, depth-1); err != nil {
+				return nil, err
+			}
+		case xml.EndElement:
+			words := strings.TrimSpace(string(text))
+			switch {
+			case token.Name != start.Name, words != "" && len(value.Items) > 0:
+				return nil, fmt.Errorf("<%s> is not closed, or mixes text and tags", start.Name.Local)
+			case words == "" && len(value.Items) == 0 && attribute(start, "null") == "true":
+				return ordered.Trusted([]byte("null")), nil
+			case words != "" || value.Kind == ordered.Null:
+				return ordered.Str(words), nil
+			}
+			return value, nil
+		}
+	}
+	return nil, errors.New("nested too deeply")
+}
+
+// child reads an element into its parent, whose kind is null if the schema did not tell.
+func (r xmlReader) child(parent *ordered.Value, start xml.StartElement, schema *ordered.Value, depth int) error {
+	name := start.Name.Local
+	if name == "field" {
+		name = cmp.Or(attribute(start, "name"), name)
+	}
+	if parent.Kind == ordered.Null {
+		parent.Kind = ordered.Object
+		if name == "item" {
+			parent.Kind = ordered.Array
+		}
+	}
+	if parent.Kind == ordered.Array {
+		item, err := r.element(start, schema.Get("items"), depth)
+		parent.Items = append(parent.Items, item)
+		return err
+	}
+	if parent.Get(name) != nil {
+		return fmt.Errorf("<%s> is repeated", name)
+	}
+	member, err := r.element(start, cmp.Or(schema.At("properties", name), schema.Get("additionalProperties")), depth)
+	parent.Set(name, member)
+	return err
+}
+
+func attribute(start xml.StartElement, name string) string {
+	for _, a := range start.Attr {
+		if a.Name.Local == name {
+			return a.Value
+		}
+	}
+	return ""
+}

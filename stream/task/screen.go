@@ -1,0 +1,53 @@
+package task
+
+import (
+	"bytes"
+
+	"github.com/streamproxy/streamproxy/internal/tape"
+	"github.com/streamproxy/streamproxy/stream"
+)
+
+const nextStep = "the next step begins"
+
+// A screen is what the reader of a task has been shown.
+type screen struct {
+	yield    sink
+	doc      tape.Doc
+	attempts int // those of earlier steps
+}
+
+func (s *screen) pass(event stream.Event, _ error) bool {
+	switch event.Kind {
+	case stream.Partial:
+		s.doc.Edit(event.Kept, event.Value[event.Kept:event.Stable])
+	case stream.Reset:
+		s.doc = tape.Doc{} // the next partial keeps nothing
+	case stream.Repair:
+		event.Attempt += s.attempts
+	}
+	return s.yield(event, nil)
+}
+
+// reset announces that what has been shown, if anything, is about to be replaced.
+func (s *screen) reset(reason string) bool {
+	shown := len(s.doc.Tape()) > 0
+	s.doc = tape.Doc{}
+	return !shown || s.yield(stream.Event{Kind: stream.Reset, Text: reason}, nil)
+}
+
+// show relays a step that is not the last, and leaves its final value on the screen.
+func (s *screen) show(step events) ending {
+	if !s.reset(nextStep) {
+		return ending{}
+	}
+	end := relay(step, s.pass)
+	if end.result == nil || bytes.Equal(end.result.Value, s.doc.Tape()) {
+		return end
+	}
+	value := end.result.Value
+	if !s.doc.Leads(value) && !s.reset("the step's value was repaired") ||
+		!s.pass(stream.Event{Kind: stream.Partial, Value: value, Kept: len(s.doc.Tape()), Stable: len(value)}, nil) {
+		return ending{}
+	}
+	return end
+}
