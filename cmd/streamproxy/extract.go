@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+
+	"github.com/streamproxy/streamproxy/internal/textfile"
+	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/extract"
+)
+
+type extractCmd struct {
+	jobFlags
+	Input       map[string]string `env:"-" mapsep:"none" placeholder:"NAME=TEXT" help:"Another input of the task, besides text. Repeatable."`
+	PartSize    size              `default:"8000" help:"The most text in one request."`
+	MaxDocument size              `default:"32MiB" group:"Limits" help:"Size of the document."`
+}
+
+func (c *extractCmd) Run(ctx context.Context) error {
+	t, err := c.open()
+	if err != nil {
+		return err
+	}
+	document, err := c.read(ctx)
+	if err != nil {
+		return err
+	}
+	job := extract.Job{
+		Client: stream.Client{Upstream: t.Upstream}, PartSize: int(c.PartSize), Concurrency: int(c.Concurrency),
+		Request: func(text string) (stream.Request, error) {
+			inputs := map[string]string{}
+			maps.Copy(inputs, c.Input)
+			inputs["text"] = text
+			input, _ := json.Marshal(inputs) // strings cannot fail
+			_, request, err := t.Request(input)
+			return request, err
+		},
+	}
+	result, err := c.run(ctx, job, document)
+	if ctx.Err() != nil && err != nil {
+		return interrupted("there is no value")
+	} else if err != nil {
+		return err
+	}
+	for _, fix := range result.Fixes {
+		fmt.Fprintf(os.Stderr, "fixed %s at %q\n", fix.Kind, fix.Path)
+	}
+	_, err = fmt.Printf("%s\n", result.Value)
+	return err
+}
+
+// read returns the document, unless ctx ends while standard input is still open.
+func (c *extractCmd) read(ctx context.Context) (string, error) {
+	var text []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		text, err = io.ReadAll(io.LimitReader(textfile.NewReader(c.File), int64(c.MaxDocument)+1))
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return "", interrupted("there is no value")
+	case err := <-done:
+		if len(text) > int(c.MaxDocument) {
+			return "", errors.New("the document is larger than --max-document")
+		}
+		return string(text), err
+	}
+}
+
+func (c *extractCmd) run(ctx context.Context, job extract.Job, document string) (*stream.Result, error) {
+	if isTerminal(os.Stderr) {
+		bar := newBar(-1)
+		defer removeBar(bar)
+		job.Progress = func(done, parts int) {
+			bar.ChangeMax(parts)
+			_ = bar.Set(done)
+		}
+	}
+	return job.Run(ctx, document)
+}

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestExtract(t *testing.T) {
+	const document = "{\"list\":[\"汉\"], \"n\":null}\n\n{list:[\"汉\"], \"name\":\"a\"}\n"
+	for _, text := range []string{document, "\uFEFF" + strings.ReplaceAll(document, "\n", "\r\n")} {
+		stdout, stderr, status := run(t, text, parrot(t, nil, "extract", "signed", "--input", "who=a;b", "--part-size", "30")...)
+		if status != 0 || stdout != `{"name":"a","list":["汉","汉"]}`+"\n" || stderr != "fixed bare_key at \"\"\n" {
+			t.Errorf("status %d: %s%s", status, stdout, stderr)
+		}
+	}
+}
+
+func TestExtractFailures(t *testing.T) {
+	for _, c := range []struct{ task, document, want string }{
+		{"say", "{\"name\":\"a\"}\n\nrefuse\nthis", "refused: part 2 of 2 (lines 3-4): No."},
+		{"say", "\r\n", "the document is empty"},
+		{"say", "caf\xe9 au lait", "not UTF-8"},
+		{"say", strings.Repeat("x", 101), "larger than --max-document"},
+		{"signed", "x", `"who" is missing`},
+		{"fixed", "x", "the prompt does not use"},
+		{"twice", "x", "steps"},
+	} {
+		stdout, stderr, status := run(t, c.document, parrot(t, nil, "extract", c.task, "--part-size", "20", "--max-document", "100")...)
+		if status != 1 || stdout != "" {
+			t.Errorf("%q: status %d, output %q", c.document, status, stdout)
+		}
+		mustHold(t, stderr, c.want)
+	}
+}
