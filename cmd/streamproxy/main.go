@@ -43,7 +43,8 @@ func main() {
 	}
 	parser := kong.Must(&cli{},
 		kong.Name("streamproxy"),
-		kong.Description("Streams a model's JSON as typed partial values, then validates and repairs it."),
+		kong.Description("Streams a model's JSON as typed partial values, then validates and repairs it.\n\n"+
+			"With no command it serves, offline unless it has an --upstream URL or a --config FILE."),
 		kong.DefaultEnvars("STREAMPROXY"),
 		kong.Vars{"version": "streamproxy " + version()},
 		kong.BindToProvider(untilSignal),

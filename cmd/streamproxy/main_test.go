@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 }
 
 // command returns streamproxy with those arguments, and none of this process's settings or keys.
-func command(t *testing.T, args ...string) *exec.Cmd {
+func command(t testing.TB, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, os.Args[0], args...)
@@ -46,7 +46,7 @@ func run(t *testing.T, stdin string, args ...string) (stdout, stderr string, sta
 }
 
 // write saves a file in a new folder, and returns its path.
-func write(t *testing.T, name, text string) string {
+func write(t testing.TB, name, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {

@@ -30,6 +30,8 @@ type modelFlags struct {
 // demoName is the upstream under which the replay is always served.
 const demoName = "demo"
 
+const scripted = "no upstream configured: answers are scripted, not a model's; set --upstream to use one"
+
 // load returns the upstreams and tasks. It starts the replay, which runs until the process ends.
 func (f *modelFlags) load() (*task.Config, error) {
 	demo, err := startReplay()
@@ -65,6 +67,9 @@ func (f *modelFlags) task(name string) (*task.Task, error) {
 	case err != nil:
 		return nil, err
 	case config.Tasks[name] != nil:
+		if offline(config) {
+			fmt.Fprintln(os.Stderr, "streamproxy:", scripted)
+		}
 		return config.Tasks[name], nil
 	case len(config.Tasks) == 0:
 		return nil, fmt.Errorf("unknown task %q: define it in the file given by --config", name)

@@ -19,7 +19,7 @@ func TestParse(t *testing.T) {
 		"file":          {"", []string{write(t, "a.txt", "[1]")}, `[1]`, ""},
 		"BOM":           {"\ufeff[1]", []string{"-"}, `[1]`, ""},
 		"UTF-16":        {"\xff\xfe[\x00\"\x00\xe9\x00\"\x00]\x00", nil, `["é"]`, ""},
-		"mended":        {`{"a": [1,]}`, nil, `{"a":[1]}`, `fixed trailing_comma at "/a/1" (byte 9)`},
+		"mended":        {`{"a": ['b']}`, nil, `{"a":["b"]}`, `fixed quotes at "/a/0" (byte 7)`},
 		"coerced":       {`{"age":"36"}`, []string{"--schema", schema}, `{"age":36}`, `fixed coerced at "/age"`},
 		"not coerced":   {`{"age":"36"}`, []string{"--schema", schema, "--no-coerce"}, "", `invalid at "/age"`},
 		"every error":   {`{"age":"x","email":"y"}`, []string{"--schema", schema}, "", `invalid at "/email"`},
@@ -68,9 +68,9 @@ func TestParsePartialsComeAsTheTextDoes(t *testing.T) {
 			t.Errorf("got %q, want %q", lines.Text(), want)
 		}
 	}
-	io.WriteString(in, `{"a": "he`)
+	_, _ = io.WriteString(in, `{"a": "he`)
 	expect(`{"a":"he"}`)
-	io.WriteString(in, `llo"}`)
+	_, _ = io.WriteString(in, `llo"}`)
 	expect(`{"a":"hello"}`)
 	in.Close()
 	expect(`{"a":"hello"}`)

@@ -46,7 +46,7 @@ func (c *serveCmd) Run(ctx context.Context) error {
 		return err
 	}
 	if offline(config) {
-		log.Info("no upstream configured: answers are scripted, not a model's; set --upstream to use one")
+		log.Info(scripted)
 	}
 	log.Info("listening", "url", "http://"+listener.Addr().String(), "tasks", len(config.Tasks), "version", version())
 	return p.Serve(ctx, listener)

@@ -121,7 +121,7 @@ func TestRecordings(t *testing.T) {
 		s := startServer(t, nil, "--upstream", mockUpstream(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			recording, _ := os.ReadFile(filepath.Join(corpus, "recordings", "chat-openai-"+name+".sse"))
 			w.Header().Set("Content-Type", "text/event-stream")
-			w.Write(recording)
+			_, _ = w.Write(recording)
 		})))
 		mustHold(t, s.post("/v1/streams", "", question), want...)
 	}

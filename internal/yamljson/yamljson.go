@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -19,6 +20,12 @@ import (
 
 // maxValues bounds what aliases may expand to.
 const maxValues = 1 << 20
+
+// Text that was copied from a web page may have no-break spaces, which YAML takes for letters.
+const (
+	noBreakSpace = "\u00a0"
+	useSpaces    = "replace the no-break spaces (U+00A0) with plain ones"
+)
 
 // A Doc is one YAML document, with its aliases and merge keys expanded.
 type Doc struct {
@@ -54,7 +61,17 @@ func locate(err error, text []byte) *Error {
 	if before, _, ok := bytes.Cut(text, []byte("*"+parts[3])); ok && parts[3] != "" {
 		line = 1 + bytes.Count(before, []byte("\n"))
 	}
-	return &Error{max(line, 1), parts[2]}
+	e := &Error{max(line, 1), parts[2]}
+	// A fault that cannot be seen is on that line, or on the one before or after.
+	lines := strings.Split(string(text), "\n")
+	for _, near := range lines[min(max(e.Line-2, 0), len(lines)):min(e.Line+1, len(lines))] {
+		if strings.HasPrefix(strings.TrimLeft(near, " "), "\t") {
+			return &Error{e.Line, e.Message + "; indent with spaces, not tabs"}
+		} else if strings.Contains(near, noBreakSpace) {
+			return &Error{e.Line, e.Message + "; " + useSpaces}
+		}
+	}
+	return e
 }
 
 // Parse reads one document. Its error is an [*Error].
@@ -132,6 +149,9 @@ func (d *Doc) object(n *yaml.Node) (*ordered.Value, error) {
 		key := pair[0]
 		if key.Kind != yaml.ScalarNode {
 			return nil, mistake(key, "a key must be plain text; put quotes around a value that starts with {{")
+		}
+		if key.Style == 0 && strings.HasPrefix(key.Value, noBreakSpace) {
+			return nil, mistake(key, useSpaces)
 		}
 		v, err := d.value(pair[1])
 		switch {

@@ -23,14 +23,17 @@ func TestParse(t *testing.T) {
 		"# nothing\n":                                     `null`,
 		"---\na: 1\n---\n":                                `{"a":1}`,
 
-		"a: 1\n---\nb: 2": "line 2: a second document",
-		"\nzip: 01234":    "line 2: 01234 could be text",
-		"a: .inf":         "line 1: .inf is not a JSON value",
-		"a: !include b":   "line 1: the tag !include",
-		"a: &a\n  b: *a":  "line 2: *a contains itself",
-		"a: 1\n<<: 2":     "line 2: << takes a mapping",
-		"a: 1\nb: *none":  "line 2: unknown anchor",
-		bomb:              "expands to more than",
+		"a: 1\n---\nb: 2":      "line 2: a second document",
+		"\nzip: 01234":         "line 2: 01234 could be text",
+		"a: .inf":              "line 1: .inf is not a JSON value",
+		"a: !include b":        "line 1: the tag !include",
+		"a: &a\n  b: *a":       "line 2: *a contains itself",
+		"a: 1\n<<: 2":          "line 2: << takes a mapping",
+		"a: 1\nb: *none":       "line 2: unknown anchor",
+		"a:\n\tb: 1":           "indent with spaces",
+		"a:\n\u00a0\u00a0b: 1": "line 2: replace the no-break spaces",
+		"a:\u00a01\nb: 2":      "replace the no-break spaces",
+		bomb:                   "expands to more than",
 	} {
 		doc, err := Parse([]byte(text))
 		if err != nil && !strings.Contains(err.Error(), want) {

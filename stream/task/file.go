@@ -2,11 +2,13 @@ package task
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,9 +36,22 @@ func ReadSchema(path string) (json.RawMessage, error) {
 	}
 	text := doc.Root.JSON()
 	if _, err := schema.Compile(text); err != nil {
+		if line := doc.Lines[culprit(doc.Root, err)]; line > 0 {
+			path += ":" + strconv.Itoa(line)
+		}
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return text, nil
+}
+
+var schemaPointer = regexp.MustCompile(`^schema: #(/.*?): `)
+
+// culprit returns the part of a schema that an error points to, or else the whole.
+func culprit(schema *ordered.Value, err error) *ordered.Value {
+	if match := schemaPointer.FindStringSubmatch(err.Error()); match != nil {
+		return cmp.Or(schema.At(ordered.Split(match[1])...), schema)
+	}
+	return schema
 }
 
 func readJSON(path string) (*yamljson.Doc, error) {

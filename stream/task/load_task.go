@@ -139,11 +139,11 @@ var templateLine = regexp.MustCompile(`^template: :(\d+): `)
 // report gives each of a task's mistakes its line.
 func (l *loader) report(d definition) {
 	for _, m := range d.task.compile() {
-		at, message := d.at, m.err.Error()
+		at, message := d.at, strings.TrimPrefix(m.err.Error(), "schema: ")
 		for _, key := range m.at {
 			at = cmp.Or(at.At(key), at)
 		}
-		line := l.Lines[at]
+		line := l.Lines[culprit(at, m.err)]
 		if match := templateLine.FindStringSubmatch(message); match != nil {
 			message = message[len(match[0]):]
 			if n, _ := strconv.Atoi(match[1]); l.Blocks[at] != 0 {

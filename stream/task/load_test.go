@@ -77,6 +77,8 @@ func TestMistakesHaveLines(t *testing.T) {
 		head + "    system: |\n      a\n      {{.b | nope}}":                     `7: task a: system: function "nope" not defined`,
 		head + "    system: '{{template \"x\"}}'":                                `5: task a: system: template "x" is not defined`,
 		head + "    schema: {type: text}":                                        `5: task a: schema:`,
+		head + "    schema:\n      items:\n        type: [string, null]":         `7: task a: schema: #/items/type/1`,
+		head + "    schema: bad.yaml":                                            `bad.yaml:2: schema: #/type`,
 		head + "    schema: none.json":                                           `5: open `,
 		head + "    schema: bad.json":                                            `bad.json:2: invalid character`,
 		head + "    input_schema: [a]":                                           `5: task a: input_schema:`,
@@ -105,7 +107,7 @@ func TestMistakesHaveLines(t *testing.T) {
 		up + "    key: sk-secret":                                                `4: unknown key "key"`,
 		up + "  v: {url: 'http://127.0.0.1:2'}\n" + head:                         `6: task a: upstream: name the upstream`,
 	} {
-		_, err := task.Load(files(t, "c.yaml", text, "bad.json", "{\n,}"), task.Defaults{Offline: unused})
+		_, err := task.Load(files(t, "c.yaml", text, "bad.json", "{\n,}", "bad.yaml", "title: t\ntype: text"), task.Defaults{Offline: unused})
 		if err == nil {
 			t.Errorf("no error for:\n%s", text)
 			continue

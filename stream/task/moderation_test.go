@@ -27,9 +27,9 @@ const moderated = `
 func moderator(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	if strings.Contains(string(body), "BAD") {
-		io.WriteString(w, `{"id":"modr-1","model":"m","results":[{"flagged":true,"categories":{"hate":true}}]}`)
+		_, _ = io.WriteString(w, `{"id":"modr-1","model":"m","results":[{"flagged":true,"categories":{"hate":true}}]}`)
 	} else {
-		io.WriteString(w, `{"id":"modr-1","model":"m","results":[{"flagged":false,"categories":{"hate":false}}]}`)
+		_, _ = io.WriteString(w, `{"id":"modr-1","model":"m","results":[{"flagged":false,"categories":{"hate":false}}]}`)
 	}
 }
 
@@ -91,7 +91,7 @@ func TestModerationBlocksWithoutAVerdict(t *testing.T) {
 	asIs := func(*task.Moderation) {}
 	for _, body := range []string{``, `<html>`, `{}`, `{"results":[]}`, `{"results":[{}]}`, `{"results":[{"flagged":null}]}`,
 		`{"results":[{"flagged":"false"}]}`, `{"results":[{"flagged":false},{"flagged":true}]}`, `{"results":[{"flagged":false}`} {
-		blocked(body, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, body) }), asIs)
+		blocked(body, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }), asIs)
 	}
 	blocked("500", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { w.WriteHeader(500); moderator(w, r) }), asIs)
 	blocked("redirect", http.RedirectHandler(serve(t, http.HandlerFunc(moderator)).URL, http.StatusTemporaryRedirect), asIs)

@@ -72,7 +72,8 @@ func (x Rules) texts(r *rescue) []string {
 		return nil
 	}
 	texts := slices.Clone(r.answers)
-	if n := len(texts) - 1; n >= 0 && !answered(r.failure.Code) { // it stopped short, so "Age: 3" may have been going to be 36
+	stoppedShort := !answered(r.failure.Code) || r.request.FailFast && r.failure.Code == stream.Invalid
+	if n := len(texts) - 1; n >= 0 && stoppedShort { // "Age: 3" may be the start of "Age: 36"
 		texts[n] = texts[n][:strings.LastIndexByte(texts[n], '\n')+1]
 	}
 	return texts

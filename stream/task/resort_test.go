@@ -63,6 +63,7 @@ func TestLastResorts(t *testing.T) {
 		"xml misnested":   {`[xml]`, say("{}", `<answer><name>Ada</name><age>3</answer></answer>`), "invalid", 2},
 		"xml repeated":    {`[xml]`, say("{}", `<answer><name>Ada</name><name>Bo</name><age>3</age></answer>`), "invalid", 2},
 		"xml mixed":       {`[xml]`, say("{}", `<answer>no<name>Ada</name><age>3</age></answer>`), "invalid", 2},
+		"xml attribute":   {`[xml]`, say("{}", `<answer><name>Ada</name><age>3</age><home item="x"/></answer>`), "invalid", 2},
 		"xml twice":       {`[xml]`, say("{}", ada+ada), "invalid", 2},
 		"xml deep":        {`[xml]`, say("{}", "<answer>"+strings.Repeat("<a>", 5000)), "invalid", 2},
 		"xml token limit": {all, then(ada, "length"), "invalid" + nobody, 2},

@@ -6,6 +6,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
@@ -84,6 +85,10 @@ type xmlReader struct {
 
 // element reads up to start's end tag. It uses raw tokens, since the others invent missing end tags.
 func (r xmlReader) element(start xml.StartElement, schema *ordered.Value, depth int) (*ordered.Value, error) {
+	if slices.ContainsFunc(start.Attr, func(a xml.Attr) bool { return a.Name.Local != "name" && a.Name.Local != "null" }) ||
+		attribute(start, "name") != "" && start.Name.Local != "field" {
+		return nil, fmt.Errorf("<%s> has data in an attribute", start.Name.Local)
+	}
 	schema = r.resolve(schema)
 	value := &ordered.Value{Kind: containerKind(schema)}
 	var text []byte

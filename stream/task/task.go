@@ -21,9 +21,6 @@ import (
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
-// defaultAttempts is what zero means in [stream.Options].
-const defaultAttempts = 3
-
 // A Task turns inputs into a request, or into a sequence of them. It is safe for
 // concurrent use, and must not be copied or changed after its first use.
 type Task struct {
@@ -165,7 +162,7 @@ func (t *Task) prepare(input *ordered.Value, ask stream.Options) (run stream.Run
 func (t *Task) narrow(ask stream.Options) stream.Options {
 	o := t.Options
 	if o.Attempts == 0 && len(t.Steps) == 0 {
-		o.Attempts = defaultAttempts
+		o.Attempts = stream.DefaultAttempts
 	}
 	if ask.Attempts > 0 && (o.Attempts == 0 || ask.Attempts < o.Attempts) {
 		o.Attempts = ask.Attempts
