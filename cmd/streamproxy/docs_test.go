@@ -1,0 +1,52 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/alecthomas/kong"
+)
+
+func readDoc(t *testing.T, path string) string {
+	text, err := os.ReadFile(filepath.Join("..", "..", path))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestDocumentedFilesLoad(t *testing.T) {
+	t.Setenv("GATEWAY_KEY", "k")
+	texts := []string{readDoc(t, "examples/streamproxy.yaml")}
+	for _, page := range []string{"docs/configuration.md", "docs/tasks.md"} {
+		blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(readDoc(t, page), -1)
+		if len(blocks) == 0 {
+			t.Errorf("%s has no example", page)
+		}
+		for _, block := range blocks {
+			texts = append(texts, block[1])
+		}
+	}
+	flags := modelFlags{Config: filepath.Join(filepath.Dir(write(t, "recipe.schema.json", readDoc(t, "examples/recipe.schema.json"))), "c.yaml")}
+	for _, text := range texts {
+		if err := os.WriteFile(flags.Config, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := flags.load(); err != nil {
+			t.Errorf("%v in:\n%s", err, text)
+		}
+	}
+}
+
+func TestEveryFlagIsDocumentedWithItsDefault(t *testing.T) {
+	page := readDoc(t, "docs/configuration.md")
+	for _, flag := range kong.Must(&serveCmd{}, kong.NoDefaultHelp()).Model.Flags {
+		row := "| `--" + flag.Name + "` | "
+		if flag.HasDefault {
+			row += "`" + flag.Default + "` "
+		}
+		mustHold(t, page, row+"|")
+	}
+}
