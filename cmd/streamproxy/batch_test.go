@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -67,5 +68,28 @@ func TestBatchKeepsRowsBeyondAGapOnInterrupt(t *testing.T) {
 	_ = cmd.Wait()
 	if got, status := endings(t, stdout.String()), cmd.ProcessState.ExitCode(); status != 130 || got != "1:failed:cancelled 2:done: 3:done: 4:failed:cancelled" {
 		t.Errorf("status %d, rows %s", status, got)
+	}
+}
+
+// BenchmarkBatch times the whole process on an unpaced model. The metric cpu-ns/row
+// leaves out the model's own work.
+func BenchmarkBatch(b *testing.B) {
+	row := rowsSaying(`{"name":"Ada Lovelace","n":36,"list":["mathematics","the Analytical Engine","notes on Bernoulli numbers"]}`)
+	for _, format := range []string{"jsonl", "csv"} {
+		for _, rows := range []int{1000, 10_000} {
+			b.Run(fmt.Sprint(format, "/", rows), func(b *testing.B) {
+				args := parrot(b, nil, "batch", "say", write(b, "rows.jsonl", strings.Repeat(row, rows)), "--format", format)
+				var cpu int64
+				for b.Loop() {
+					cmd := command(b, args...)
+					if output, err := cmd.Output(); err != nil || bytes.Count(output, []byte("done")) != rows {
+						b.Fatalf("%v: %.200s", err, output)
+					}
+					cpu += int64(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime())
+				}
+				b.ReportMetric(float64(rows*b.N)/b.Elapsed().Seconds(), "rows/s")
+				b.ReportMetric(float64(cpu)/float64(rows*b.N), "cpu-ns/row")
+			})
+		}
 	}
 }

@@ -36,7 +36,7 @@ tasks:
 // parrot returns the arguments that run a task on a model which answers with the
 // first line of its prompt, and with a valid value when asked again. It never ends
 // its answer to "hang". It tells heard of each line, if that is not nil.
-func parrot(t *testing.T, heard chan<- string, args ...string) []string {
+func parrot(t testing.TB, heard chan<- string, args ...string) []string {
 	model := httptest.NewServer(replay.Func(func(body []byte) replay.Answer {
 		var request struct {
 			Messages []struct{ Content string }

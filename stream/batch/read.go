@@ -15,7 +15,12 @@ import (
 // maxRow is the most bytes in one row.
 const maxRow = 32 << 20
 
+const space = " \t\r\n"
+
 var errTooLong = fmt.Errorf("the row is longer than %d MiB", maxRow>>20)
+
+// ErrUnread is wrapped by the Err of a last row that stands for all that follows it.
+var ErrUnread = errors.New("the rest of the file was not read")
 
 // Read yields the rows of a text file, holding one at a time. The file is JSON
 // Lines or, if it begins with "[", one JSON array. Blank lines are skipped, and
@@ -43,63 +48,68 @@ func Read(r io.Reader) iter.Seq[Input] {
 type file struct {
 	*bufio.Reader
 	line int   // of the next byte
+	last byte  // the one before it
 	err  error // what ended the reading, which bufio reports only once
 }
 
-// peek returns the next byte, if there is one.
-func (f *file) peek() (byte, bool) {
-	var next []byte
+// peek returns the bytes that have arrived, waiting for one. It is empty at the end.
+func (f *file) peek() []byte {
 	if f.err == nil {
-		next, f.err = f.Peek(1)
+		_, f.err = f.Peek(1)
 	}
-	if f.err != nil {
-		return 0, false
-	}
-	return next[0], true
+	next, _ := f.Peek(f.Buffered())
+	return next
 }
 
-// skipSpace is peek for the next byte that is not whitespace.
-func (f *file) skipSpace() (byte, bool) {
-	for {
-		c, ok := f.peek()
-		if c == '\n' {
+// skip passes bytes that peek gave. A line ends with LF, CRLF or CR.
+func (f *file) skip(text []byte) {
+	for _, c := range text {
+		if c == '\r' || c == '\n' && f.last != '\r' {
 			f.line++
-		} else if c != ' ' && c != '\t' && c != '\r' {
-			return c, ok
 		}
-		_, _ = f.Discard(1) // it is buffered
+		f.last = c
 	}
+	_, _ = f.Discard(len(text)) // they are buffered
+}
+
+// skipSpace returns the next byte that is not whitespace, if there is one.
+func (f *file) skipSpace() (byte, bool) {
+	for next := f.peek(); len(next) > 0; next = f.peek() {
+		rest := bytes.TrimLeft(next, space)
+		if f.skip(next[:len(next)-len(rest)]); len(rest) > 0 {
+			return rest[0], true
+		}
+	}
+	return 0, false
 }
 
 // appendLine appends the rest of the line to row, or enough of it to pass maxRow.
 func (f *file) appendLine(row []byte) []byte {
-	for {
-		piece, err := f.ReadSlice('\n')
-		if len(row) <= maxRow {
-			row = append(row, piece...)
+	for next := f.peek(); len(next) > 0; next = f.peek() {
+		end := bytes.IndexAny(next, "\r\n")
+		if end >= 0 {
+			next = next[:end+1]
 		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			if f.err = err; err == nil {
-				f.line++
-			}
-			return row
+		if len(row) <= maxRow {
+			row = append(row, next...)
+		}
+		if f.skip(next); end >= 0 {
+			break
 		}
 	}
+	return row
 }
 
 // appendIndented appends what follows the line "{": the indented lines, and the
 // one that closes them.
 func (f *file) appendIndented(row []byte) []byte {
-	for {
-		switch c, _ := f.peek(); c {
-		case ' ', '\t', '\r', '\n', '"':
-			row = f.appendLine(row)
-		case '}':
-			return f.appendLine(row)
-		default:
-			return row
+	for next := f.peek(); len(next) > 0 && bytes.ContainsAny(next[:1], space+`"}`); next = f.peek() {
+		closes := next[0] == '}'
+		if row = f.appendLine(row); closes {
+			break
 		}
 	}
+	return row
 }
 
 func (f *file) lines(yield func(Input) bool) {
@@ -111,7 +121,7 @@ func (f *file) lines(yield func(Input) bool) {
 		}
 		if len(row) > maxRow {
 			in.Err = errTooLong
-		} else if err := json.Unmarshal(row, &in.Value); err != nil {
+		} else if err := json.Unmarshal(bytes.TrimRight(row, space), &in.Value); err != nil {
 			in.Err = fmt.Errorf("not JSON: %w", err)
 		}
 		if in.Err != nil && f.err != nil && !errors.Is(f.err, io.EOF) {
@@ -153,13 +163,12 @@ func (f *file) elements(yield func(Input) bool) {
 		err = errors.New("more text follows the array")
 	}
 	rest, _ := io.ReadAll(decoder.Buffered())
-	yield(Input{Line: f.line - newlines(bytes.TrimLeft(rest, " \t\r\n")), Err: unread(err)})
+	yield(Input{Line: f.line - newlines(bytes.TrimLeft(rest, space)), Err: unread(err)})
 }
 
-func unread(err error) error {
-	return fmt.Errorf("%w; the rest of the file was not read", err)
-}
+func unread(err error) error { return fmt.Errorf("%w; %w", err, ErrUnread) }
 
+// newlines counts the line ends within an array, where CR alone is mere space.
 func newlines(text []byte) int { return bytes.Count(text, []byte{'\n'}) }
 
 // A meter counts the lines that a json.Decoder reads, and bounds each element.

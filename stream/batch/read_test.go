@@ -37,6 +37,7 @@ func TestRead(t *testing.T) {
 		"blank":       {" \n\n", ""},
 		"lines":       {"{\"a\":1}\n{\"a\":\"汉\"}", `1:{"a":1} | 2:{"a":"汉"}`},
 		"blank lines": {"\n{\"a\":1}\n \t\n  {\"a\":2} \n\n", `2:{"a":1} | 4:{"a":2}`},
+		"CR":          {"{}\r\r{\r  \"a\": 1\r}\r{}", `1:{} | 3:{"a":1} | 6:{}`},
 		"long line":   {`{"a":"` + long + "\"}\n{}", `1:{"a":"` + long + `"} | 2:{}`},
 		"every digit": {`{"a":12345678901234567890.10}`, `1:{"a":12345678901234567890.10}`},
 		"bad line":    {"{}\n{\"a\" 1}\n{}", `1:{} | 2!not JSON: invalid character '1' after object key | 3:{}`},
@@ -98,5 +99,12 @@ func TestReadStreams(t *testing.T) {
 		if r.Len() < 1<<19 {
 			t.Errorf("%q: read far beyond the first row", start)
 		}
+	}
+}
+
+func TestReadRefusesLatin1(t *testing.T) {
+	got := describe(t, strings.NewReader("{}\n{\"a\":\"caf\xe9\"}\n{}"))
+	if !strings.HasPrefix(got, "1:{} | 2!the text is not UTF-8") || !strings.HasSuffix(got, ErrUnread.Error()) {
+		t.Errorf("got %s", got)
 	}
 }

@@ -4,6 +4,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -31,16 +32,20 @@ type Options struct {
 // Run runs job for each input and sums up the trials. An input's member
 // "expected" is the right answer: it is taken out before the job sees the input.
 //
-// If ctx ends first, Run returns its error, with the report of the trials that
-// had finished if there are any.
+// If ctx ends first, or the inputs cannot be read to their end, Run returns an
+// error, with the report of the trials that had finished if there are any.
 func Run(ctx context.Context, job batch.Job, inputs iter.Seq[batch.Input], o Options) (*Report, error) {
 	trials := fanout.Map(ctx, plan(inputs, max(o.Repeat, 1)), job.Concurrency, func(ctx context.Context, t Trial) Trial {
 		t.run(ctx, job)
 		return t
 	})
 	var sum tally
+	var unread error
 	for trial := range trials {
-		if trial.interrupted {
+		if errors.Is(trial.Err, batch.ErrUnread) {
+			unread = trial.Failure
+		}
+		if unread != nil || trial.interrupted {
 			continue
 		}
 		sum.add(trial)
@@ -50,13 +55,10 @@ func Run(ctx context.Context, job batch.Job, inputs iter.Seq[batch.Input], o Opt
 			}
 		}
 	}
-	switch {
-	case sum.trials > 0:
-		return sum.report(), ctx.Err()
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
+	if sum.trials == 0 {
+		return nil, cmp.Or(ctx.Err(), unread, ErrNoInputs)
 	}
-	return nil, ErrNoInputs
+	return sum.report(), cmp.Or(ctx.Err(), unread)
 }
 
 // plan yields the trials to run.

@@ -147,6 +147,14 @@ func TestNoInputs(t *testing.T) {
 	}
 }
 
+func TestUnreadInputsAreNoPass(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		if r, err := Run(t.Context(), slow, batch.Read(strings.NewReader("[1,2 3,4]")), Options{}); !errors.Is(err, batch.ErrUnread) || r.Trials != 2 {
+			t.Errorf("got %+v, %v", r, err)
+		}
+	})
+}
+
 func TestDifferences(t *testing.T) {
 	for _, c := range []struct {
 		want, got string

@@ -78,7 +78,7 @@ func (g *guard) faulted(path string, keywords ...string) bool {
 // only at or beneath one in error, and an array may shrink only if it was too long.
 func (g *guard) compare(path string, before, after *ordered.Value, free bool) error {
 	free = free || g.faulted(path)
-	if before.Equal(after) {
+	if before.Kind == ordered.Null || before.Equal(after) {
 		return nil
 	}
 	if after == nil {
