@@ -57,7 +57,7 @@ func (f *Filter) mend(forms []*form, quoted []byte) (mended []byte, fitting []*f
 func (f *Filter) sameLetters(forms []*form, s string) (quoted []byte) {
 	var found string
 	for _, form := range forms {
-		f.meter.charge(len(form.list) / 16)
+		f.meter.charge(len(form.list) / 64)
 		for _, v := range form.list {
 			if listed, ok := v.(string); ok && strings.EqualFold(listed, s) {
 				if quoted != nil && listed != found {

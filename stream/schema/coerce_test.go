@@ -25,6 +25,9 @@ func TestCoerce(t *testing.T) {
 		{"loss in quotes", `{"items":{"type":"object"}}`, `["{\"a\":1,\"a\":2}","{\"a\":\"\\ud800\"}","[]","{"]`, "", ""},
 		{"by a late tag", figures, `{"size":"2","kind":"Circle"}`, `{"size":2,"kind":"circle"}`, "/size /kind"},
 		{"not in the other branch", figures, `{"size":"2","kind":"text"}`, "", ""},
+		{"by a required member", pets, `{"lives":"9","toys":[{"size":"2"}]}`, `{"lives":9,"toys":[{"size":2}]}`, "/lives /toys/0/size"},
+		{"by a later required member", pets, `{"toys":[{"size":"2"}],"lives":9}`, `{"toys":[{"size":2}],"lives":9}`, "/toys/0/size"},
+		{"valid for the other pet", pets, `{"lives":"9","breed":"pug"}`, "", ""},
 		{"unwanted members stay", figures, `{"kind":"circle","x":["y"],"size":"2"}`, `{"kind":"circle","x":["y"],"size":2}`, "/size"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -50,6 +50,7 @@ type frame struct {
 	forms     []*form
 	shape     *shape // whose forms those are, if the parent's forms agree on one
 	undecided bool   // the shape's tag has not been looked for
+	surveyed  bool   // its members have been looked over to the end
 	count     int    // children begun
 	seen      uint64 // the bits of its members
 	paused    bool
@@ -62,7 +63,8 @@ type mode uint8
 
 const (
 	passing  mode = iota // written as it arrives
-	pending              // a string that is written when complete
+	waiting              // begun, but not yet entered
+	pending              // a scalar or string that is written when complete
 	skipping             // bad, or after a bad element
 )
 
@@ -118,11 +120,14 @@ func (f *Filter) advance() {
 
 func (f *Filter) top() *frame { return &f.stack[len(f.stack)-1] }
 
+func (f *Filter) innermost() (parent, v *frame) { return &f.stack[len(f.stack)-2], f.top() }
+
 // step deals with the next token, and reports whether it could.
 func (f *Filter) step(c *cursor) bool {
 	if !c.again {
 		c.token = c.Next(c.text)
 	}
+	done := true
 	switch v := f.top(); {
 	case c.token == tape.None:
 		return false
@@ -132,53 +137,65 @@ func (f *Filter) step(c *cursor) bool {
 		}
 	case c.token == tape.End:
 		if c.Start == v.start || v.mode != skipping {
-			f.end(c, v)
+			done = f.end(c, v)
 		}
+	case v.mode == waiting:
+		done = f.enter(c)
 	case v.mode != skipping:
 		f.meter.size = f.source.Pos
-		if c.again = v.undecided && !f.decide(c, v); c.again {
-			return false
-		}
-		f.begin(c)
+		done = (!v.undecided || f.decide(c, v)) && f.begin(c)
 	}
-	return true
+	c.again = !done
+	return done
 }
 
-// begin opens the value that the cursor has just reached.
-func (f *Filter) begin(c *cursor) {
+// begin takes up the value that the cursor has just reached. Like enter and end,
+// it reports false if it must first see more of the tape.
+func (f *Filter) begin(c *cursor) bool {
 	parent, v := f.push(c)
 	if parent.paused {
 		v.mode = skipping
 	} else {
 		f.findShapes(parent, c.Key(c.text))
 		f.findForms(parent, v)
-		switch quoted := v.kind == ordered.String; {
-		case c.token == tape.Scalar:
-			v.mode = pending
-		case len(v.forms) == 0 && (!quoted || !f.coerce):
-			v.mode = skipping
-			f.violate()
-		case quoted && !streams(parent.next):
-			v.mode = pending
-		default:
-			f.open(v, c.text[c.From])
-		}
 	}
+	return f.enter(c)
+}
+
+// enter settles how the innermost value will be shown.
+func (f *Filter) enter(c *cursor) bool {
+	parent, v := f.innermost()
+	switch quoted := v.kind == ordered.String; {
+	case v.mode == skipping:
+	case c.token == tape.Scalar:
+		v.mode = pending
+	case !f.clearDoubt(c, nil):
+		return false
+	case len(v.forms) == 0 && (!quoted || !f.coerce):
+		v.mode = skipping
+		f.violate()
+	case quoted && !streams(parent.next):
+		v.mode = pending
+	default:
+		f.open(v, c.text[c.From])
+		return true
+	}
+	f.holdBack()
 	if c.token == tape.Scalar {
-		f.end(c, v)
-	} else if v.mode != passing {
-		f.holdBack()
+		c.token = tape.End
+		return f.end(c, v)
 	}
+	return true
 }
 
 // open begins to write v as it arrives.
 func (f *Filter) open(v *frame, opener byte) {
-	f.out = append(f.out, opener)
+	f.out, v.mode = append(f.out, opener), passing
 	if v.kind == ordered.String {
 		return
 	}
 	v.undecided = v.kind == ordered.Object && v.shape != nil && v.shape.tag != nil
-	if slices.ContainsFunc(v.forms, func(form *form) bool { return form.whole || form.values != nil }) {
+	if (v.shape == nil || v.shape.holds) && slices.ContainsFunc(v.forms, (*form).holds) {
 		f.holdBack()
 	}
 }
@@ -187,9 +204,9 @@ func (f *Filter) open(v *frame, opener byte) {
 func (f *Filter) push(c *cursor) (parent, v *frame) {
 	n := len(f.stack)
 	f.stack = slices.Grow(f.stack, 1)[:n+1]
-	parent, v = &f.stack[n-1], &f.stack[n]
-	v.kind, v.mode, v.start, v.from = kindAt(c.text[c.From]), passing, c.From, len(f.out)
-	v.undecided, v.paused, v.count, v.seen = false, false, 0, 0
+	parent, v = f.innermost()
+	v.kind, v.mode, v.start, v.from = kindAt(c.text[c.From]), waiting, c.From, len(f.out)
+	v.undecided, v.surveyed, v.paused, v.count, v.seen = false, false, false, 0, 0
 	if len(f.out) > parent.at+1 {
 		f.out = append(f.out, ',')
 	}
@@ -208,23 +225,25 @@ func (f *Filter) holdBack() {
 }
 
 // end closes v, the innermost value, whose last byte the cursor has passed.
-func (f *Filter) end(c *cursor, v *frame) {
+func (f *Filter) end(c *cursor, v *frame) bool {
 	f.meter.size = f.source.Pos
 	text, good := c.text[v.start:c.Pos], false
 	switch {
 	case v.mode == skipping:
 	case v.mode == pending:
-		if inner := f.settle(v, text); inner != nil {
-			f.unwrap(v, inner)
-			return
+		if !f.clearDoubt(c, text) {
+			return false
+		}
+		if inner := f.settle(text); inner != nil {
+			f.unwrap(inner)
+			return true
 		}
 		good = len(v.forms) > 0
 	default:
 		f.out = append(f.out, text[len(text)-1])
 		good = f.review(v)
 	}
-	parent := &f.stack[len(f.stack)-2]
-	switch {
+	switch parent, _ := f.innermost(); {
 	case good:
 		f.narrow(parent, v)
 	case !f.keep:
@@ -232,71 +251,8 @@ func (f *Filter) end(c *cursor, v *frame) {
 	case v.mode != passing:
 		f.out = append(f.out, text...)
 	}
-	f.pop()
-}
-
-func (f *Filter) pop() {
-	f.stack = f.stack[:len(f.stack)-1]
-	if f.hold == len(f.stack) {
+	if f.stack = f.stack[:len(f.stack)-1]; f.hold == len(f.stack) {
 		f.hold = 0
 	}
-}
-
-// settle writes a scalar, or a string that was held back, coerced if need be. It
-// leaves v without forms if the value is bad. For an object or array in quotes
-// it only returns the tape of that.
-func (f *Filter) settle(v *frame, text []byte) (inner []byte) {
-	v.retain(func(_ int, form *form) bool { return f.schema.allows(&f.meter, form, text) })
-	fits := func(form *form) bool { return form.fitsLength(text) }
-	if f.coerce && v.kind == ordered.String && !slices.ContainsFunc(v.forms, fits) {
-		parent := &f.stack[len(f.stack)-2]
-		if mended, forms := f.mend(f.union(nil, parent.next, anyKind), text); mended != nil {
-			f.noteFix()
-			if kindAt(mended[0]) >= ordered.Array {
-				return mended
-			}
-			text, v.forms = mended, forms
-		}
-	}
-	if len(v.forms) > 0 {
-		f.out = append(f.out, text...)
-	}
-	f.prefer(v, fits)
-	return nil
-}
-
-// unwrap reads inner in place of v, the string that held it.
-func (f *Filter) unwrap(v *frame, inner []byte) {
-	parent := &f.stack[len(f.stack)-2]
-	c := &cursor{text: inner}
-	c.token = c.Next(inner)
-	v.kind, v.mode, v.start = kindAt(inner[0]), passing, 0
-	f.findForms(parent, v)
-	f.open(v, inner[0])
-	for f.step(c) { // it is all there, so no step has to wait
-	}
-}
-
-// review checks a value that was written as it arrived, and reports whether it stays.
-func (f *Filter) review(v *frame) bool {
-	text := f.out[v.at:]
-	v.retain(func(_ int, form *form) bool {
-		return form.free() && form.judges == nil || f.schema.allows(&f.meter, form, text)
-	})
-	f.prefer(v, func(form *form) bool {
-		return v.kind == ordered.Object && form.required&^v.seen == 0 ||
-			v.kind == ordered.Array && form.items.has(v.count) ||
-			v.kind == ordered.String && form.fitsLength(text)
-	})
-	return len(v.forms) > 0
-}
-
-// prefer keeps the forms of v that pass a test. If none does, the value is bound
-// to fail, but they all stay: that is no reason to hide it.
-func (f *Filter) prefer(v *frame, passes func(*form) bool) {
-	if !slices.ContainsFunc(v.forms, passes) {
-		f.violate()
-	} else if len(v.forms) > 1 {
-		v.retain(func(_ int, form *form) bool { return passes(form) })
-	}
+	return true
 }

@@ -69,6 +69,11 @@ const figures = `{"oneOf":[
 	{"type":"object","required":["kind"],"additionalProperties":false,
 	 "properties":{"kind":{"const":"text"},"size":{"type":"string"},"note":{"type":"string"}}}]}`
 
+// pets has no tag and allows other members, as Pydantic writes a plain union.
+const pets = `{"anyOf":[
+	{"required":["lives"],"properties":{"lives":{"type":"integer"},"name":{"type":"string"},"toys":{"items":{"properties":{"size":{"type":"integer"}}}}}},
+	{"required":["breed"],"properties":{"breed":{"enum":["pug"]}}}]}`
+
 func TestFilterPartials(t *testing.T) {
 	for _, c := range []struct{ name, schema, text, partials, violation string }{
 		{"a string grows", `{"type":"string"}`, `"ab"`, `"" "a" "ab"`, ""},
@@ -87,7 +92,7 @@ func TestFilterPartials(t *testing.T) {
 		{"required", `{"items":{"required":["a"]}}`, `[{}`, `[] [{}]`, "/0/a: is required"},
 		{"a short string is shown", `{"minLength":2}`, `"é"`, `"" "é"`, "must have at least 2 characters, not 1"},
 		{"allOf", `{"allOf":[{"items":{"minimum":2}},{"items":{"maximum":3}}]}`, `[2,3,4]`, `[] [2] [2,3]`, "/2: must be at most 3"},
-		{"nullable", `{"items":{"type":"string","enum":["a"],"nullable":true}}`, `[null,"a",1]`, `[] [null] [null,"a"]`, `/2: must be one of "a", null`},
+		{"nullable", `{"items":{"type":"string","enum":["a"],"nullable":true}}`, `[null,"a",1]`, `[] [null] [null,"a"]`, "/2: must be string or null, not number"},
 		{"patternProperties", `{"patternProperties":{"^a":{"type":"number"},"b$":{"minimum":2}},"additionalProperties":false}`, `{"ab":1,"aab":2,"c":3,"b":null}`, `{} {"aab":2} {"aab":2,"b":null}`, "/ab: must be at least 2"},
 		{"propertyNames", `{"propertyNames":{"enum":["a"]}}`, `{"b":1,"a":2}`, `{} {"a":2}`, `/b: its name must be "a"`},
 		{"a constant object", `{"items":{"const":{"a":[1],"b":2}}}`, `[{"b":2.0,"a":[1]},{"a":[1]}]`, `[] [{"b":2.0,"a":[1]}]`, `/1: must be {"a":[1],"b":2}`},
@@ -96,8 +101,11 @@ func TestFilterPartials(t *testing.T) {
 		{"tag first", figures, `{"kind":"text","size":"xl"}`, `{} {"kind":"text"} {"kind":"text","size":""} {"kind":"text","size":"x"} {"kind":"text","size":"xl"}`, ""},
 		{"tag last", figures, `{"note":"a","size":"xl","kind":"text"}`, `{} {"note":""} {"note":"a"} {"note":"a","size":"xl","kind":"text"}`, ""},
 		{"tag against what came first", figures, `{"size":"xl","kind":"circle"}`, `{} {"kind":"circle"}`, "/size: must be number, not string"},
+		{"a tag within, then its own", components(2, "oneOf", true), `{"children":[{"kind":"k0"}],"p0":1,"kind":"k1"}`, `{} {"children":[]} {"children":[{}]} {"children":[{"kind":"k0"}]} {"children":[{"kind":"k0"}],"kind":"k1"}`, "/p0: is not an allowed property"},
 		{"no tag", figures, `{"size":1}`, `{} {"size":1}`, "/kind: is required"},
 		{"unknown tag", figures, `{"kind":"star"}`, `{}`, `/kind: must be one of "circle", "text"`},
+		{"an open branch holds nothing up", pets, `{"name":"a"`, `{} {"name":""} {"name":"a"}`, ""},
+		{"nor lets a bad member through", pets, `{"toys":[{"size":1},{"size":[]}],"lives":9}`, `{} {"toys":[]} {"toys":[{}]} {"toys":[{"size":1}]} {"toys":[{"size":1},{}]} {"toys":[{"size":1},{}],"lives":9}`, "/toys/1/size: must be integer, not array"},
 		{"narrowed by elements", `{"anyOf":[{"items":{"type":"number"}},{"items":{"type":"null"}}]}`, `[1,null]`, `[] [1]`, "/1: must be number, not null"},
 		{"narrowed by members", `{"anyOf":[{"properties":{"a":{"type":"string"}},"additionalProperties":false},{"properties":{"b":{}},"additionalProperties":false}]}`, `{"a":"x","b":1}`, `{} {"a":""} {"a":"x"}`, "/b: is not an allowed property"},
 	} {

@@ -134,16 +134,24 @@ func number(n int64) json.Number { return json.Number(strconv.FormatInt(n, 10)) 
 
 // keys returns the schema for the keys of a map, or nil if any string will do.
 func keys(t reflect.Type) *jsonschema.Schema {
-	_, text := reflect.New(t).Interface().(encoding.TextUnmarshaler)
-	switch zero := reflect.Zero(t); {
-	case text || t.Kind() == reflect.String:
+	if _, text := reflect.New(t).Interface().(encoding.TextUnmarshaler); text || t.Kind() == reflect.String {
 		return nil
-	case zero.CanInt():
-		return &jsonschema.Schema{Pattern: "^-?[0-9]+$"}
-	case zero.CanUint():
-		return &jsonschema.Schema{Pattern: "^[0-9]+$"}
 	}
-	panic("unsupported key type " + t.String())
+	if digits(t) == "" {
+		panic("unsupported key type " + t.String())
+	}
+	return &jsonschema.Schema{Pattern: digits(t)}
+}
+
+// digits returns the pattern for an integer type as text, and nothing for other types.
+func digits(t reflect.Type) string {
+	switch zero := reflect.Zero(t); {
+	case zero.CanInt():
+		return "^-?[0-9]+$"
+	case zero.CanUint():
+		return "^[0-9]+$"
+	}
+	return ""
 }
 
 // object derives a struct from a flat one with the fields that encoding/json sees.
@@ -159,6 +167,9 @@ func (d *deriver) object(t reflect.Type) *jsonschema.Schema {
 	s.Properties, s.Required = jsonschema.NewProperties(), nil
 	for i, f := range fields {
 		if property, ok := properties.Get(flat[i].Name); ok {
+			if property.Type == "string" && slices.Contains(strings.Split(f.options, ","), "string") {
+				quoted(property, pointee(f.Type))
+			}
 			s.Properties.Set(f.name, orNull(f.Type, property))
 		}
 		if slices.Contains(required, flat[i].Name) {
@@ -166,6 +177,11 @@ func (d *deriver) object(t reflect.Type) *jsonschema.Schema {
 		}
 	}
 	return s
+}
+
+// quoted corrects s for a number that the option "string" puts in quotes.
+func quoted(s *jsonschema.Schema, t reflect.Type) {
+	s.Minimum, s.Maximum, s.Pattern = "", "", cmp.Or(s.Pattern, digits(t))
 }
 
 type field struct {

@@ -18,7 +18,10 @@ import (
 // kinds is a set with a bit for each [ordered.Kind].
 type kinds uint8
 
-const anyKind kinds = 1<<(ordered.Object+1) - 1
+const (
+	anyKind    kinds = 1<<(ordered.Object+1) - 1
+	containers kinds = 1<<ordered.Array | 1<<ordered.Object
+)
 
 var kindNames = [...]string{"null", "boolean", "number", "string", "array", "object"}
 
@@ -173,6 +176,12 @@ func (f *form) typeNames() (names []string) {
 
 // free reports whether every beginning of a string may be shown.
 func (f *form) free() bool { return f.values == nil && f.formats == nil && f.patterns == nil }
+
+// holds reports whether an object or array must be complete before it is shown.
+func (f *form) holds() bool { return f.kinds&containers != 0 && (f.whole || f.values != nil) }
+
+// silent reports whether f is the form of a value about which the schema says nothing.
+func (f *form) silent() bool { return len(f.nodes) == 0 && f.judges == nil }
 
 // kindAt returns the kind of the value that begins with c.
 func kindAt(c byte) ordered.Kind {

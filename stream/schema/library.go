@@ -162,7 +162,8 @@ func explain(err error) error {
 		var r report
 		invalid, _ := errors.AsType[*jsonschema.ValidationError](meta.Err)
 		r.add(invalid)
-		text = meta.URL + r.deepest().String()
+		p := r.deepest()
+		text = meta.URL + p.Path + ": " + p.Message
 	}
 	return errors.New(clip(strings.ReplaceAll(text, base, ""), maxMessage))
 }

@@ -61,7 +61,6 @@ func (f *Filter) findForms(parent, v *frame) {
 	}
 	if v.forms = nil; v.shape != nil {
 		v.forms = v.shape.byKind[v.kind]
-		f.meter.charge(len(v.forms) / 16)
 	}
 }
 
@@ -92,9 +91,34 @@ func (f *Filter) narrow(parent, v *frame) {
 	for _, form := range v.forms {
 		f.marks.add(form)
 	}
-	parent.retain(func(i int, _ *form) bool {
-		return parent.next[i] == v.shape || slices.ContainsFunc(parent.next[i].forms, f.marks.has)
+	parent.retainParent(func(_ *form, next *shape) bool {
+		return next == v.shape || slices.ContainsFunc(next.forms, f.marks.has)
 	})
+}
+
+// retainParent is retain for a value with a child, whose shapes it keeps in step.
+func (v *frame) retainParent(passes func(*form, *shape) bool) {
+	next := v.next[:0]
+	v.retain(func(i int, form *form) bool {
+		ok := passes(form, v.next[i])
+		if ok {
+			next = append(next, v.next[i])
+		}
+		return ok
+	})
+	v.next = next
+}
+
+// pick sets the forms of v to those that a listing of forms has for a value, and
+// reports whether there are any.
+func (v *frame) pick(forms []*form, l *listing, text []byte) bool {
+	groups, _ := lookup(l.groups, text)
+	v.own = v.own[:0]
+	for _, i := range groups {
+		v.own = append(v.own, forms[i])
+	}
+	v.forms = v.own
+	return groups != nil
 }
 
 // retain keeps the forms of v that pass a test. It copies them only if some fail,
@@ -124,33 +148,6 @@ func streams(shapes []*shape) (ok bool) {
 		ok = ok || s.streams
 	}
 	return ok
-}
-
-// decide narrows the object v by its tag, before a member on which its forms
-// differ is begun. It reports false while the tag may be yet to come.
-func (f *Filter) decide(c *cursor, v *frame) bool {
-	s := v.shape
-	if s.common[string(c.Key(c.text))] {
-		return true
-	}
-	text, known := c.scout.find(c, v.start, s.tag.escaped, f.schema.shapes.tagNames)
-	if !known {
-		return false
-	}
-	v.undecided = false
-	if text == nil || len(v.forms) < len(s.byKind[ordered.Object]) {
-		return true
-	}
-	forms, _ := lookup(s.tagged, text)
-	if forms == nil && f.coerce && text[0] == '"' {
-		if mended, _ := f.mend(s.tag.forms, text); mended != nil {
-			forms, _ = lookup(s.tagged, mended)
-		}
-	}
-	if forms != nil { // otherwise the tag is a bad member, and the others narrow as they come
-		v.forms = forms
-	}
-	return true
 }
 
 // marks is a set of forms that is emptied in constant time.

@@ -75,7 +75,7 @@ func (s *Schema) Root() partialjson.Root {
 	return partialjson.AnyRoot
 }
 
-var compiled = newCache(1024, 64<<20)
+var compiled = newCache(1024, 128<<20)
 
 // A cache holds the most recently used schemas, within a count and a size.
 type cache struct {
@@ -83,11 +83,12 @@ type cache struct {
 
 	mu      sync.Mutex
 	schemas *simplelru.LRU[string, *Schema]
-	room    int // bytes
+	size    int // bytes
+	room    int
 }
 
 func newCache(entries, bytes int) *cache {
-	c := &cache{room: bytes}
+	c := &cache{size: bytes, room: bytes}
 	c.schemas, _ = simplelru.NewLRU(entries, func(_ string, s *Schema) { c.room += s.bytes }) // fails only without entries
 	return c
 }
@@ -101,6 +102,9 @@ func (c *cache) get(doc []byte) *Schema {
 }
 
 func (c *cache) add(doc string, s *Schema) {
+	if s.bytes > c.size {
+		return
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.schemas.Remove(doc)

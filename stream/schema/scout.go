@@ -1,16 +1,110 @@
 package schema
 
-import "github.com/streamproxy/streamproxy/internal/tape"
+import (
+	"slices"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/internal/tape"
+)
+
+// decide narrows the object v by its tag, before a member on which its forms
+// differ is begun. It reports false while the tag may be yet to come.
+func (f *Filter) decide(c *cursor, v *frame) bool {
+	key, s := c.Key(c.text), v.shape
+	if s.common[string(key)] {
+		return true
+	}
+	text, known := c.scout.find(c.text, v.start, c.From-len(key)-len(`"":`), s.tag.escaped, f.schema.shapes.tagNames)
+	if !known {
+		return false
+	}
+	v.undecided = false
+	all := s.byKind[ordered.Object]
+	if text == nil || len(v.forms) < len(all) || v.pick(all, s.tag.listing, text) {
+		return true
+	}
+	if f.coerce && text[0] == '"' {
+		if mended, _ := f.mend(s.tag.forms, text); mended != nil && v.pick(all, s.tag.listing, mended) {
+			return true
+		}
+	}
+	v.forms = all // the tag is a bad member, and the others narrow as they come
+	return true
+}
+
+// clearDoubt deals with an innermost value that one branch of a union refuses and
+// another allows only by saying nothing about it. That is no sign of which is
+// meant, so it waits for the end of the object and goes by the required members.
+// The text is that of the value, or nil if only its kind is known.
+func (f *Filter) clearDoubt(c *cursor, text []byte) bool {
+	parent, v := f.innermost()
+	if len(parent.forms) == 1 || !f.inDoubt(parent, v, text) {
+		return true
+	}
+	at := len(f.stack) - 2
+	for ; slices.ContainsFunc(f.stack[at].forms, (*form).silent); at-- {
+		if f.stack[at].shape != nil { // a branch of its own union allows anything
+			return true
+		}
+	}
+	object := &f.stack[at]
+	if object.kind != ordered.Object || object.surveyed {
+		return true
+	}
+	if !c.scout.skim(c.text, object.start, f.schema.shapes.tagNames) {
+		return false
+	}
+	object.surveyed = true
+	f.meter.charge((c.scout.reached - object.start) / 16)
+	var seen uint64
+	for _, name := range ordered.Trusted(c.text[object.start:c.scout.reached]).Keys {
+		key := string(ordered.AppendEscaped(nil, name))
+		f.meter.charge(len(object.forms) / 8)
+		for _, form := range object.forms {
+			seen |= form.members[key].bit
+		}
+	}
+	f.restrict(at, func(form *form) bool { return form.required&^seen == 0 })
+	return true
+}
+
+func (f *Filter) inDoubt(parent, v *frame, text []byte) bool {
+	return slices.ContainsFunc(v.forms, (*form).silent) &&
+		slices.ContainsFunc(parent.next, func(s *shape) bool { return !slices.ContainsFunc(s.forms, (*form).silent) }) &&
+		!slices.ContainsFunc(v.forms, func(form *form) bool {
+			return !form.silent() && (text == nil || f.schema.allows(&f.meter, form, text))
+		})
+}
+
+// restrict keeps the forms of the open value at an index that pass a test, if any
+// does, and narrows the values open within it to match.
+func (f *Filter) restrict(at int, passes func(*form) bool) {
+	last := len(f.stack) - 2
+	for i := last; i > at; i-- {
+		f.narrow(&f.stack[i-1], &f.stack[i])
+	}
+	if !slices.ContainsFunc(f.stack[at].forms, passes) {
+		return
+	}
+	for i := at; i <= last; i++ {
+		v := &f.stack[i]
+		v.retainParent(func(form *form, _ *shape) bool { return passes(form) })
+		f.union(nil, v.next, anyKind)
+		passes = f.marks.has
+	}
+	f.findForms(f.innermost())
+}
 
 // A scout walks ahead of a cursor to find an object's tag. It notes the tags of
 // the objects within as it goes, so no part of a tape is scouted twice.
 type scout struct {
-	walker  tape.Walker // over the text from base
-	base    int
-	active  bool
-	reached int      // where it last stopped
-	open    []opened // innermost last
-	tags    map[place]span
+	walker   tape.Walker // over the text from base
+	base     int
+	active   bool
+	reached  int      // where it last stopped
+	furthest int      // that it has ever finished at
+	open     []opened // innermost last
+	tags     map[place]span
 }
 
 type opened struct {
@@ -25,43 +119,50 @@ type place struct {
 }
 
 // find returns the value of the member called name in the object at start,
-// looking from the cursor's member on. The value is nil if the object has no
-// such scalar, and known is false if the tape does not tell yet.
-func (s *scout) find(c *cursor, start int, name string, names map[string]string) (value []byte, known bool) {
-	if !s.active && start >= s.reached {
-		s.begin(c, start)
+// looking from the member at from on. The value is nil if the object has no
+// such scalar, and known is false if the text does not tell yet.
+func (s *scout) find(text []byte, start, from int, name string, names map[string]string) (value []byte, known bool) {
+	if !s.active && (start < s.base || start >= s.reached) {
+		s.begin(text, start, from)
 	}
-	if s.active {
-		if s.walk(c.text, name, names); s.active {
-			return nil, false
-		}
+	if s.active && !s.walk(text, name, names) {
+		return nil, false
 	}
 	if at, ok := s.tags[place{start, name}]; ok {
-		value = c.text[at.min:at.max]
+		value = text[at.min:at.max]
 	}
 	return value, true
 }
 
-func (s *scout) begin(c *cursor, start int) {
+// skim reports whether the scout has reached the end of the object at start.
+func (s *scout) skim(text []byte, start int, names map[string]string) bool {
+	if !s.active {
+		s.begin(text, start, start+1)
+	}
+	return s.walk(text, `"`, names) // which no escaped name is
+}
+
+func (s *scout) begin(text []byte, start, from int) {
 	if len(s.tags) > 8 || s.tags == nil { // clearing takes as long as the map was ever large
 		s.tags = map[place]span{}
 	}
 	clear(s.tags)
 	s.base, s.active, s.open = start, true, append(s.open[:0], opened{start: start})
 	s.walker.Reset()
-	s.walker.Next(c.text[start:])
-	s.walker.Pos = c.From - len(c.Key(c.text)) - len(`"":`) - start
+	s.walker.Next(text[start:])
+	s.walker.Pos = from - start
 }
 
-// walk goes on until the outermost object has its tag or ends, or the text does.
-func (s *scout) walk(text []byte, name string, names map[string]string) {
+// walk goes on until the outermost object has its tag or ends, and reports
+// whether it got that far. It notes the members that have one of the names.
+func (s *scout) walk(text []byte, name string, names map[string]string) bool {
 	w, text := &s.walker, text[s.base:]
 	for s.active {
 		token := w.Next(text)
 		s.reached = s.base + w.Pos
 		switch token {
 		case tape.None:
-			return
+			return false
 		case tape.Object, tape.Array:
 			s.open = append(s.open, opened{start: s.base + w.From})
 		case tape.String, tape.Scalar:
@@ -79,10 +180,15 @@ func (s *scout) walk(text []byte, name string, names map[string]string) {
 			}
 		}
 	}
+	s.furthest = max(s.furthest, s.reached)
+	return true
 }
 
 // keep tells the scout how much of the text is unchanged, and reports whether
 // all that it has learnt still holds.
 func (s *scout) keep(kept int) bool {
-	return !s.active || s.walker.Keep(kept-s.base) != tape.ToStart
+	if s.active {
+		return s.walker.Keep(kept-s.base) != tape.ToStart
+	}
+	return kept >= s.furthest
 }

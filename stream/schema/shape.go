@@ -3,7 +3,6 @@ package schema
 import (
 	"cmp"
 	"encoding/binary"
-	"reflect"
 	"slices"
 	"sync"
 
@@ -18,19 +17,12 @@ type shape struct {
 	forms   []*form
 	kinds   kinds
 	byKind  [ordered.Object + 1][]*form
-	streams bool // a string may be shown as it grows
+	streams bool     // a string may be shown as it grows
+	holds   bool     // an object or array is shown only when complete
+	listing *listing // of the forms, if there are many
 
-	tag    *tag               // of the objects
-	tagged map[string][]*form // the objects by the identity of their tag
-	common map[string]bool    // escaped names of members for which all the objects have the same schema
-}
-
-// A tag is a member whose value tells groups of forms apart: a discriminator.
-type tag struct {
-	name, escaped string
-	values        []any
-	groups        map[string][]int // by the identity of the value
-	forms         []*form          // of the value
+	tag    *tag            // of the objects
+	common map[string]bool // escaped names of members for which all the objects have the same schema
 }
 
 // shapes works out the shapes of one schema, each once. Nearly all are made
@@ -85,6 +77,7 @@ func (b *shapes) of(nodes ...*node) *shape {
 	}
 	for ; len(b.untagged) > 0; b.untagged = b.untagged[1:] {
 		b.fillTag(b.untagged[0])
+		b.fillListing(b.untagged[0])
 	}
 	return s
 }
@@ -143,7 +136,7 @@ func (b *shapes) leftToLibrary(nodes []*node) *shape {
 func newShape(forms []*form) *shape {
 	s := &shape{forms: forms}
 	for _, f := range forms {
-		s.kinds |= f.kinds
+		s.kinds, s.holds = s.kinds|f.kinds, s.holds || f.holds()
 		for k := range s.byKind {
 			if f.kinds.has(ordered.Kind(k)) {
 				s.byKind[k] = append(s.byKind[k], f)
@@ -255,7 +248,7 @@ func (b *shapes) cost(nodes []*node) int {
 	}
 	children, values := 2, 0
 	for _, n := range nodes {
-		children += len(n.lib.Properties) + len(n.lib.Required) + len(n.prefix)
+		children += len(n.lib.Properties) + len(n.lib.Required) + len(n.prefix) + len(n.patterned)
 		values += len(n.enum)
 	}
 	return 2 + children*(1+len(nodes)/8) + values/64*len(nodes)
@@ -304,8 +297,12 @@ func (b *shapes) fillMembers(f *form) {
 		}
 		f.members[string(ordered.AppendEscaped(nil, name))] = m
 	}
-	if !slices.ContainsFunc(f.nodes, func(n *node) bool { return n.patterned != nil }) {
-		f.others = b.shape(others)
+	f.others = b.shape(others)
+	for _, n := range f.nodes {
+		for _, p := range n.patterned {
+			f.others = nil
+			b.shape([]*node{p.node}) // ready for a name that only this pattern matches
+		}
 	}
 	if names != nil {
 		f.names = b.shape(names)
@@ -338,91 +335,6 @@ func (b *shapes) fillElements(f *form) {
 			f.prefix = append(f.prefix, b.shape(nodes))
 		} else {
 			f.rest = b.shape(nodes)
-		}
-	}
-}
-
-func (b *shapes) fillTag(s *shape) {
-	objects := s.byKind[ordered.Object]
-	t := b.findTag(slices.Collect(slices.Chunk(objects, 1)))
-	if t == nil || b.compiled && b.tagNames[t.escaped] == "" {
-		return
-	}
-	if !b.compiled {
-		b.tagNames[t.escaped] = t.escaped
-	}
-	s.tag, s.tagged, s.common = t, map[string][]*form{}, map[string]bool{}
-	for id, groups := range t.groups {
-		for _, i := range groups {
-			s.tagged[id] = append(s.tagged[id], objects[i])
-		}
-	}
-	for name, first := range objects[0].members {
-		if !slices.ContainsFunc(objects[1:], func(f *form) bool { return !same(first.shape, f.members[name].shape) }) {
-			s.common[name] = true
-		}
-	}
-}
-
-// same reports whether two shapes were written alike.
-func same(a, b *shape) bool {
-	return a == b || b != nil && slices.EqualFunc(a.forms, b.forms, func(f, g *form) bool {
-		return f.judges == nil && g.judges == nil &&
-			slices.EqualFunc(f.nodes, g.nodes, func(m, n *node) bool { return m == n || reflect.DeepEqual(m.source, n.source) })
-	})
-}
-
-// findTag returns the member that best tells the groups of object forms apart,
-// or nil. Every form must list the values that it allows for it.
-func (b *shapes) findTag(groups [][]*form) (best *tag) {
-	forms := slices.Concat(groups...)
-	if len(forms) < 2 {
-		return nil
-	}
-	fewest := len(slices.DeleteFunc(slices.Clone(groups), func(g []*form) bool { return len(g) == 0 }))
-	for _, name := range sortedKeys(forms[0].members) {
-		if t := b.tagFor(groups, name); t != nil && name != "" {
-			most := 0
-			for _, g := range t.groups {
-				most = max(most, len(g))
-			}
-			if most < fewest {
-				best, fewest = t, most
-			}
-		}
-	}
-	return best
-}
-
-func (b *shapes) tagFor(groups [][]*form, escaped string) *tag {
-	t := &tag{name: unescape([]byte(escaped)), escaped: escaped, groups: map[string][]int{}}
-	for i, group := range groups {
-		for _, f := range group {
-			s := f.members[escaped].shape
-			if s == nil || s.kinds.has(ordered.Array) || s.kinds.has(ordered.Object) {
-				return nil
-			}
-			for _, value := range s.forms {
-				if value.values == nil || !b.spend(len(value.list)/2) {
-					return nil
-				}
-				t.forms = append(t.forms, value)
-				t.add(i, value.list)
-			}
-		}
-	}
-	return t
-}
-
-func (t *tag) add(group int, values []any) {
-	for _, v := range values {
-		id := string(appendIdentity(nil, v))
-		known := t.groups[id]
-		if known == nil {
-			t.values = append(t.values, v)
-		}
-		if known == nil || known[len(known)-1] != group {
-			t.groups[id] = append(known, group)
 		}
 	}
 }

@@ -16,14 +16,18 @@ type union struct {
 	branches  []*node
 	shapes    []*shape                  // of each branch
 	byKind    [ordered.Object + 1][]int // the branches that allow each kind of value
+	types     []string                  // the names of those kinds; nil if every branch lists its values
+	listing   *listing
 	tag       *tag
 }
 
 func (u *union) index(b *shapes) {
 	var objects [][]*form
+	u.listing = newListing()
 	for i, branch := range u.branches {
 		s := b.of(branch)
 		u.shapes, objects = append(u.shapes, s), append(objects, s.byKind[ordered.Object])
+		b.list(u.listing, i, s.forms)
 		for k, forms := range s.byKind {
 			if len(forms) > 0 {
 				u.byKind[k] = append(u.byKind[k], i)
@@ -31,25 +35,50 @@ func (u *union) index(b *shapes) {
 		}
 	}
 	u.tag = b.findTag(objects)
+	listed := true
+	for _, s := range u.shapes {
+		for _, f := range s.forms {
+			listed = listed && f.values != nil
+			for _, name := range f.typeNames() {
+				if !slices.Contains(u.types, name) {
+					u.types = append(u.types, name)
+				}
+			}
+		}
+	}
+	if listed {
+		u.types = nil
+	}
+}
+
+// candidates returns the branches that v could fit. If there is none, it reports why.
+func (r *run) candidates(ctx *context, u *union, v any) []int {
+	picks := u.byKind[kindOf(v)]
+	l, at := u.listing, ctx.ValueLocation()
+	object, _ := v.(map[string]any)
+	switch {
+	case picks == nil && u.types != nil:
+		ctx.AddError(&kind.Type{Got: kindNames[kindOf(v)], Want: u.types})
+		return nil
+	case u.tag != nil && has(object, u.tag.name):
+		l, at, v = u.tag.listing, append(at, u.tag.name), object[u.tag.name]
+	case picks != nil && l.open.has(kindOf(v)):
+		return picks
+	}
+	if picks = l.groups[string(r.identity(v))]; picks == nil {
+		ctx.AddErr(&failure{InstanceLocation: slices.Clone(at), ErrorKind: &kind.Enum{Want: l.values}})
+	}
+	return picks
+}
+
+func has(object map[string]any, name string) bool {
+	_, ok := object[name]
+	return ok
 }
 
 // choose applies u to v. If no branch fits, it reports only the one that was meant.
 func (r *run) choose(ctx *context, u *union, v any, annotated bool) {
-	picks := u.byKind[kindOf(v)]
-	if len(picks) == 0 {
-		r.charge(len(u.branches) / 8)
-		u.refuse(ctx, v)
-		return
-	}
-	if object, _ := v.(map[string]any); u.tag != nil {
-		if value, ok := object[u.tag.name]; ok {
-			if picks = u.tag.groups[string(r.identity(value))]; picks == nil {
-				at := append(slices.Clone(ctx.ValueLocation()), u.tag.name)
-				ctx.AddErr(&failure{InstanceLocation: at, ErrorKind: &kind.Enum{Want: u.tag.values}})
-				return
-			}
-		}
-	}
+	picks := r.candidates(ctx, u, v)
 	var failures []*failure
 	fitted := -1
 	for _, i := range picks {
@@ -66,58 +95,9 @@ func (r *run) choose(ctx *context, u *union, v any, annotated bool) {
 			fitted = i
 		}
 	}
-	if fitted >= 0 {
-		return
-	}
-	if values := choices(failures); values != nil {
-		ctx.AddError(&kind.Enum{Want: values})
-	} else {
+	if fitted < 0 && failures != nil {
 		ctx.AddErr(r.meant(u, picks, failures, v))
 	}
-}
-
-// refuse reports a value of a kind that no branch allows.
-func (u *union) refuse(ctx *context, v any) {
-	var types []string
-	var values []any
-	listed := true
-	for _, s := range u.shapes {
-		for _, f := range s.forms {
-			listed = listed && f.values != nil
-			if len(values) < maxMessage { // more would never be shown
-				values = append(values, f.list[:min(len(f.list), maxMessage)]...)
-			}
-			for _, name := range f.typeNames() {
-				if !slices.Contains(types, name) {
-					types = append(types, name)
-				}
-			}
-		}
-	}
-	if listed {
-		ctx.AddError(&kind.Enum{Want: values})
-	} else {
-		ctx.AddError(&kind.Type{Got: kindNames[kindOf(v)], Want: types})
-	}
-}
-
-// choices returns the allowed values, if several branches each failed on a
-// const or an enum for the same place.
-func choices(failures []*failure) (values []any) {
-	for _, f := range failures {
-		if len(failures) == 1 || !slices.Equal(f.InstanceLocation, failures[0].InstanceLocation) {
-			return nil
-		}
-		switch k := f.ErrorKind.(type) {
-		case *kind.Const:
-			values = append(values, k.Want)
-		case *kind.Enum:
-			values = append(values, k.Want[:min(len(k.Want), maxMessage)]...)
-		default:
-			return nil
-		}
-	}
-	return values
 }
 
 // meant returns the failure of the branch that v resembles most, and among
@@ -142,6 +122,9 @@ func (r *run) meant(u *union, picks []int, failures []*failure, v any) *failure 
 
 // likeness scores how well the members of an object, if it is one, suit f.
 func (r *run) likeness(f *form, object map[string]any) int {
+	if f.values != nil { // a value that missed a list was more likely meant for another branch
+		return math.MinInt + 1
+	}
 	if object == nil {
 		return 0
 	}

@@ -18,7 +18,7 @@ type breach struct {
 func (f *Filter) violate() {
 	if f.breach == nil && !f.keep {
 		c := &f.source
-		f.breach = &breach{path: f.path(), source: slices.Clone(c.text[:max(c.Pos, c.scout.reached)])}
+		f.breach = &breach{path: f.path(), source: slices.Clone(c.text[:max(c.Pos, c.scout.furthest)])}
 	}
 }
 
