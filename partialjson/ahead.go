@@ -1,6 +1,7 @@
 package partialjson
 
 import (
+	"math/bits"
 	"unicode"
 	"unicode/utf8"
 )
@@ -13,24 +14,41 @@ const maxAhead = 256
 // chunks split.
 type ahead struct {
 	text    []byte
+	visible int  // how much of text a decision may see
 	final   bool // no more text will come
 	starved bool // the step looked for text that may yet come
 	ended   bool // the step looked past the end of the final text
 }
 
-// at returns the byte at i, or zero beyond the text or the bound.
-func (a *ahead) at(i int) byte {
-	if i >= maxAhead {
-		return 0
+func look(text []byte, final bool) ahead {
+	if final {
+		return ahead{text: text, visible: min(len(text), maxAhead), final: true}
 	}
-	if i < len(a.text) {
+	return ahead{text: text, visible: window(len(text))}
+}
+
+// window returns how many of n waiting bytes are visible. Past 16 it grows by
+// doubling, so that a long look is not made again for each byte that arrives.
+func window(n int) int {
+	if n <= 16 {
+		return n
+	}
+	return min(1<<(bits.Len(uint(n))-1), maxAhead)
+}
+
+// at returns the byte at i, or zero if it is not visible.
+func (a *ahead) at(i int) byte {
+	if i < a.visible {
 		return a.text[i]
 	}
-	a.starve()
+	if i < maxAhead {
+		a.starved, a.ended = !a.final, a.final
+	}
 	return 0
 }
 
-func (a *ahead) starve() { a.starved, a.ended = !a.final, a.final }
+// starve looks for more text than is visible.
+func (a *ahead) starve() { a.at(a.visible) }
 
 // atEnd reports whether the text ends at i.
 func (a *ahead) atEnd(i int) bool { return a.at(i) == 0 && i < maxAhead && i >= len(a.text) }
@@ -39,10 +57,10 @@ func (a *ahead) runeAt(i int) (r rune, size int) {
 	if c := a.at(i); c < utf8.RuneSelf {
 		return rune(c), 1
 	}
-	if !utf8.FullRune(a.text[i:]) {
+	if !utf8.FullRune(a.text[i:a.visible]) {
 		a.starve()
 	}
-	return utf8.DecodeRune(a.text[i:])
+	return utf8.DecodeRune(a.text[i:a.visible])
 }
 
 // has reports whether lower stands at i, in any letter case.
@@ -168,12 +186,30 @@ func isWordRune(r rune) bool {
 // wordEnd returns the end of the name or literal at i.
 func (a *ahead) wordEnd(i int) int {
 	for {
+		for isAlnum(a.at(i)) {
+			i++
+		}
 		r, size := a.runeAt(i)
 		if !isWordRune(r) && r != '-' && r != '.' {
 			return i
 		}
 		i += size
 	}
+}
+
+// stringEnd returns the size of the JSON string that is next, if it ends on its line.
+func (a *ahead) stringEnd() int {
+	for i := 1; a.at(i) >= ' '; i++ {
+		switch a.at(i) {
+		case '"':
+			return i + 1
+		case '\\':
+			if a.at(i+1) >= ' ' {
+				i++
+			}
+		}
+	}
+	return 0
 }
 
 // afterKey returns the position after the key, quoted or bare, and colon at i.
@@ -188,7 +224,7 @@ func (a *ahead) afterKey(i int) int {
 			if c < ' ' {
 				return 0
 			}
-			if isAlnum(c) {
+			if isAlnum(c) || c == ' ' {
 				i++
 				continue
 			}
@@ -226,11 +262,19 @@ func (a *ahead) startsMember(i int) bool {
 
 // literal returns the JSON for the word at i, if it is one that stands for a
 // boolean or null. Each is as long as its word.
-func (a *ahead) literal(i int) string {
-	for _, l := range [...]struct{ word, json string }{{"true", "true"}, {"false", "false"}, {"null", "null"}, {"none", "null"}} {
-		if a.has(i, l.word) && a.lex(i+len(l.word)).kind != word {
-			return l.json
-		}
+func (a *ahead) literal(i int) (json string) {
+	switch c := a.at(i); {
+	case c|0x20 == 't':
+		json = "true"
+	case c|0x20 == 'f':
+		json = "false"
+	case c == 'N' && a.at(i+1) == 'o' && a.has(i, "none") && a.lex(i+len("none")).kind != word: // Python's; none may be a word
+		return "null"
+	case c|0x20 == 'n':
+		json = "null"
 	}
-	return ""
+	if json == "" || !a.has(i, json) || a.lex(i+len(json)).kind == word {
+		return ""
+	}
+	return json
 }

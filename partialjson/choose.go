@@ -69,7 +69,7 @@ func (c *chooser) escalate(at position) {
 	if c.best.err != nil {
 		c.best.rank = standalone
 	}
-	c.object(standalone, at, "a second value is broken")
+	c.object(standalone, at, "a bracket is not closed")
 }
 
 // forget discards the outcome so far. What is on show stays until there is more.

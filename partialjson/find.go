@@ -21,8 +21,10 @@ type surroundings struct {
 	stale   bool // something stands between the start of the text or fence and here
 	lead    lead
 	prev    byte // the last byte of prose that was not blank
+	nameEnd int  // the offset after the last letter or digit of prose, plus one
 	loose   int  // brackets opened in prose and not yet closed
-	broken  bool // those brackets belong to a value that could not be read
+	within  within
+	wrecked bool // a value could not be read, so a later one may be a piece of it
 	bracket bool // a lone [ has just turned out to be prose
 
 	candidate
@@ -43,6 +45,16 @@ const (
 	noFence fence = iota
 	jsonFence
 	codeFence // of another language
+)
+
+// within says what the loose brackets belong to. No value begins inside them, since
+// it would be only a part of what the model meant.
+type within uint8
+
+const (
+	withinNothing within = iota // they were left open on an earlier line
+	withinSentence
+	withinBroken // a value that could not be read
 )
 
 // A lead is what stands before a place in its line.
@@ -97,33 +109,39 @@ func (f *finder) skipped(kind string) {
 	f.around = append(f.around, Fix{Kind: kind, Offset: f.offset})
 }
 
-// notable holds the first bytes of all that prose must look at.
-var notable = setOf("{}[]\"'`*<:\n\xE2\xEF")
+// notable holds the first bytes of all that can matter among words.
+var notable = setOf("{}[]()\"'`*<:\n\xE2\xEF")
 
 func (f *finder) prose(a *ahead) int {
 	c := a.at(0)
-	if classes[c] == classSpace {
+	switch {
+	case classes[c] == classSpace:
 		if c == '\n' {
 			f.endLine()
 		}
 		f.bracket = false
 		return 1
-	}
-	if f.bracket || c == '<' || c == 0xE2 {
+	case f.lead == leadWords && !f.bracket && !notable[c]:
+		return f.words(a)
+	case f.bracket || c == '<' || c == 0xE2:
 		if n := f.tag(a); n > 0 || a.starved {
 			return n
 		}
 	}
 	next := a.lex(0)
-	scalar := !f.stale && f.fence != codeFence && (c == '"' || classes[c] == classDigit ||
-		c == 't' && a.has(0, "true") || c == 'f' && a.has(0, "false") || c == 'n' && a.has(0, "null"))
-	member := next.kind == quote && !scalar && !f.broken && (f.lead != leadWords || c == '"' || f.prev == ',') && a.startsMember(0)
+	scalar := f.startsScalar(a)
+	member := next.kind == quote && !scalar && f.within != withinBroken &&
+		(f.lead != leadWords || c == '"' || f.prev == ',') && a.startsMember(0)
+	quoted := 0
+	if c == '"' && f.within != withinNothing {
+		quoted = a.stringEnd()
+	}
 	if a.starved {
 		return 0
 	}
 	f.bracket = false
-	switch {
-	case scalar, next.opens() && !f.broken && (f.loose == 0 || f.prev != ','):
+	switch subscript := c == '[' && f.nameEnd == f.offset+1; {
+	case scalar, next.opens() && f.within == withinNothing && !subscript:
 		return f.begin(a, next)
 	case next.kind == edge && c == '`':
 		return f.toggleFence(a)
@@ -135,36 +153,54 @@ func (f *finder) prose(a *ahead) int {
 		return 1
 	case member:
 		return f.strayMember(a)
-	case next.opens():
-		f.loose++
-	case next.closes():
+	case quoted > 0: // its brackets, fences and tags are only text
+		f.skipped(fixProse)
+		f.lead, f.prev = leadWords, c
+		return quoted
+	case next.is(':'):
+		f.skipped(fixProse)
+		f.stale, f.lead, f.prev = true, leadColon, c
+		return next.size
+	case next.opens(), next.is('(') && f.within != withinNothing:
+		f.loose, f.within = f.loose+1, max(f.within, withinSentence)
+	case next.closes(), next.is(')') && f.within != withinNothing: // also ends [0, 10)
 		f.strayCloser(next.char)
 	}
-	return f.words(a, next)
+	return f.words(a)
 }
 
-// words consumes next, and the ordinary text after it.
-func (f *finder) words(a *ahead, next lexeme) int {
-	f.skipped(fixProse)
-	f.stale, f.lead, f.prev = true, leadWords, a.text[0]
-	if next.is(':') {
-		f.lead = leadColon
-		return next.size
+// startsScalar reports whether a string, number or literal is next, and could be the answer.
+func (f *finder) startsScalar(a *ahead) bool {
+	if f.stale || f.within != withinNothing || f.fence == codeFence || f.best.rank > unlikely {
+		return false
 	}
-	n := 1
-	for ; n < len(a.text) && !notable[a.text[n]]; n++ {
-		if c := a.text[n]; c > ' ' {
+	c := a.at(0)
+	return c == '"' || classes[c] == classDigit || classes[c] == classLiteral && a.literal(0) != ""
+}
+
+// words consumes one byte, and the ordinary text after it.
+func (f *finder) words(a *ahead) int {
+	f.skipped(fixProse)
+	f.stale, f.lead = true, leadWords
+	n := 0
+	for ; n == 0 || n < len(a.text) && !notable[a.text[n]]; n++ {
+		if c := a.text[n]; classes[c] != classSpace {
 			f.prev = c
 		}
+	}
+	if isAlnum(a.text[n-1]) {
+		f.nameEnd = f.offset + n + 1
 	}
 	return n
 }
 
 func (f *finder) endLine() {
-	if f.broken && f.loose > 0 { // too long for an illustration in a sentence
+	if f.within == withinBroken && f.loose > 0 { // too long for an illustration in a sentence
 		f.escalate(f.position)
 	}
-	f.lead, f.broken = leadNothing, false
+	if f.lead = leadNothing; f.within == withinBroken || f.prev != ',' && classes[f.prev] != classOpener {
+		f.within = withinNothing
+	}
 }
 
 // strayMember reads a key and colon outside any value. The object that they
@@ -183,7 +219,7 @@ func (f *finder) strayMember(a *ahead) int {
 	f.skipped(fixProse)
 	f.stale, f.lead, f.prev = true, leadWords, ':'
 	if container {
-		f.broken, f.loose = true, 0
+		f.within, f.loose = withinBroken, 0
 	}
 	return n
 }
@@ -192,15 +228,24 @@ func (f *finder) strayMember(a *ahead) int {
 // that the answer did not end where it seemed to.
 func (f *finder) strayCloser(c byte) {
 	if f.loose > 0 {
-		f.loose--
-		f.broken = f.broken && f.loose > 0
-	} else if f.best.ok && f.still[len(f.still)-1] == c {
+		f.unloose()
+	} else if f.best.ok && (f.wrecked || f.still[len(f.still)-1] == c) {
 		f.object(f.best.rank, f.position, "the value goes on after its end")
 	}
 }
 
+// unloose closes a loose bracket.
+func (f *finder) unloose() {
+	if f.loose--; f.loose == 0 {
+		f.within = withinNothing
+	}
+}
+
 func (f *finder) toggleFence(a *ahead) int {
-	ticks := a.skip(0, func(c byte) bool { return c == '`' })
+	ticks := len("```")
+	for a.at(ticks) == '`' {
+		ticks++
+	}
 	end := ticks
 	if isLetter(a.at(end)) {
 		end = a.skip(end, isAlnum)
@@ -211,7 +256,7 @@ func (f *finder) toggleFence(a *ahead) int {
 	}
 	f.skipped(fixFence)
 	f.endLine()
-	f.loose, f.prev = 0, 0
+	f.loose, f.within, f.prev = 0, withinNothing, 0
 	switch {
 	case f.fence != noFence && !json:
 		f.fence, f.stale = noFence, true

@@ -40,8 +40,9 @@ func (f *finder) begin(a *ahead, next lexeme) int {
 // abandon gives up on the candidate at the place where it failed.
 func (f *finder) abandon(cutOff bool) {
 	// Brackets in prose fail early: {name}, [see above], [0, 10).
-	meant := f.strict || !f.scalar && (bytes.Contains(f.out, []byte(`":`)) || f.out[0] == '[' && bytes.IndexByte(f.out, '"') > 0)
-	rank := f.rank
+	meant := f.strict || !f.scalar && (f.rank == standalone && f.from.line < f.line ||
+		len(f.out) > 1 && (bytes.Contains(f.out, []byte(`":`)) || f.out[0] == '[' && bytes.IndexByte(f.out, '"') > 0))
+	rank, lone := f.rank, string(f.out) == "["
 	switch {
 	case cutOff && meant && rank == inSentence:
 		rank = standalone
@@ -53,18 +54,21 @@ func (f *finder) abandon(cutOff bool) {
 	case rank == inSentence:
 		rank = standalone
 	}
-	if (meant || cutOff || !f.scalar && f.lead == leadNothing && len(f.out) > 1) && f.heeds(rank) {
+	if (meant || cutOff || !f.scalar && f.lead == leadNothing && !lone) && f.heeds(rank) {
 		if cutOff {
 			f.refuse(rank, ErrTruncated)
 		} else {
 			f.refuse(rank, f.syntaxError(f.pointer(), f.failure))
 		}
 	}
-	if meant {
-		f.loose, f.broken = 0, f.fence != codeFence
+	switch {
+	case f.fence != codeFence && (meant || f.rank == standalone):
+		f.loose, f.within = len(f.frames), withinBroken
+		f.wrecked = f.wrecked || !f.scalar && !lone
+	case !f.scalar:
+		f.loose, f.within = f.loose+len(f.frames), withinSentence
 	}
-	f.loose += len(f.frames)
-	f.bracket = len(f.out) == 1 && f.out[0] == '['
+	f.bracket = lone && !cutOff
 	f.drop()
 }
 
@@ -105,6 +109,8 @@ func (f *finder) tail(a *ahead) int {
 		continues = a.startsValue(i)
 	case i > 0:
 		joins, continues = a.afterKey(i) > 0, following.kind == quote || following.opens()
+	case f.guessed:
+		continues = a.startsValue(0)
 	case next.kind == quote:
 		joins, continues = root == '{' && a.startsMember(0), len(f.gap) == 0 && !f.quoted
 	}
@@ -112,17 +118,17 @@ func (f *finder) tail(a *ahead) int {
 	case a.starved:
 	case cutOff:
 		f.reject(ErrTruncated)
-	case joins && len(f.out) > 2:
+	case joins && len(f.out) > 2 && !f.guessed && !f.couldCloseEarlier():
 		f.zone = inValue
 		f.reopen()
 		f.afterMending(a)
-	case next.closes() && f.loose == 0 && !f.guessed:
+	case next.closes() && f.loose == 0 && !f.guessed && !f.wrecked && f.outranks(f.rank):
 		f.fix(fixExtraCloser)
 		return next.size
 	case joins || continues || next.closes():
 		f.reject(f.syntaxError("", "the value goes on after its end"))
 	default:
-		f.settle(f.broke || next.kind == edge)
+		f.settle(next)
 	}
 	return 0
 }
@@ -132,7 +138,7 @@ func (f *finder) scalarTail(a *ahead, next lexeme) int {
 	switch {
 	case a.starved:
 	case next.kind == edge:
-		f.settle(true)
+		f.settle(next)
 	case next.is(':') && f.out[0] == '"':
 		f.object(standalone, f.from, "a member stands outside any object")
 		f.drop()
@@ -144,13 +150,15 @@ func (f *finder) scalarTail(a *ahead, next lexeme) int {
 
 // reject gives up on a candidate that had closed.
 func (f *finder) reject(err error) {
-	f.refuse(f.finalRank(true), err)
+	f.refuse(f.finalRank(textEnd), err)
 	f.drop()
 }
 
-// settle offers the closed candidate as the answer.
-func (f *finder) settle(endsLine bool) {
-	rank, broke := f.finalRank(endsLine), f.broke
+var textEnd = lexeme{kind: edge}
+
+// settle offers as the answer the closed candidate, after which next stands.
+func (f *finder) settle(next lexeme) {
+	rank, broke := f.finalRank(next), f.broke
 	switch {
 	case rank == unranked:
 		f.drop()
@@ -163,8 +171,7 @@ func (f *finder) settle(endsLine bool) {
 		f.withdraw(&f.mender)
 		f.leave()
 	default:
-		// A later value that starts as the answer does may be a correction.
-		if rank == f.best.rank || f.best.ok && sameFirstKey(f.out, f.still) {
+		if rank == f.best.rank || f.best.ok && mayCorrect(f.out, f.still) {
 			f.object(f.best.rank, f.from, "the text holds more than one JSON value")
 		}
 		f.drop()
@@ -174,12 +181,23 @@ func (f *finder) settle(endsLine bool) {
 	}
 }
 
-// finalRank demotes what is as likely to be a citation, a range or a checkbox:
-// an empty container, or a list of one or two numbers.
-func (f *finder) finalRank(endsLine bool) rank {
-	inside := f.out[min(1, len(f.out)):max(len(f.out)-1, 1)]
-	slight := !f.scalar && len(inside) < 24 && bytes.Count(inside, []byte(",")) < 2 && len(bytes.Trim(inside, "0123456789.,-")) == 0
-	switch {
+// finalRank demotes what is as likely to be a citation, a range or a checkbox: an
+// empty container, one or two numbers, or any list of numbers between words.
+func (f *finder) finalRank(next lexeme) rank {
+	if f.scalar {
+		return f.rank
+	}
+	inside, commas := f.out[1:len(f.out)-1], 0
+	for _, c := range inside {
+		if c == ',' {
+			commas++
+		} else if !numeric[c] {
+			return f.rank
+		}
+	}
+	switch slight, endsLine := len(inside) < 24 && commas < 2, f.broke || next.kind == edge; {
+	case !endsLine && f.lead == leadWords && next.kind == word:
+		return unranked
 	case !slight:
 		return f.rank
 	case !endsLine || f.lead == leadWords:
@@ -190,9 +208,15 @@ func (f *finder) finalRank(endsLine bool) rank {
 	return f.rank
 }
 
-func sameFirstKey(a, b []byte) bool {
-	n := bytes.Index(a, []byte(`":`))
-	return n > 0 && bytes.HasPrefix(b, a[:n+2])
+// mayCorrect reports whether a later value starts with a key or element that is
+// near the start of the answer, and does not merely quote a part of it.
+func mayCorrect(later, answer []byte) bool {
+	start, end := answer[:min(len(answer), maxAhead)], ","
+	if later[0] == '{' {
+		end = `":`
+	}
+	n := bytes.Index(later, []byte(end))
+	return n > 0 && later[0] == answer[0] && bytes.Contains(start, later[1:n+len(end)]) && !bytes.Contains(start, later)
 }
 
 // finish ends the text.
@@ -205,7 +229,7 @@ func (f *finder) finish() {
 		f.refuse(standalone, ErrTruncated)
 	case f.zone == inProse:
 	case f.state == idle:
-		f.settle(true)
+		f.settle(textEnd)
 	default:
 		f.abandon(true)
 	}

@@ -1,11 +1,18 @@
 package partialjson
 
-import "unicode/utf8"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
-var reasoningTags = [...]struct{ open, close string }{
+type tagPair struct{ open, close string }
+
+var reasoningTags = [...]tagPair{
 	{"<think>", "</think>"},
 	{"<thinking>", "</thinking>"},
 	{"<thought>", "</thought>"},
+	{"<thoughts>", "</thoughts>"},
+	{"<seed:think>", "</seed:think>"},
 	{"<reasoning>", "</reasoning>"},
 	{"<reflection>", "</reflection>"},
 	{"<scratchpad>", "</scratchpad>"},
@@ -26,32 +33,45 @@ func (f *finder) tag(a *ahead) int {
 	if f.bracket {
 		first, seen = '[', 1
 	}
-	for _, t := range reasoningTags {
-		opens := t.open[0] == first && !isAlnum(f.prevOnLine()) && a.has(0, t.open[seen:])
-		closes := t.close[0] == first && t.close[1] != '|' && a.has(0, t.close[seen:])
-		switch {
-		case a.starved:
-			return 0
-		case opens:
-			f.skipped(fixReasoning)
-			f.zone, f.closer, f.bracket = inReasoning, t.close, false
-			return len(t.open) - seen
-		case closes: // the prompt opened the block, so all so far was reasoning
-			f.skipped(fixReasoning)
-			f.forget()
-			f.surroundings = surroundings{}
-			return len(t.close) - seen
-		}
-	}
-	if first == 0xE2 {
+	mention := isAlnum(f.prevOnLine()) && strings.IndexByte(" `.,", a.at(size)) >= 0 // I skip the <think> tag
+	tag, closes := reasoningTag(a, first, seen)
+	if a.starved || tag == nil && first == 0xE2 {
 		return 0
+	}
+	if f.bracket {
+		f.unloose()
+		f.bracket = false
+	}
+	switch {
+	case closes: // the prompt opened the block, so all so far was reasoning
+		f.skipped(fixReasoning)
+		f.forget()
+		f.surroundings = surroundings{}
+		return len(tag.close) - seen
+	case tag != nil && !mention:
+		f.skipped(fixReasoning)
+		f.zone, f.closer = inReasoning, tag.close
+		return len(tag.open) - seen
 	}
 	f.skipped(fixTag)
 	f.lead, f.prev = leadNothing, 0
-	if f.bracket {
-		f.loose, f.bracket = f.loose-1, false
-	}
 	return size
+}
+
+// reasoningTag returns the pair of which one tag is next, if any. The tag starts
+// with first, and seen of its bytes have been consumed.
+func reasoningTag(a *ahead, first byte, seen int) (tag *tagPair, closes bool) {
+	second := a.at(1-seen) | 0x20
+	for i := range reasoningTags {
+		switch t := &reasoningTags[i]; {
+		case t.open[0] != first:
+		case t.open[1]|0x20 == second && a.has(0, t.open[seen:]):
+			return t, false
+		case t.close[1]|0x20 == second && second != '|' && a.has(0, t.close[seen:]):
+			return t, true
+		}
+	}
+	return nil, false
 }
 
 func (f *finder) prevOnLine() byte {
@@ -91,7 +111,6 @@ func (f *finder) reasoning(a *ahead) int {
 	if !a.has(0, f.closer) {
 		return 1
 	}
-	n := len(f.closer)
-	f.surroundings = surroundings{}
-	return n
+	f.zone, f.stale, f.lead, f.prev = inProse, false, leadNothing, 0
+	return len(f.closer)
 }

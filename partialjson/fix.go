@@ -1,5 +1,11 @@
 package partialjson
 
+import (
+	"slices"
+
+	"github.com/streamproxy/streamproxy/internal/tape"
+)
+
 // A Fix is one departure from JSON that was mended.
 type Fix struct {
 	Kind   string `json:"kind"` // such as "trailing_comma"; docs/parser.md lists them all
@@ -41,9 +47,66 @@ const (
 // maxFixes is how many fixes are listed; the rest are only counted.
 const maxFixes = 100
 
+// maxPaths bounds the bytes of all paths listed, each of which may repeat a huge key.
+const maxPaths = 64 << 10
+
+// A fixLog notes where in a tape each fix lies, and finds paths only when asked.
 type fixLog struct {
-	list  []Fix
+	list  []placedFix
 	count int
 }
 
+type placedFix struct {
+	Fix
+	at int // where in the tape the value concerned begins; negative once Path is set
+}
+
 func (l *fixLog) reset() { l.list, l.count = l.list[:0], 0 }
+
+func (l *fixLog) add(kind string, offset, at int) {
+	if l.count++; l.count <= maxFixes {
+		l.list = append(l.list, placedFix{Fix{Kind: kind, Offset: offset}, at})
+	}
+}
+
+// located returns the fixes with their paths in text, the tape.
+func (l *fixLog) located(text []byte) []placedFix {
+	var places []*placedFix
+	fixes := slices.Clone(l.list)
+	for i := range fixes {
+		if fixes[i].at >= 0 {
+			places = append(places, &fixes[i])
+		}
+	}
+	slices.SortFunc(places, func(a, b *placedFix) int { return a.at - b.at })
+	var where locator
+	size := 0
+	for _, fix := range places {
+		if size < maxPaths {
+			fix.Path = where.pointer(text, fix.at)
+		}
+		size, fix.at = size+len(fix.Path), -1
+	}
+	return fixes
+}
+
+// A locator finds pointers for places in a tape, taken in order.
+type locator struct {
+	tape.Walker
+	depth int // of the value that the last token belongs to
+}
+
+// pointer returns the JSON Pointer of the value that holds text[at], or of the
+// innermost open one if the tape is shorter.
+func (l *locator) pointer(text []byte, at int) string {
+	for l.Pos <= at {
+		token := l.Next(text)
+		if l.depth = l.Depth(); token != tape.End && token != tape.Scalar {
+			l.depth = max(l.depth-1, 0)
+		}
+		if token == tape.None {
+			break
+		}
+	}
+	return l.Pointer(text, l.depth)
+}

@@ -143,6 +143,11 @@ func decodeEscape(src []byte) (r rune, size int) {
 	return unicode.ReplacementChar, size
 }
 
+func isCutEscape(src []byte) bool {
+	_, size := decodeEscape(src)
+	return size == incomplete
+}
+
 // decodeUnit reads a prefix and four hexadecimal digits.
 func decodeUnit(src []byte, prefix string) (r rune, size int) {
 	size = len(prefix) + 4

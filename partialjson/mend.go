@@ -3,10 +3,6 @@ package partialjson
 import (
 	"bytes"
 	"math"
-	"strconv"
-
-	"github.com/streamproxy/streamproxy/internal/ordered"
-	"github.com/streamproxy/streamproxy/internal/tape"
 )
 
 // A mender takes over where its scanner stops. It feeds the scanner the JSON that
@@ -19,12 +15,11 @@ type mender struct {
 
 	str     oddString
 	resume  state // where a comment began
-	guessed bool  // a closer was inferred, so that a surplus one later shows a wrong guess
+	guessed bool  // the nesting was inferred, so that a later fault in it shows a wrong guess
 
 	kept        int  // how much of the tape is as it was before this step
 	retracted   bool // this step took back something shown
 	retractions int
-	path        tape.Walker
 }
 
 // maxRetractions bounds how often one value may take back what it showed, since
@@ -36,7 +31,6 @@ const unchanged = math.MaxInt
 func (m *mender) begin() {
 	m.scanner.begin()
 	m.fixes.reset()
-	m.path.Reset()
 	m.failure, m.guessed, m.kept, m.retractions, m.str.start = "", false, unchanged, 0, -1
 }
 
@@ -63,11 +57,7 @@ func (m *mender) step(a *ahead) int {
 		m.broke = m.broke || next.char == 'n'
 		return next.size
 	case next.comments():
-		m.fix(fixComment)
-		if m.resume, m.state = m.state, inLineComment; next.kind == blockComment {
-			m.state = inBlockComment
-		}
-		return next.size
+		return m.openComment(a, next)
 	case next.closes() || next.is(')'):
 		return m.oddCloser(a, next)
 	case m.state == afterValue && !next.is(','):
@@ -112,25 +102,33 @@ func (m *mender) unexpected() int {
 	return m.fail("expected ',' or ']'")
 }
 
-func (m *mender) fix(kind string) {
-	if m.fixes.count++; m.fixes.count <= maxFixes {
-		m.fixes.list = append(m.fixes.list, Fix{kind, m.pointer(), m.offset})
+func (m *mender) fix(kind string) { m.fixes.add(kind, m.offset, m.place()) }
+
+// place returns where in the output the value being read begins.
+func (m *mender) place() int {
+	switch m.state {
+	case wantValue:
+		return len(m.out)
+	case inNumber, afterQuote:
+		return m.start
+	case inString, inEscape, inOddString, inOddEscape:
+		if !m.isKey {
+			return m.start
+		}
 	}
+	if len(m.frames) == 0 {
+		return 0
+	}
+	return m.frames[len(m.frames)-1].start
 }
 
 // pointer returns the JSON Pointer of the value being read.
 func (m *mender) pointer() string {
-	shown := m.out[:m.safe]
-	m.path.Skip(shown)
-	pointer, open := m.path.Open(shown)
-	switch {
-	case !open || m.state != wantValue && m.state != inNumber:
-		return pointer
-	case m.inObject():
-		key := m.keys[len(m.keys)-1]
-		return ordered.Join(pointer, string(ordered.AppendUnescaped(nil, m.out[key.from+1:key.to-1])))
+	at, text := m.place(), m.out[:m.safe]
+	if m.state == wantValue || m.state == inNumber {
+		text = append(m.out[:at:at], '0') // stands for the value that is not yet shown
 	}
-	return pointer + "/" + strconv.Itoa(m.path.Count())
+	return new(locator).pointer(text, at)
 }
 
 // retract takes back the last byte of the tape, which calls for a reset.
@@ -140,10 +138,27 @@ func (m *mender) retract() {
 	}
 	m.safe, m.retracted = len(m.out)-1, true
 	m.out = m.out[:m.safe]
-	m.path.Reset()
 }
 
 func (m *mender) last() byte { return m.out[len(m.out)-1] }
+
+func (m *mender) openComment(a *ahead, next lexeme) int {
+	i := next.size
+	if a.at(i) == ' ' {
+		i++
+	}
+	switch elides := a.has(i, "...") || a.has(i, "…"); {
+	case a.starved:
+	case elides:
+		return m.fail("a comment stands for data that was left out")
+	default:
+		m.fix(fixComment)
+		if m.resume, m.state = m.state, inLineComment; next.kind == blockComment {
+			m.state = inBlockComment
+		}
+	}
+	return next.size
+}
 
 func (m *mender) comment(a *ahead) int {
 	end := "\n"
@@ -162,7 +177,7 @@ func (m *mender) comment(a *ahead) int {
 
 // separator supplies a missing comma, or the closers that are missing at an edge.
 func (m *mender) separator(a *ahead, next lexeme) int {
-	if next.kind == edge {
+	if next.kind == edge && !m.guessed {
 		m.fix(fixMissingCloser)
 		m.closeTo(0)
 		return 0
@@ -180,6 +195,7 @@ func (m *mender) separator(a *ahead, next lexeme) int {
 	case missing:
 		m.fix(fixMissingComma)
 		m.feed(",")
+		m.guessed = m.guessed || next.is('[') // or the answer starts again
 	default:
 		m.unexpected()
 	}

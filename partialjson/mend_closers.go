@@ -1,6 +1,10 @@
 package partialjson
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/streamproxy/streamproxy/internal/tape"
+)
 
 // oddCloser deals with a closer that the scanner did not expect.
 func (m *mender) oddCloser(a *ahead, next lexeme) int {
@@ -41,8 +45,8 @@ func (m *mender) oddCloser(a *ahead, next lexeme) int {
 }
 
 // wrongCloser reads a run of closers of which the first has the wrong shape.
-// Either each closes one level whatever its shape, or some were left out. The
-// text after the run decides.
+// Either each closes one level whatever its shape, or some were left out, or it
+// is one too many. The text after the run decides.
 func (m *mender) wrongCloser(a *ahead) int {
 	open := m.closers[m.top:]
 	swapped, skipped := len(open), len(open) // the depth that each reading leaves
@@ -73,6 +77,9 @@ func (m *mender) wrongCloser(a *ahead) int {
 		m.fix(fixMissingCloser)
 		m.closeTo(skipped)
 		m.guessed = true
+	case !fits(swapped) && swapped == len(open)-1 && fits(len(open)) && m.state == afterValue:
+		m.fix(fixExtraCloser)
+		m.guessed = true
 	case swapped < 0:
 		return m.unexpected()
 	default:
@@ -91,11 +98,23 @@ func (m *mender) closeTo(depth int) {
 	}
 }
 
+// couldCloseEarlier reports whether a closer too many may as well be the one of an
+// earlier child of the root, in which case other members belong to that child.
+func (m *mender) couldCloseEarlier() bool {
+	var w tape.Walker
+	for token := w.Next(m.out); token != tape.None; token = w.Next(m.out) {
+		if token == tape.End && w.Depth() == 1 && m.out[w.Start] == m.out[0] && m.out[w.Pos] == ',' {
+			return true
+		}
+	}
+	return false
+}
+
 // reopen takes back the root's closer, because more members have followed it.
 func (m *mender) reopen() {
 	m.fix(fixExtraCloser)
 	m.retract()
-	m.open(m.out[0])
+	m.open(m.out[0], 0)
 	m.state, m.guessed = afterValue, true
 	m.repeats = true // the keys so far are forgotten
 }

@@ -15,10 +15,11 @@ type oddString struct {
 	quote  rune // the quote that led to afterQuote
 	paired bool // an inner quote is open
 
-	literal bool  // it has a stray backslash, so its other backslashes are in doubt
-	path    bool  // a Windows path is under way
-	dropped bool  // a backslash was taken for Markdown's and left out
-	raw     []int // where unescaped control characters stand in the output
+	literal bool   // it has a stray backslash, so its other backslashes are in doubt
+	path    bool   // a Windows path is under way
+	dropped bool   // a backslash was taken for Markdown's and left out
+	raw     []int  // where unescaped control characters stand in the output
+	source  []byte // scratch for reread
 
 	reported []string // each kind of fix is reported once for a string
 }
@@ -26,7 +27,7 @@ type oddString struct {
 // odd returns the record of the open string.
 func (m *mender) odd() *oddString {
 	if s := &m.str; s.start != m.start {
-		*s = oddString{start: m.start, family: straight, quote: '"', raw: s.raw[:0], reported: s.reported[:0]}
+		*s = oddString{start: m.start, family: straight, quote: '"', raw: s.raw[:0], source: s.source, reported: s.reported[:0]}
 	}
 	return &m.str
 }
@@ -129,16 +130,18 @@ func (m *mender) lastRune() rune {
 }
 
 // control reads an unescaped control character. A line that ends in a comma,
-// with a member on the next, has lost its closing quote.
+// with a member or string element on the next, has lost its closing quote.
 func (m *mender) control(a *ahead, r rune) int {
 	if m.isKey {
 		return m.fail("a key is not closed")
 	}
 	s := m.odd()
 	unclosed := false
-	if (r == '\n' || r == '\r') && m.last() == ',' && m.inObject() && !s.paired {
+	if (r == '\n' || r == '\r') && m.last() == ',' && len(m.frames) > 0 && !s.paired {
 		i := a.skipSpace(0)
-		unclosed = a.lex(i).kind == quote && a.startsMember(i)
+		next := a.lex(i)
+		unclosed = next.kind == quote && next.char == s.family &&
+			(m.inObject() && a.startsMember(i) || !m.inObject() && a.lex(i+next.size).kind == word)
 	}
 	switch {
 	case a.starved:
@@ -196,7 +199,7 @@ func (m *mender) afterQuote(a *ahead) int {
 	case m.broke, next.closes(), next.is(','), next.is(')') && *m.oddity() == tuple:
 	case m.inObject() && (next.kind == quote || !hugs) && a.startsMember(0):
 	case before < utf8.RuneSelf && isDigit(byte(before)) || s.hasApostrophes() && isWordRune(before):
-		stands = next.kind == word || hugs && next.kind == quote || s.hasApostrophes() && !hugs && next.is('(')
+		stands = next.kind == word && (hugs || !a.startsValue(0)) || hugs && next.kind == quote || s.hasApostrophes() && !hugs && next.is('(')
 	case hugs:
 		opens = next.kind == word || strings.ContainsRune(" ([{=:,：，", before) ||
 			before >= utf8.RuneSelf && a.at(0) >= utf8.RuneSelf && next.kind == junk

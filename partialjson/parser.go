@@ -84,11 +84,13 @@ func (p *Parser) write(b []byte) (int, error) {
 	text := b[:min(len(b), p.room)]
 	n := len(text)
 	p.room -= n
-	if len(p.carry) > 0 {
-		p.carry = append(p.carry, text...)
-		text = p.carry
+	if waiting := len(p.carry); waiting == 0 {
+		p.carry = append(p.carry, p.run(text, false)...)
+	} else if p.carry = append(p.carry, text...); window(waiting+n) > window(waiting) {
+		if rest := p.run(p.carry, false); len(rest) < len(p.carry) {
+			p.carry = append(p.carry[:0], rest...)
+		}
 	}
-	p.carry = append(p.carry[:0], p.run(text, false)...)
 	if p.err == nil && n < len(b) {
 		p.err = fmt.Errorf("%w: the text is longer than %d bytes", ErrLimit, cmp.Or(p.MaxBytes, DefaultMaxBytes))
 	}
@@ -106,13 +108,18 @@ func (p *Parser) run(text []byte, final bool) []byte {
 			if f.offset, text = f.offset+n, text[n:]; len(text) == 0 {
 				break
 			}
+			if f.state == inEscape && !final && isCutEscape(text) { // saves a step that would starve
+				break
+			}
 		}
-		a := ahead{text: text, final: final}
+		a := look(text, final)
 		n := f.step(&a)
 		if a.starved {
 			break
 		}
-		p.check()
+		if f.strict || f.tooDeep {
+			p.check()
+		}
 		f.advance(text[:n])
 		text = text[n:]
 	}
@@ -153,6 +160,7 @@ func (p *Parser) Close() error {
 		p.err = cmp.Or(f.best.err, ErrNoJSON)
 	case f.best.repeats:
 		if once := ordered.Trusted(f.still).JSON(); len(once) < len(f.still) {
+			f.stillLog.list = f.stillLog.located(f.still)
 			f.still, f.stable = append(f.still[:0], once...), len(once)
 			f.changed(0)
 		}
@@ -189,7 +197,10 @@ func (p *Parser) Resets() int { return p.f.resets }
 
 // Fixes returns the first 100 fixes made to the text, in its order.
 func (p *Parser) Fixes() []Fix {
-	fixes := slices.Concat(p.f.around, p.log().list)
+	fixes := slices.Concat(p.f.around)
+	for _, fix := range p.log().located(p.f.tape()) {
+		fixes = append(fixes, fix.Fix)
+	}
 	slices.SortStableFunc(fixes, func(a, b Fix) int { return a.Offset - b.Offset })
 	return fixes[:min(len(fixes), maxFixes)]
 }

@@ -35,6 +35,7 @@ type scanner struct {
 	state state
 	isKey bool // the open string is a key
 	broke bool // a line has ended since the last value
+	wary  bool // a stray backslash has put escapes such as \t in doubt
 	out   []byte
 	safe  int // out[:safe] is the tape; the rest is a comma, key or number not yet shown
 	start int // where in out the latest string or scalar began
@@ -101,7 +102,7 @@ value:
 		out[n] = c
 		i, n = i+1, n+1
 		s.safe = n
-		if s.open(c); c == '{' {
+		if s.open(c, n-1); c == '{' {
 			goto key
 		}
 		goto value
@@ -195,7 +196,10 @@ escape:
 	if i == len(src) {
 		goto stopInString
 	}
-	if c = src[i]; c != '/' && ordered.Unescape(c) != 0 {
+	if c = src[i]; s.wary && isLower(c) {
+		goto stopInString
+	}
+	if c != '/' && ordered.Unescape(c) != 0 {
 		out[n], out[n+1] = '\\', c
 		i, n = i+1, n+2
 		goto text
@@ -310,6 +314,6 @@ func (s *scanner) skipSpace(src []byte, i int) int {
 
 // begin makes the scanner ready for a new value.
 func (s *scanner) begin() {
-	s.state, s.out, s.safe = wantValue, s.out[:0], 0
+	s.state, s.out, s.safe, s.wary = wantValue, s.out[:0], 0, false
 	s.nesting.reset()
 }

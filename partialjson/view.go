@@ -56,11 +56,14 @@ func (p *Parser) follow() *tape.Doc {
 
 // since returns the tape on show, and how much of it is as reader last saw it.
 func (f *finder) since(reader int) (text []byte, kept int) {
-	if f.live {
-		text = f.out[:f.safe:f.safe]
-	} else {
-		text = f.still[:f.stable:f.stable]
-	}
+	text = f.tape()
 	kept, f.seen[reader] = f.seen[reader], len(text)
 	return text, kept
+}
+
+func (f *finder) tape() []byte {
+	if f.live {
+		return f.out[:f.safe:f.safe]
+	}
+	return f.still[:f.stable:f.stable]
 }

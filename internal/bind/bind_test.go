@@ -65,6 +65,8 @@ func TestGrowth(t *testing.T) {
 	const mixed = `{"a":[1,{"b":"x\ny","c":[true,null,[]]},"é"],"d":{"e":{"f":"ghi"}},"":-1.5e3}`
 	grows[any](t, mixed, `"text"`, `null`, `12`)
 	grows[map[string]any](t, mixed)
+	type named any
+	grows[map[string]named](t, mixed)
 	grows[*map[string]*any](t, mixed)
 	grows[tree](t, `{"name":"a","children":[{"NAME":"b"},null],"other":{"name":[1]},"index":{"k":{"index":{"l":{"name":"deep"}},"children":[]}}}`)
 	grows[map[string][2]string](t, `{"a":["one","two","three"],"b":["one"]}`)

@@ -23,8 +23,10 @@ type frame struct {
 	count int // the elements begun, or the position after the latest field
 
 	// What Go cannot change in place grows in a variable, and is then copied.
-	box       reflect.Value // the interface that holds a copy of value, if one does
-	key, elem reflect.Value // a map's latest entry
+	box       *any           // the interface that holds a copy of value, if one does
+	key, elem reflect.Value  // a map's latest entry
+	untyped   map[string]any // value, if that is its type
+	entry     *any           // and then elem
 	spare     [len(untyped)]reflect.Value
 }
 
@@ -150,9 +152,9 @@ func (b *binder) begin(opener tape.Token) {
 		b.open = append(b.open, frame{})
 	}
 	f := b.top()
-	f.box, f.count = reflect.Value{}, 0
+	f.box, f.count = nil, 0
 	if p.kind == reflect.Interface {
-		p, f.box = untyped[opener], value
+		p, f.box = untyped[opener], boxOf(value)
 		value = variable(&f.spare[opener], p.typ)
 	}
 	switch f.plan, f.value = p, value; p.kind {
@@ -163,8 +165,17 @@ func (b *binder) begin(opener tape.Token) {
 	case reflect.Map:
 		value.Set(reflect.MakeMap(p.typ))
 		variable(&f.key, p.typ.Key())
-		variable(&f.elem, p.elem.typ)
+		f.entry, _ = variable(&f.elem, p.elem.typ).Addr().Interface().(*any)
+		f.untyped, _ = value.Interface().(map[string]any)
 	}
+}
+
+// boxOf returns the address of an empty interface, whose type may have a name.
+func boxOf(v reflect.Value) *any {
+	if box, ok := v.Addr().Interface().(*any); ok {
+		return box
+	}
+	return v.Addr().Convert(reflect.TypeFor[*any]()).Interface().(*any)
 }
 
 // variable makes *v a variable of type t, unless it is one.
@@ -177,15 +188,24 @@ func variable(v *reflect.Value, t reflect.Type) reflect.Value {
 
 // publish copies the value of a frame to where it belongs, if it is not there.
 func (b *binder) publish(i int) {
-	if f := &b.open[i]; f.box.IsValid() {
-		f.box.Set(f.value)
+	switch f := &b.open[i]; {
+	case f.box == nil:
+	case f.plan.kind == reflect.String:
+		*f.box = f.value.String()
+	default:
+		*f.box = f.value.Interface()
 	}
 	b.open[i-1].store()
 }
 
 // store puts a map's latest entry in it.
 func (f *frame) store() {
-	if f.plan.kind == reflect.Map {
+	if f.plan.kind != reflect.Map {
+		return
+	}
+	if f.untyped != nil { // several times as fast
+		f.untyped[f.key.String()] = *f.entry
+	} else {
 		f.value.SetMapIndex(f.key, f.elem)
 	}
 }
