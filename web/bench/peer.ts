@@ -1,6 +1,6 @@
 // The server that one would write on the Vercel AI SDK to do the proxy's job, for bench/load to compare with.
 //
-//   node --import tsx bench/peer.ts --upstream URL [--listen HOST:PORT] [--format snapshot|text]
+//   PORT=8081 UPSTREAM_URL=http://localhost:11434/v1 node --import tsx bench/peer.ts snapshot|text
 //
 // It takes a Chat Completions body with a schema, posted to any path. With "snapshot" it answers
 // with a server-sent event for each partial object, and with "text" as useObject expects. Either
@@ -8,7 +8,6 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
-import { parseArgs } from "node:util";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { jsonSchema, Output, streamText, type ModelMessage } from "ai";
 
@@ -18,14 +17,11 @@ interface Body {
   response_format: { json_schema: { schema: object } };
 }
 
-const { upstream, listen, format } = parseArgs({
-  options: {
-    upstream: { type: "string" },
-    listen: { type: "string", default: "127.0.0.1:8081" },
-    format: { type: "string", default: "snapshot" },
-  },
-}).values;
-if (!upstream || !["snapshot", "text"].includes(format)) throw new Error("give --upstream URL, and snapshot or text for --format");
+const { PORT: port, UPSTREAM_URL: upstream } = process.env;
+const format = process.argv[2];
+if (!port || !upstream || (format !== "snapshot" && format !== "text")) {
+  throw new Error("set PORT and UPSTREAM_URL, and give snapshot or text as the argument");
+}
 
 const provider = createOpenAICompatible({ name: "upstream", baseURL: upstream, supportsStructuredOutputs: true });
 
@@ -49,8 +45,6 @@ async function answer(request: IncomingMessage, response: ServerResponse): Promi
   response.end();
 }
 
-const { hostname, port } = new URL(`http://${listen}`);
 createServer((request, response) => {
-  if (request.method !== "POST") response.end("ready\n");
-  else answer(request, response).catch(() => response.destroy());
-}).listen(Number(port), hostname);
+  answer(request, response).catch(() => response.destroy());
+}).listen(Number(port), "127.0.0.1");

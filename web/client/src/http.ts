@@ -5,7 +5,7 @@ import type { Reading } from "./transport.js";
 import { Watchdog } from "./watchdog.js";
 
 /** The transport for server-sent events. */
-export async function overFetch(settings: Settings, { source, after, signal, receive }: Reading): Promise<void> {
+export async function overFetch(settings: Settings, { source, after, signal, connected, receive }: Reading): Promise<void> {
   const connection = new AbortController();
   const hangUp = () => connection.abort();
   signal.addEventListener("abort", hangUp);
@@ -16,7 +16,10 @@ export async function overFetch(settings: Settings, { source, after, signal, rec
     if (!response.body || !response.headers.get("Content-Type")?.startsWith("text/event-stream")) {
       throw new StreamError({ code: "protocol", message: `${response.url} did not answer with an event stream` });
     }
+    connected();
     const reader = response.body.getReader();
+    // Node's fetch leaves a read pending for ever if it is aborted just as the body ends.
+    connection.signal.addEventListener("abort", () => void reader.cancel().catch(() => undefined));
     const decoder = new TextDecoder();
     for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
       watchdog.feed();

@@ -11,8 +11,7 @@ interface Message {
   data: object;
 }
 
-interface Channel {
-  receive: Reading["receive"];
+interface Channel extends Reading {
   end: (error?: Error) => void;
 }
 
@@ -20,18 +19,19 @@ interface Channel {
 const sockets = new Map<string, Socket>();
 
 /** The transport for WebSocket. */
-export async function overSocket(settings: Settings, { source, after, signal, receive }: Reading): Promise<void> {
+export async function overSocket(settings: Settings, reading: Reading): Promise<void> {
+  let { source } = reading;
   if (!("id" in source) && Object.keys(settings.headers ?? {}).length > 0) {
     source = { id: await detach(settings, source) };
-    receive("start", source, undefined);
+    reading.receive("start", source, undefined);
   }
-  if (signal.aborted) return;
+  if (reading.signal.aborted) return;
   const url = endpoint(settings, "ws").href.replace(/^http/, "ws");
   const opening =
     "id" in source
-      ? { type: "follow", stream: source.id, after }
+      ? { type: "follow", stream: source.id, after: reading.after }
       : { type: "start", ...source, options: startOptions(settings) };
-  await (sockets.get(url) ?? new Socket(url, settings)).read(opening, signal, receive);
+  await (sockets.get(url) ?? new Socket(url, settings)).read(opening, reading);
 }
 
 /** A WebSocket that streams share. It closes with the last of them. */
@@ -57,14 +57,19 @@ class Socket {
   }
 
   /** Sends a `start` or `follow`, and delivers its events. */
-  async read(opening: object, signal: AbortSignal, receive: Reading["receive"]): Promise<void> {
+  async read(opening: object, reading: Reading): Promise<void> {
+    const { signal } = reading;
     const ref = String(++this.#refs);
-    const leave = () => this.#channels.get(ref)?.end();
+    const leave = () => {
+      this.#send({ type: "leave", ref });
+      this.#channels.get(ref)?.end();
+    };
     signal.addEventListener("abort", leave);
     try {
       await new Promise<void>((resolve, reject) => {
-        this.#channels.set(ref, { receive, end: (error) => (error ? reject(error) : resolve()) });
+        this.#channels.set(ref, { ...reading, end: (error) => (error ? reject(error) : resolve()) });
         this.#send({ ...opening, ref });
+        if (reading.after !== undefined) this.#send({ type: "ping" });
       });
     } finally {
       signal.removeEventListener("abort", leave);
@@ -85,7 +90,8 @@ class Socket {
     try {
       const { ref, event, id, data } = JSON.parse(text) as Message;
       const channel = this.#channels.get(ref);
-      if (event === "rejected") channel?.end(rejection(data));
+      if (event === "pong") for (const { connected } of this.#channels.values()) connected();
+      else if (event === "rejected") channel?.end(rejection(data));
       else channel?.receive(event, data, id);
     } catch (error) {
       this.#fail(asStreamError(error, "protocol"));

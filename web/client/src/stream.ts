@@ -118,8 +118,7 @@ class Session implements Stream {
         this.#end({ status: "failed", error: after && error.reason === "not_found" ? lost(error) : error });
         break;
       }
-      this.#tracker.next.reconnecting = true;
-      this.#publish();
+      this.#setReconnecting(true);
       await sleep(Math.min(100 * 2 ** failures, 4000) * (0.75 + Math.random() / 2), reading);
     }
     signal?.removeEventListener("abort", this.stop);
@@ -130,11 +129,19 @@ class Session implements Stream {
     const { id } = this.#tracker.next;
     const { signal } = this.#reading;
     const source = id === undefined ? this.#source : { id };
-    const cause = await transport(this.#settings, { source, after: this.#lastEvent, signal, receive: this.#receive }).then(
+    const connected = () => this.#setReconnecting(false);
+    const reading = { source, after: this.#lastEvent, signal, connected, receive: this.#receive };
+    const cause = await transport(this.#settings, reading).then(
       () => "the connection closed before the stream had ended",
       (error: unknown) => error,
     );
     return signal.aborted ? undefined : asStreamError(cause, "network");
+  }
+
+  #setReconnecting(reconnecting: boolean): void {
+    if (this.#tracker.next.reconnecting === reconnecting) return;
+    this.#tracker.next.reconnecting = reconnecting;
+    this.#publish();
   }
 
   readonly #receive = (event: string, data: unknown, id: string | undefined) => {

@@ -7,6 +7,8 @@ export interface Reading {
   after: string | undefined;
   /** Ends the reading, and leaves the stream running. */
   signal: AbortSignal;
+  /** Says that the connection works, which the events cannot while the model is silent. */
+  connected: () => void;
   receive: (event: string, data: unknown, id: string | undefined) => void;
 }
 

@@ -19,8 +19,8 @@ export interface Scene {
 export class Cursor {
   constructor(
     readonly scene: Scene,
-    readonly value: unknown = scene.state.value,
-    readonly pointer = "",
+    readonly value: unknown,
+    readonly pointer: string,
   ) {}
 
   get(key: string | number): Cursor {

@@ -82,7 +82,9 @@ function listScenarios(): void {
     const attributes = { type: "radio", name: "scenario", value, ...(value === chosen?.value && { checked: "" }) };
     return h("label", withAttributes(attributes, h("input")), h("span", title));
   });
-  draw(byId("scenarios", HTMLElement), radios);
+  const tabs = byId("scenarios", HTMLElement);
+  draw(tabs, radios);
+  tabs.querySelector(":checked")?.scrollIntoView({ block: "nearest", inline: "center" });
 }
 
 /** Runs an action on a click, unless the button is marked as disabled. */

@@ -34,11 +34,11 @@ export function present(stream: Stream, show: Show, wire: Wire): () => void {
   const paint = () => {
     const running = !isFinal(last);
     const coerced = new Set(last.result?.fixes.filter(({ kind }) => kind === "coerced").map(({ path }) => path));
-    draw(page.view, show.view(new Cursor({ state: last, running, problems, coerced, memo })));
+    draw(page.view, show.view(new Cursor({ state: last, running, problems, coerced, memo }, last.value, "")));
     draw(page.raw, rawText(last));
     draw(page.status, withAttributes({ "data-status": statusOf(last) }, h("span.badge", statusOf(last))));
     draw(page.verdict, verdict(last));
-    draw(page.meters, meter("Received", `${wire.bytes.toLocaleString("en")} B`), meter("Resumed", `${resumes}×`));
+    draw(page.meters, meter("Received, with raw text", `${wire.bytes.toLocaleString("en")} B`), meter("Resumed", `${resumes}×`));
     // Unlike disabled, aria-disabled lets a button keep the keyboard's focus.
     page.stop.ariaDisabled = String(!running);
     page.drop.ariaDisabled = String(!running || last.reconnecting || last.id === undefined);
