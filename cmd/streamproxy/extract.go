@@ -50,6 +50,9 @@ func (c *extractCmd) Run(ctx context.Context) error {
 	for _, fix := range result.Fixes {
 		fmt.Fprintf(os.Stderr, "fixed %s at %q\n", fix.Kind, fix.Path)
 	}
+	if more := result.FixCount - len(result.Fixes); more > 0 {
+		fmt.Fprintf(os.Stderr, "fixed %d more\n", more)
+	}
 	_, err = fmt.Printf("%s\n", result.Value)
 	return err
 }

@@ -56,10 +56,11 @@ type Job struct {
 	Progress func(done, parts int) // if set, called as each part ends, never concurrently
 }
 
-// Run returns the value of a document. Its attempts and usage cover every call,
-// and its fixes are the merge's, then each part's, with paths in that part's own value.
-// If a part fails, so does the job, with a
-// [*stream.Failure] whose message names the part and its lines.
+// Run returns the value of a document. Its attempts and usage cover every call.
+// Its fixes are the whole's, then each part's, with paths in that part's own value.
+//
+// If a part fails, so does the job, with a [*stream.Failure] whose message names
+// the part and its lines.
 func (config Job) Run(ctx context.Context, document string) (*stream.Result, error) {
 	j, err := newJob(config, document)
 	if err != nil {
@@ -75,9 +76,9 @@ func (config Job) Run(ctx context.Context, document string) (*stream.Result, err
 	if err != nil {
 		return nil, err
 	}
+	j.fixedIn(result)
 	for _, p := range j.parts {
-		j.fixed(p.result.Fixes...)
-		j.total.FixCount += p.result.FixCount - len(p.result.Fixes)
+		j.fixedIn(p.result)
 	}
 	j.total.Value, j.total.Message = result.Value, result.Message
 	return &j.total, nil
@@ -213,4 +214,9 @@ func (j *job) call(ctx context.Context, r stream.Request, what string) (*stream.
 func (j *job) fixed(fixes ...partialjson.Fix) {
 	j.total.FixCount += len(fixes)
 	j.total.Fixes = append(j.total.Fixes, fixes[:min(len(fixes), maxFixes-len(j.total.Fixes))]...)
+}
+
+func (j *job) fixedIn(result *stream.Result) {
+	j.fixed(result.Fixes...)
+	j.total.FixCount += result.FixCount - len(result.Fixes)
 }

@@ -79,6 +79,15 @@ func TestRun(t *testing.T) {
 			report, []string{`{"owner":{"m":1},"tags":["x","y"],"at":[1,2],"title":"T"}`, `{"owner":{"n":1,"m":null},"tags":["y","z"],"at":[1,2],"title":"T",` + rows + `}`}, nil,
 			`{"title":"T","owner":` + a + `,` + rows + `,"tags":["x","y","z"],"at":[1,2]}`, "",
 		},
+		"an object that no part knew": {
+			report, []string{`{"title":"T","owner":{"n":null,"m":null}}`, `{"owner":{},` + rows + `}`}, nil, `{"title":"T",` + rows + `}`, "",
+		},
+		"required members that no part knew": {
+			`{"required":["a","b","c","d"],"properties":{"a":{"type":"array"},"b":{"anyOf":[{"$ref":"#/$defs/x"},{"type":"null"}]},
+				"c":{"type":"object","properties":{"z":{"type":"string"}}},"d":{"anyOf":[{"$ref":"#/$defs/x"},{"type":"null"}]}},
+				"$defs":{"x":{"type":"object","required":["y"],"properties":{"y":{"type":"string"},"z":{"type":"string"}}}}}`,
+			[]string{`{"a":null,"b":{"y":null},"c":{"z":null}}`, `{"d":{"y":"Y","z":null}}`}, nil, `{"a":[],"b":null,"c":{},"d":{"y":"Y"}}`, "",
+		},
 		"root array":  {`{"type":"array","minItems":3}`, []string{`[1]`, `[]`, `[1,2]`}, nil, `[1,1,2]`, ""},
 		"root scalar": {`{"type":"integer"}`, []string{`1`, `2`}, []string{`{"value":3}`}, `3`, "conflict_settled "},
 		"conflicts": {

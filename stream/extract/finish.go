@@ -10,6 +10,7 @@ import (
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/partialjson"
 	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/internal/outline"
 	"github.com/streamproxy/streamproxy/stream/schema"
 )
 
@@ -20,12 +21,10 @@ func (j *job) finish(ctx context.Context, merged *ordered.Value) (*stream.Result
 	if err != nil {
 		return nil, err
 	}
-	// If the value cannot be validated, the generation below says so.
-	problems, _ := j.compiled.Validate(merged.JSON())
-	if dropNulls(merged, problems) {
-		problems, _ = j.compiled.Validate(merged.JSON())
-	}
-	g := guard{problems: problems}
+	j.dropBlanks(merged)
+	j.fillBlanks(merged)
+	merged = new(merger).merge("", outline.Of(j.schema), []finding{{value: merged}}) // in the schema's order again
+	g := guard{problems: j.problems(merged)}
 	check := r.Check
 	r.Draft = string(merged.JSON())
 	r.Check = func(value json.RawMessage) error {
@@ -46,19 +45,6 @@ func (j *job) finish(ctx context.Context, merged *ordered.Value) (*stream.Result
 		j.fixed(g.dropped...)
 	}
 	return result, err
-}
-
-// dropNulls removes the members that no part knew and that may not be null. It
-// reports whether there were any.
-func dropNulls(merged *ordered.Value, problems []schema.Problem) (dropped bool) {
-	for _, problem := range problems {
-		tokens := ordered.Split(problem.Path)
-		if value := merged.At(tokens...); len(tokens) > 0 && value != nil && value.Kind == ordered.Null {
-			merged.At(tokens[:len(tokens)-1]...).Delete(tokens[len(tokens)-1])
-			dropped = true
-		}
-	}
-	return dropped
 }
 
 // A guard keeps a repair from losing what the parts found. The model that

@@ -1,0 +1,69 @@
+package extract
+
+import (
+	"slices"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/schema"
+)
+
+// What no part knew is written in whichever way the schema allows. Asked to
+// repair it, a model would invent a value.
+
+// problems validates v. If that cannot be done, the generation that follows says so.
+func (j *job) problems(v *ordered.Value) []schema.Problem {
+	problems, _ := j.compiled.Validate(v.JSON())
+	return problems
+}
+
+// dropBlanks removes each null that is in error, and then each object that is left
+// empty and in error.
+func (j *job) dropBlanks(merged *ordered.Value) {
+	for dropped := true; dropped; {
+		dropped = false
+		for _, problem := range j.problems(merged) {
+			path := ordered.Split(problem.Path)
+			if problem.Keyword == "required" && len(path) > 0 {
+				path = path[:len(path)-1]
+			}
+			owner, name := member(merged, path)
+			if v := owner.Get(name); v != nil && (v.Kind == ordered.Null || v.Kind == ordered.Object && len(v.Keys) == 0) {
+				owner.Delete(name)
+				dropped = true
+			}
+		}
+	}
+}
+
+// fillBlanks gives each missing member null or an empty list, if it may be that.
+func (j *job) fillBlanks(merged *ordered.Value) {
+	for _, blank := range []string{"null", "[]"} {
+		var filled []string
+		for _, problem := range j.problems(merged) {
+			if owner, name := member(merged, ordered.Split(problem.Path)); problem.Keyword == "required" && owner != nil {
+				owner.Set(name, ordered.Trusted([]byte(blank)))
+				filled = append(filled, problem.Path)
+			}
+		}
+		if filled == nil {
+			return
+		}
+		for _, problem := range j.problems(merged) {
+			if slices.Contains(filled, problem.Path) {
+				owner, name := member(merged, ordered.Split(problem.Path))
+				owner.Delete(name)
+			}
+		}
+	}
+}
+
+// member returns the object that holds the value at path, or nil, and its name there.
+func member(root *ordered.Value, path []string) (owner *ordered.Value, name string) {
+	if len(path) == 0 {
+		return nil, ""
+	}
+	if owner = root.At(path[:len(path)-1]...); owner == nil || owner.Kind != ordered.Object {
+		return nil, ""
+	}
+	return owner, path[len(path)-1]
+}
