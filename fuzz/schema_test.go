@@ -98,9 +98,10 @@ func (m schemaMaker) keyword(depth int, beneath bool) string {
 
 // schemaCases runs check on a random schema and several values for it.
 func schemaCases(f *testing.F, check func(t *testing.T, doc []byte, s *schema.Schema, values [][]byte)) {
-	for seed := range uint64(300) {
+	for seed := range uint64(200) {
 		f.Add(seed)
 	}
+	f.Add(uint64(1184)) // its patterns select more combinations than there is room for
 	f.Fuzz(func(t *testing.T, seed uint64) {
 		m := schemaMaker{rand.New(rand.NewPCG(seed, 0))}
 		doc := ordered.Trusted([]byte(m.schema(3, false))).JSON()

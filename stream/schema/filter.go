@@ -228,9 +228,9 @@ func (f *Filter) holdBack() {
 func (f *Filter) end(c *cursor, v *frame) bool {
 	f.meter.size = f.source.Pos
 	text, good := c.text[v.start:c.Pos], false
-	switch {
-	case v.mode == skipping:
-	case v.mode == pending:
+	switch v.mode {
+	case skipping:
+	case pending:
 		if !f.clearDoubt(c, text) {
 			return false
 		}

@@ -49,7 +49,7 @@ type form struct {
 	members  map[string]member // by escaped name
 	others   *shape            // for other members; nil if patterns decide
 	names    *shape            // nil allows any
-	requires int
+	requires []string
 	required uint64 // the bits of the required members
 	prefix   []*shape
 	rest     *shape

@@ -2,8 +2,11 @@ package schema
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
+	"math/big"
 	"reflect"
 	"strings"
 	"time"
@@ -15,7 +18,7 @@ import (
 const (
 	maxSubschemas   = 20_000
 	maxIDs          = 1000
-	maxSchemaDepth  = 256
+	maxSchemaDepth  = 128
 	maxInstructions = 500_000 // in all patterns together
 	maxCompileTime  = 10 * time.Second
 )
@@ -114,6 +117,10 @@ func (c *compiler) prepare(v any, latest bool) {
 	}
 	for keyword, child := range s {
 		switch keyword {
+		case "minLength", "maxLength", "minItems", "maxItems", "minContains", "maxContains", "minProperties", "maxProperties":
+			if n, ok := child.(json.Number); ok && exact(string(n)).Cmp(big.NewRat(math.MaxInt32, 1)) > 0 {
+				s[keyword] = math.MaxInt32 // the library would wrap it round
+			}
 		case "const", "enum", "default", "examples", "example": // data
 		case "properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies", "dependentRequired":
 			named, _ := child.(map[string]any)

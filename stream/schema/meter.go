@@ -13,7 +13,7 @@ var ErrTooComplex = errors.New("too complex")
 const (
 	baseSteps    = 300_000
 	stepsPerByte = 32
-	maxSteps     = 64 << 20
+	maxSteps     = 32 << 20
 )
 
 // A meter bounds the work on one value in proportion to its size.

@@ -215,6 +215,9 @@ func (r *report) deepest() Problem {
 
 // compareTokens puts indexes in numeric order, before names in alphabetical order.
 func compareTokens(a, b string) int {
+	if a == b {
+		return 0
+	}
 	rank := func(s string) int {
 		if strings.Trim(s, "0123456789") == "" {
 			return len(s)

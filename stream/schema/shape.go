@@ -1,16 +1,11 @@
 package schema
 
 import (
-	"cmp"
-	"encoding/binary"
 	"slices"
 	"sync"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 )
-
-// maxProduct bounds the forms that come of applying two unions to one value.
-const maxProduct = 1024
 
 // A shape is all the forms that a value at some place may have.
 type shape struct {
@@ -61,7 +56,7 @@ func newShapes(g *graph) *shapes {
 func (b *shapes) reserve() int {
 	b.compiled, b.room = true, b.size
 	if slices.ContainsFunc(b.graph.nodes, func(n *node) bool { return n.patterned != nil }) {
-		b.room += 1000 + b.size
+		b.room += 2000 + b.size
 	}
 	return b.room
 }
@@ -102,15 +97,15 @@ func (b *shapes) shape(nodes []*node) *shape {
 	if s := b.byNodes[keyOf(nodes)]; s != nil {
 		return s
 	}
-	choices := [][]*node{nil}
-	for _, n := range nodes {
-		choices = b.product(choices, b.expand(n), n)
+	choices, ok := [][]*node{nil}, true
+	for i := 0; ok && i < len(nodes); i++ {
+		choices, ok = b.product(choices, b.expand(nodes[i]), nodes[i])
 	}
 	cost := 1
 	for _, choice := range choices {
 		cost += b.cost(choice)
 	}
-	if !b.spend(cost) && len(nodes) > 0 {
+	if len(nodes) > 0 && (!ok || !b.spend(cost)) {
 		return b.leftToLibrary(nodes)
 	}
 	var forms []*form
@@ -149,96 +144,6 @@ func newShape(forms []*form) *shape {
 	s.streams = slices.ContainsFunc(strings, func(f *form) bool { return f.free() && (f.length == unbounded || onlyText || len(forms) == 1) }) &&
 		!slices.ContainsFunc(strings, func(f *form) bool { return f.whole })
 	return s
-}
-
-// constrains reports whether n itself has any of the keywords that a form holds.
-func (n *node) constrains() bool {
-	s := n.lib
-	return n.never() || n.source["x-stream"] != nil || s.Types != nil || s.Const != nil || n.values != nil ||
-		cmp.Or(s.Minimum, s.Maximum, s.ExclusiveMinimum, s.ExclusiveMaximum) != nil || s.Format != nil || n.pattern != nil ||
-		cmp.Or(s.MinLength, s.MaxLength, s.MinItems, s.MaxItems) != nil || cmp.Or(n.rest, n.others, n.names) != nil ||
-		s.Properties != nil || s.Required != nil || n.patterned != nil || n.prefix != nil
-}
-
-// expand returns the ways to satisfy n, each as the nodes that then apply.
-func (b *shapes) expand(n *node) [][]*node {
-	if choices, ok := b.choices[n]; ok {
-		return choices
-	}
-	choices := [][]*node{nil}
-	if n.constrains() {
-		choices[0] = []*node{n}
-	}
-	if n.ref != nil {
-		choices = b.product(choices, b.expand(n.ref), n)
-	}
-	for _, part := range n.lib.AllOf {
-		choices = b.product(choices, b.expand(b.graph.byLib[part]), n)
-	}
-	for _, u := range n.unions {
-		var either [][]*node
-		for _, branch := range u.branches {
-			either = append(either, b.product([][]*node{nil}, b.expand(branch), branch)...)
-		}
-		choices = b.product(choices, distinct(either), n)
-	}
-	b.choices[n] = choices
-	return choices
-}
-
-// product returns each of left together with each of right. If that is too
-// much, a stand-in for owner, which implies right, takes the place of right.
-func (b *shapes) product(left, right [][]*node, owner *node) (both [][]*node) {
-	cost := len(right)*entries(left) + len(left)*entries(right)
-	if len(left)*len(right) > max(maxProduct, len(left), len(right)) || !b.spend(cost/8) {
-		if b.standIns[owner] == nil {
-			b.standIns[owner] = &node{id: len(b.graph.nodes) + owner.id, lib: &blank, judge: owner}
-		}
-		right = [][]*node{{b.standIns[owner]}}
-		if !b.spend(entries(left) / 8) {
-			left = [][]*node{nil}
-		}
-	}
-	for _, l := range left {
-		for _, r := range right {
-			both = append(both, merge(l, r))
-		}
-	}
-	return distinct(both)
-}
-
-func entries(choices [][]*node) (n int) {
-	for _, choice := range choices {
-		n += 4 + len(choice)
-	}
-	return n
-}
-
-func merge(a, b []*node) []*node {
-	nodes := slices.Concat(a, b)
-	slices.SortFunc(nodes, func(m, n *node) int { return m.id - n.id })
-	return slices.Compact(nodes)
-}
-
-func distinct(choices [][]*node) [][]*node {
-	if len(choices) < 2 {
-		return choices
-	}
-	seen := map[string]bool{}
-	return slices.DeleteFunc(choices, func(choice []*node) bool {
-		key := keyOf(choice)
-		repeated := seen[key]
-		seen[key] = true
-		return repeated
-	})
-}
-
-func keyOf(nodes []*node) string {
-	var key []byte
-	for _, n := range nodes {
-		key = binary.AppendUvarint(key, uint64(n.id))
-	}
-	return string(key)
 }
 
 // cost returns the entries that the form of nodes would add.
@@ -293,7 +198,7 @@ func (b *shapes) fillMembers(f *form) {
 				b.bits[name] = 1 << (len(b.bits) % 64)
 			}
 			m.bit = b.bits[name]
-			f.required, f.requires = f.required|m.bit, f.requires+1
+			f.required, f.requires = f.required|m.bit, append(f.requires, name)
 		}
 		f.members[string(ordered.AppendEscaped(nil, name))] = m
 	}

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -79,13 +78,20 @@ func has(object map[string]any, name string) bool {
 // choose applies u to v. If no branch fits, it reports only the one that was meant.
 func (r *run) choose(ctx *context, u *union, v any, annotated bool) {
 	picks := r.candidates(ctx, u, v)
-	var failures []*failure
+	object, _ := v.(map[string]any)
+	r.charge(len(picks) / 16)
+	var failures map[int]*failure // by branch
 	fitted := -1
 	for _, i := range picks {
-		r.charge(1)
-		switch f := failed(ctx.Validate(u.branches[i].lib, v, nil)); {
+		if object != nil && len(picks) > 1 && r.lacks(object, u.shapes[i]) {
+			continue
+		}
+		switch f := r.try(ctx, u.branches[i], v); {
 		case f != nil:
-			failures = append(failures, f)
+			if failures == nil {
+				failures = map[int]*failure{}
+			}
+			failures[i] = f
 		case !u.exclusive && !annotated:
 			return
 		case u.exclusive && fitted >= 0:
@@ -95,41 +101,68 @@ func (r *run) choose(ctx *context, u *union, v any, annotated bool) {
 			fitted = i
 		}
 	}
-	if fitted < 0 && failures != nil {
-		ctx.AddErr(r.meant(u, picks, failures, v))
+	if fitted >= 0 || picks == nil {
+		return
 	}
+	var meant *failure
+	for _, i := range r.likest(u, picks, v) {
+		f := failures[i]
+		if f == nil {
+			f = r.try(ctx, u.branches[i], v)
+		}
+		if meant == nil || count(f, MaxProblems) < count(meant, MaxProblems) {
+			meant = f
+		}
+	}
+	ctx.AddErr(meant)
 }
 
-// meant returns the failure of the branch that v resembles most, and among
-// equals the one with the fewest problems.
-func (r *run) meant(u *union, picks []int, failures []*failure, v any) *failure {
+func (r *run) try(ctx *context, branch *node, v any) *failure {
+	r.charge(1)
+	return failed(ctx.Validate(branch.lib, v, nil))
+}
+
+// lacks reports whether every form of s requires a member that object does not have.
+func (r *run) lacks(object map[string]any, s *shape) bool {
+	return !slices.ContainsFunc(s.byKind[ordered.Object], func(f *form) bool {
+		missing := slices.IndexFunc(f.requires, func(name string) bool { return !has(object, name) })
+		r.charge(max(0, missing) / 8)
+		return missing < 0
+	})
+}
+
+// likest returns those of the picked branches that v resembles most.
+func (r *run) likest(u *union, picks []int, v any) (best []int) {
 	if len(picks) == 1 {
-		return failures[0]
+		return picks
 	}
 	object, _ := v.(map[string]any)
-	best, bestLikeness, bestCount := 0, math.MinInt, 0
-	for i, f := range failures {
-		likeness := math.MinInt + 1
-		for _, form := range u.shapes[picks[i]].byKind[kindOf(v)] {
-			likeness = max(likeness, r.likeness(form, object))
+	most := math.MinInt
+	for _, i := range picks {
+		score := math.MinInt
+		for _, form := range u.shapes[i].byKind[kindOf(v)] {
+			score = max(score, r.likeness(form, object))
 		}
-		if n := count(f, MaxProblems); cmp.Or(cmp.Compare(likeness, bestLikeness), cmp.Compare(bestCount, n)) > 0 {
-			best, bestLikeness, bestCount = i, likeness, n
+		if score > most {
+			best, most = best[:0], score
+		}
+		if score == most {
+			best = append(best, i)
 		}
 	}
-	return failures[best]
+	return best
 }
 
 // likeness scores how well the members of an object, if it is one, suit f.
 func (r *run) likeness(f *form, object map[string]any) int {
 	if f.values != nil { // a value that missed a list was more likely meant for another branch
-		return math.MinInt + 1
+		return math.MinInt
 	}
 	if object == nil {
 		return 0
 	}
 	r.charge(len(object) / 4)
-	score := -f.requires
+	score := -len(f.requires)
 	for name, v := range object {
 		r.scratch = ordered.AppendEscaped(r.scratch[:0], name)
 		m, named := f.members[string(r.scratch)]

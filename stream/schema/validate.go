@@ -12,8 +12,11 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 )
 
-// maxNesting bounds the library's recursion, which would otherwise overflow the stack.
-const maxNesting = 100_000
+const (
+	maxNesting = 100_000 // bounds the library's recursion, which would overflow the stack
+	maxCopied  = 8 << 20 // tokens in the locations of failures, beyond the first few of each
+	fewTokens  = 32
+)
 
 // Validate returns the ways in which the JSON text value fails s, ordered by
 // path; none if it is valid. It reports at most [MaxProblems]. The error is for
@@ -54,6 +57,7 @@ type run struct {
 	start   *node
 	dynamic bool
 	memo    map[visit]verdict
+	copied  int
 	scratch []byte
 }
 
@@ -139,6 +143,9 @@ func (r *run) follow(ctx *context, n *node, v any) {
 	known, ok := r.memo[key]
 	if !ok || known.failure == nil && n.annotated || known.terse && !terse(ctx) {
 		known.failure = failed(ctx.Validate(n.ref.lib, v, nil))
+		if known.failure != nil {
+			r.weigh(n, len(ctx.ValueLocation()))
+		}
 		if key.value != 0 && !r.dynamic {
 			if r.memo == nil {
 				r.memo = map[visit]verdict{}
@@ -148,9 +155,17 @@ func (r *run) follow(ctx *context, n *node, v any) {
 	}
 	if known.failure != nil {
 		ctx.AddErr(known.failure)
-		if n.toll { // the library keeps each failure, with a copy of its location
-			r.charge(2 * len(ctx.ValueLocation()))
-		}
+	}
+}
+
+// weigh accounts for a failure behind a reference, which is kept to the end with
+// a copy of its location.
+func (r *run) weigh(n *node, depth int) {
+	if n.toll {
+		r.charge(2 * depth)
+	}
+	if r.copied += max(0, depth-fewTokens); r.copied > maxCopied {
+		stop("too much fails too deep in this value")
 	}
 }
 

@@ -73,6 +73,7 @@ func TestProblems(t *testing.T) {
 		{"items as a list", `{"items":[{"type":"null"}],"additionalItems":false}`, `[null,1]`, "maxItems must have at most 1 item, not 2"},
 		{"a boolean exclusiveMinimum", `{"minimum":1,"exclusiveMinimum":true}`, `1`, "exclusiveMinimum must be greater than 1"},
 		{"draft 4", `{"$schema":"http://json-schema.org/draft-04/schema#","minimum":1,"exclusiveMinimum":true}`, `1`, "exclusiveMinimum must be greater than 1"},
+		{"a huge count", `{"maxLength":18446744073709551615}`, `"a"`, ""},
 		{"a byte order mark", "\ufeff{\"type\":\"null\"}\r\n", ` null `, ""},
 		{"a huge exponent", `{"items":{"minimum":0}}`, `[1e308,1e9999999]`, "type /1: must be a number of at most 1000 digits, with an exponent of at most 1000"},
 	} {
@@ -127,6 +128,7 @@ func TestTooComplex(t *testing.T) {
 		"under not":       {strings.Replace(chain(50, "anyOf", `{"minimum":2}`), `"$ref":"#/$defs/d0"`, `"not":{"$ref":"#/$defs/d0"}`, 1), `1`},
 		"a pattern":       {`{"pattern":"^(?=a)(a|aa|a?a)+\\1$"}`, `"` + slow + `"`},
 		"a name":          {`{"patternProperties":{"^(?=a)(a|aa|a?a)+\\1$":{}}}`, `{"` + slow + `":1}`},
+		"deep failures":   {`{"items":{"$ref":"#"},"contains":{"type":"array"},"minContains":0}`, strings.Repeat("[", 900) + repeat(50_000, func(int) string { return "1" }) + strings.Repeat("]", 900)},
 		"a dynamic cycle": {`{"$schema":"https://json-schema.org/draft/2019-09/schema","$recursiveRef":"#"}`, `1`},
 	} {
 		s := mustCompile(t, c.schema)
@@ -150,6 +152,7 @@ func TestLargeValuesAreNotTooComplex(t *testing.T) {
 			`{` + repeat(50_000, func(i int) string { return fmt.Sprintf(`"k%d":%[1]d`, i) }) + `}`},
 		"many kinds": {components(500, "oneOf", true),
 			`{"kind":"k0","children":[` + repeat(20_000, func(i int) string { return fmt.Sprintf(`{"p%d":1,"kind":"k%[1]d"}`, i%500) }) + `]}`},
+		"many untagged kinds": {components(200, "anyOf", false), `{"p0":1,"children":[` + repeat(3000, func(int) string { return `{"p150":1}` }) + `]}`},
 		"many constants": {`{"items":{"anyOf":[` + repeat(500, func(i int) string { return fmt.Sprintf(`{"const":"c%d"}`, i) }) + `]}}`,
 			`[` + repeat(20_000, func(i int) string { return fmt.Sprintf(`"c%d"`, i%500) }) + `]`},
 		"unique":      {`{"uniqueItems":true}`, `[` + repeat(50_000, func(i int) string { return fmt.Sprintf(`[%d]`, i) }) + `]`},
