@@ -8,6 +8,7 @@ require (
 	charm.land/fantasy v0.41.2
 	github.com/gorilla/websocket v1.5.3
 	github.com/kaptinlin/jsonrepair v0.2.15
+	github.com/openai/openai-go/v3 v3.105.0
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
 	github.com/streamproxy/streamproxy v0.0.0
 	github.com/tiktoken-go/tokenizer v0.10.0
@@ -34,7 +35,6 @@ require (
 	github.com/kaptinlin/jsonschema v0.9.8 // indirect
 	github.com/mitchellh/colorstring v0.0.0-20190213212951-d06e56a500db // indirect
 	github.com/munnerz/goautoneg v0.0.0-20191010083416-a7dc8b61c822 // indirect
-	github.com/openai/openai-go/v3 v3.105.0 // indirect
 	github.com/pb33f/ordered-map/v2 v2.3.1 // indirect
 	github.com/prometheus/client_golang v1.25.0 // indirect
 	github.com/prometheus/client_model v0.6.3 // indirect

@@ -20,20 +20,21 @@ type ahead struct {
 	ended   bool // the step looked past the end of the final text
 }
 
-func look(text []byte, final bool) ahead {
-	if final {
-		return ahead{text: text, visible: min(len(text), maxAhead), final: true}
+// moveTo makes a ready for a step.
+func (a *ahead) moveTo(text []byte) {
+	a.text, a.visible, a.starved, a.ended = text, min(len(text), maxAhead), false, false
+	if !a.final {
+		a.visible = window(len(text))
 	}
-	return ahead{text: text, visible: window(len(text))}
 }
 
 // window returns how many of n waiting bytes are visible. Past 16 it grows by
 // doubling, so that a long look is not made again for each byte that arrives.
 func window(n int) int {
-	if n <= 16 {
-		return n
+	if n <= 16 || n >= maxAhead {
+		return min(n, maxAhead)
 	}
-	return min(1<<(bits.Len(uint(n))-1), maxAhead)
+	return 1 << (bits.Len(uint(n)) - 1)
 }
 
 // at returns the byte at i, or zero if it is not visible.
@@ -122,7 +123,27 @@ func (l lexeme) opens() bool       { return l.is('{') || l.is('[') }
 func (l lexeme) closes() bool      { return l.is('}') || l.is(']') }
 func (l lexeme) comments() bool    { return l.kind == lineComment || l.kind == blockComment }
 
+// lex returns the lexeme at i.
 func (a *ahead) lex(i int) lexeme {
+	if l := wholeLexemes[a.at(i)]; l.size > 0 {
+		return l
+	}
+	return a.lexRune(i)
+}
+
+// wholeLexemes holds those that one byte decides.
+var wholeLexemes [256]lexeme
+
+func init() {
+	for c := range byte(utf8.RuneSelf) {
+		a := ahead{text: []byte{c}, visible: 1}
+		if l := a.lexRune(0); !a.starved {
+			wholeLexemes[c] = l
+		}
+	}
+}
+
+func (a *ahead) lexRune(i int) lexeme {
 	r, size := a.runeAt(i)
 	switch r {
 	case '{', '}', '[', ']', '(', ')', ',', ':':

@@ -47,6 +47,12 @@ func (c *chooser) reset() {
 
 func (c *chooser) outranks(r rank) bool { return r > c.best.rank }
 
+// mayShow reports whether a candidate of rank r may go on show before it has won.
+// One that then loses costs readers the best value again, so that has a bound.
+func (c *chooser) mayShow(r rank) bool {
+	return c.outranks(r) && (!c.best.ok || c.resets < maxRetractions)
+}
+
 // heeds reports whether an error of rank r would change the outcome.
 func (c *chooser) heeds(r rank) bool { return r > c.best.rank || r == c.best.rank && c.best.err == nil }
 

@@ -74,7 +74,9 @@ func (f *finder) step(a *ahead) int {
 		return 0
 	case f.zone == inValue:
 		n := f.mender.step(a)
-		f.afterMending(a)
+		if f.kept != unchanged || f.retracted || f.failure != "" {
+			f.afterMending(a)
+		}
 		return n
 	case f.zone == inTail:
 		return f.tail(a)

@@ -31,7 +31,7 @@ func (f *finder) begin(a *ahead, next lexeme) int {
 	}
 	f.candidate, f.zone, f.stale = c, inValue, true
 	f.mender.begin()
-	if likely && wanted && f.outranks(c.rank) && (!c.scalar || len(f.still) == 0) {
+	if likely && wanted && f.mayShow(c.rank) && (!c.scalar || len(f.still) == 0) {
 		f.show()
 	}
 	return 0

@@ -58,7 +58,7 @@ type fixLog struct {
 
 type placedFix struct {
 	Fix
-	at int // where in the tape the value concerned begins; negative once Path is set
+	at int // how long the tape was, so that its next byte is of the value concerned; negative once Path is set
 }
 
 func (l *fixLog) reset() { l.list, l.count = l.list[:0], 0 }
@@ -71,21 +71,14 @@ func (l *fixLog) add(kind string, offset, at int) {
 
 // located returns the fixes with their paths in text, the tape.
 func (l *fixLog) located(text []byte) []placedFix {
-	var places []*placedFix
-	fixes := slices.Clone(l.list)
-	for i := range fixes {
-		if fixes[i].at >= 0 {
-			places = append(places, &fixes[i])
-		}
-	}
-	slices.SortFunc(places, func(a, b *placedFix) int { return a.at - b.at })
 	var where locator
-	size := 0
-	for _, fix := range places {
-		if size < maxPaths {
+	fixes, size := slices.Clone(l.list), 0
+	for i := range fixes {
+		if fix := &fixes[i]; fix.at >= 0 && size < maxPaths {
 			fix.Path = where.pointer(text, fix.at)
+			size += len(fix.Path)
 		}
-		size, fix.at = size+len(fix.Path), -1
+		fixes[i].at = -1
 	}
 	return fixes
 }

@@ -3,6 +3,7 @@ package partialjson
 import (
 	"bytes"
 	"math"
+	"slices"
 )
 
 // A mender takes over where its scanner stops. It feeds the scanner the JSON that
@@ -102,33 +103,18 @@ func (m *mender) unexpected() int {
 	return m.fail("expected ',' or ']'")
 }
 
-func (m *mender) fix(kind string) { m.fixes.add(kind, m.offset, m.place()) }
-
-// place returns where in the output the value being read begins.
-func (m *mender) place() int {
-	switch m.state {
-	case wantValue:
-		return len(m.out)
-	case inNumber, afterQuote:
-		return m.start
-	case inString, inEscape, inOddString, inOddEscape:
-		if !m.isKey {
-			return m.start
-		}
-	}
-	if len(m.frames) == 0 {
-		return 0
-	}
-	return m.frames[len(m.frames)-1].start
-}
+func (m *mender) fix(kind string) { m.fixes.add(kind, m.offset, m.safe) }
 
 // pointer returns the JSON Pointer of the value being read.
 func (m *mender) pointer() string {
-	at, text := m.place(), m.out[:m.safe]
-	if m.state == wantValue || m.state == inNumber {
-		text = append(m.out[:at:at], '0') // stands for the value that is not yet shown
+	text := m.out[:m.safe]
+	switch m.state { // a zero stands for the value that is not yet shown
+	case wantValue:
+		text = append(slices.Clip(m.out), '0')
+	case inNumber:
+		text = append(slices.Clip(m.out[:m.start]), '0')
 	}
-	return new(locator).pointer(text, at)
+	return new(locator).pointer(text, m.safe)
 }
 
 // retract takes back the last byte of the tape, which calls for a reset.

@@ -99,12 +99,13 @@ func looksStray(a *ahead, text []byte) bool {
 
 // holdsStray reports whether any escape in out looks stray.
 func holdsStray(out []byte) bool {
+	a := ahead{final: true}
 	for i, start := 0, 0; i < len(out); i++ {
 		switch out[i] {
 		case '"':
 			start = i + 1
 		case '\\':
-			if a := look(out[i+1:], true); looksStray(&a, out[start:i]) {
+			if a.moveTo(out[i+1:]); looksStray(&a, out[start:i]) {
 				return true
 			}
 			i++

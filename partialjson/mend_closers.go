@@ -114,7 +114,7 @@ func (m *mender) couldCloseEarlier() bool {
 func (m *mender) reopen() {
 	m.fix(fixExtraCloser)
 	m.retract()
-	m.open(m.out[0], 0)
+	m.open(m.out[0])
 	m.state, m.guessed = afterValue, true
 	m.repeats = true // the keys so far are forgotten
 }

@@ -56,7 +56,8 @@ func (m *mender) reread(c byte) {
 			m.out, s.path = append(m.out, shown[i:i+2]...), false
 			i += 2
 		case shown[i] == '\\':
-			a := look(source[i+1:], true)
+			a := ahead{final: true}
+			a.moveTo(source[i+1:])
 			i += 1 + m.backslash(&a)
 		case shown[i] == '"': // its backslash has been taken as written
 			m.fail(twoReadings)
@@ -72,7 +73,7 @@ func (m *mender) reread(c byte) {
 	case !bytes.Equal(m.out[from:], shown):
 		m.kept = min(m.kept, from)
 	}
-	m.write()
+	m.wrote()
 	m.state = inOddEscape
 }
 

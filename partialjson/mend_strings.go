@@ -39,11 +39,14 @@ func (m *mender) fixString(kind string) {
 	}
 }
 
-// write adds characters to the open string.
-func (m *mender) write(runes ...rune) {
-	for _, r := range runes {
-		m.out = ordered.AppendRune(m.out, r)
-	}
+// write adds a character to the open string.
+func (m *mender) write(r rune) {
+	m.out = ordered.AppendRune(m.out, r)
+	m.wrote()
+}
+
+// wrote shows what was added to the open string, and says who reads on in it.
+func (m *mender) wrote() {
 	if !m.isKey {
 		m.safe = len(m.out)
 	}
@@ -64,19 +67,16 @@ func (m *mender) openString(next lexeme) int {
 	m.feed(`"`)
 	m.odd().family = next.char
 	m.fixString(fixQuotes)
-	m.write()
+	m.wrote()
 	return next.size
 }
 
 // text reads on in a string.
 func (m *mender) text(a *ahead) int {
-	n := 0
-	for n < len(a.text) && plain[a.text[n]] && a.text[n] != '\'' {
-		n++
-	}
+	n := ordinary(a.text)
 	if n > 0 {
 		m.out = append(m.out, a.text[:n]...)
-		m.write()
+		m.wrote()
 		return n
 	}
 	r, size := a.runeAt(0)
@@ -93,6 +93,21 @@ func (m *mender) text(a *ahead) int {
 		m.write(r)
 	}
 	return size
+}
+
+// ordinary returns the length of the start of text that no family of quotes can end.
+func ordinary(text []byte) (n int) {
+	for n < len(text) {
+		switch c := text[n]; {
+		case plain[c] && c != '\'':
+			n++
+		case c > 0xE2 && c < 0xEF && n+2 < len(text) && isCommonRune(c, text[n+1], text[n+2]):
+			n += 3
+		default:
+			return n
+		}
+	}
+	return n
 }
 
 // needMore waits for the rest of a character or escape.
@@ -147,8 +162,8 @@ func (m *mender) control(a *ahead, r rune) int {
 	case a.starved:
 		return 0
 	case unclosed:
-		m.fix(fixMissingQuote)
 		m.retract()
+		m.fix(fixMissingQuote)
 		m.endString()
 		m.feed(",")
 		return 0

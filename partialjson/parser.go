@@ -101,7 +101,7 @@ func (p *Parser) write(b []byte) (int, error) {
 // run alternates between the scanner and the steps that help it on. It returns
 // the text that has to wait.
 func (p *Parser) run(text []byte, final bool) []byte {
-	f := &p.f
+	f, a := &p.f, ahead{final: final}
 	for len(text) > 0 && p.err == nil {
 		if f.zone == inValue && f.state < inOddString {
 			n := f.scan(text)
@@ -112,7 +112,7 @@ func (p *Parser) run(text []byte, final bool) []byte {
 				break
 			}
 		}
-		a := look(text, final)
+		a.moveTo(text)
 		n := f.step(&a)
 		if a.starved {
 			break
@@ -195,7 +195,8 @@ func (p *Parser) Snapshot() []byte {
 // extend it, because later text showed an earlier reading to be wrong.
 func (p *Parser) Resets() int { return p.f.resets }
 
-// Fixes returns the first 100 fixes made to the text, in its order.
+// Fixes returns the first 100 fixes made to the text, in its order. Finding their
+// paths takes a pass over the value, so do not ask after every write.
 func (p *Parser) Fixes() []Fix {
 	fixes := slices.Concat(p.f.around)
 	for _, fix := range p.log().located(p.f.tape()) {

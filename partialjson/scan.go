@@ -102,7 +102,7 @@ value:
 		out[n] = c
 		i, n = i+1, n+1
 		s.safe = n
-		if s.open(c, n-1); c == '{' {
+		if s.open(c); c == '{' {
 			goto key
 		}
 		goto value

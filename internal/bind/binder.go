@@ -24,6 +24,7 @@ type frame struct {
 
 	// What Go cannot change in place grows in a variable, and is then copied.
 	box       *any           // the interface that holds a copy of value, if one does
+	boxed     int            // the length of that copy
 	key, elem reflect.Value  // a map's latest entry
 	untyped   map[string]any // value, if that is its type
 	entry     *any           // and then elem
@@ -152,7 +153,7 @@ func (b *binder) begin(opener tape.Token) {
 		b.open = append(b.open, frame{})
 	}
 	f := b.top()
-	f.box, f.count = nil, 0
+	f.box, f.boxed, f.count = nil, -1, 0
 	if p.kind == reflect.Interface {
 		p, f.box = untyped[opener], boxOf(value)
 		value = variable(&f.spare[opener], p.typ)
@@ -188,14 +189,26 @@ func variable(v *reflect.Value, t reflect.Type) reflect.Value {
 
 // publish copies the value of a frame to where it belongs, if it is not there.
 func (b *binder) publish(i int) {
-	switch f := &b.open[i]; {
-	case f.box == nil:
-	case f.plan.kind == reflect.String:
+	if f := &b.open[i]; f.box == nil || f.rebox() {
+		b.open[i-1].store()
+	}
+}
+
+// rebox updates the interface's copy, which allocates, and reports whether it had to.
+func (f *frame) rebox() bool {
+	size := 0 // a copy of a map is always current
+	if f.plan.kind != reflect.Map {
+		size = f.value.Len()
+	}
+	if size == f.boxed {
+		return false
+	}
+	if f.boxed = size; f.plan.kind == reflect.String {
 		*f.box = f.value.String()
-	default:
+	} else {
 		*f.box = f.value.Interface()
 	}
-	b.open[i-1].store()
+	return true
 }
 
 // store puts a map's latest entry in it.
@@ -213,5 +226,6 @@ func (f *frame) store() {
 func (b *binder) rereadString() {
 	if f := b.top(); f.plan.kind == reflect.String {
 		f.value.SetString(b.text.begin())
+		f.boxed = -1
 	}
 }
