@@ -47,11 +47,17 @@ async function timeClient(document: unknown): Promise<{ time: number; states: nu
       }
     }
   };
-  const response = new Response(new ReadableStream({ pull }, { highWaterMark: 0 }), { headers: { "Content-Type": "text/event-stream" } });
+  const response = new Response(new ReadableStream({ pull }, { highWaterMark: 0 }), {
+    headers: { "Content-Type": "text/event-stream" },
+  });
   let states = 0;
   let last: unknown;
   const time = await cpuMilliseconds(async () => {
-    for await (const { value } of stream({ url: "http://127.0.0.1", task: "bench", fetch: () => Promise.resolve(response) })) {
+    for await (const { value } of stream({
+      url: "http://127.0.0.1",
+      task: "bench",
+      fetch: () => Promise.resolve(response),
+    })) {
       last = value;
       states++;
     }
@@ -92,6 +98,8 @@ for (const size of chosen.kb.map(Number)) {
     const { time, states } = await timeClient(document);
     const peer = await timeUseObject(document);
     const tokens = tokenEnds(JSON.stringify(document)).length;
-    console.log(`| ${[name, size, tokens, states, time.toFixed(1), peer.toFixed(1), (peer / time).toFixed(1)].join(" | ")} |`);
+    console.log(
+      `| ${[name, size, tokens, states, time.toFixed(1), peer.toFixed(1), (peer / time).toFixed(1)].join(" | ")} |`,
+    );
   }
 }

@@ -10,10 +10,24 @@ const times = <T>(count: number, make: (n: number) => T) => Array.from({ length:
 
 /** Documents of a given number of units. */
 export const shapes: Record<string, (units: number) => unknown> = {
-  records: (units) => ({ rows: times(units, (n) => ({ id: n, name: place(n), price: (n * 37) % 1000, stocked: n % 3 > 0, tags: [place(n + 1)] })) }),
-  "long string": (units) => ({ language: "js", code: times(units, (n) => `const v${n} = find("${place(n)}");\n`).join("") }),
+  records: (units) => ({
+    rows: times(units, (n) => ({
+      id: n,
+      name: place(n),
+      price: (n * 37) % 1000,
+      stocked: n % 3 > 0,
+      tags: [place(n + 1)],
+    })),
+  }),
+  "long string": (units) => ({
+    language: "js",
+    code: times(units, (n) => `const v${n} = find("${place(n)}");\n`).join(""),
+  }),
   "nested Chinese": (units) => ({
-    days: times(units, (day) => ({ day, stops: times(3, (n) => ({ n, note: { text: "趁薄雾未散，沿白堤走到孤山，看柳枝拂过水面。" } })) })),
+    days: times(units, (day) => ({
+      day,
+      stops: times(3, (n) => ({ n, note: { text: "趁薄雾未散，沿白堤走到孤山，看柳枝拂过水面。" } })),
+    })),
   }),
   "flat array": (units) => times(units, (n) => (n * 7919) % 10_000),
   "wide object": (units) => Object.fromEntries(times(units, (n) => [`message_${n}`, place(n)])),
@@ -39,13 +53,15 @@ export function patchEvents(document: unknown): (string | undefined)[] {
     const patch = (patches[Math.floor((offset - 1) / tokenLength)] ??= { ops: [], open });
     const last = patch.ops.at(-1);
     patch.open = open;
-    if (operation?.op === "append" && last?.path === operation.path) last.value = String(last.value) + String(operation.value);
+    if (operation?.op === "append" && last?.path === operation.path)
+      last.value = String(last.value) + String(operation.value);
     else if (operation) patch.ops.push(operation);
   };
   const walk = (value: unknown, path: string, parent: string | null) => {
     if (typeof value === "string") {
       read('"', path, { op: "add", path, value: "" });
-      for (const character of value) read(JSON.stringify(character).slice(1, -1), path, { op: "append", path, value: character });
+      for (const character of value)
+        read(JSON.stringify(character).slice(1, -1), path, { op: "append", path, value: character });
       read('"', parent);
     } else if (typeof value === "object" && value !== null) {
       read("{", path, { op: "add", path, value: Array.isArray(value) ? [] : {} });
@@ -59,5 +75,8 @@ export function patchEvents(document: unknown): (string | undefined)[] {
     }
   };
   walk(document, "", null);
-  return Array.from(patches, (patch, index) => patch && `id: ${index}\nevent: patch\ndata: ${JSON.stringify(patch)}\n\n`);
+  return Array.from(
+    patches,
+    (patch, index) => patch && `id: ${index}\nevent: patch\ndata: ${JSON.stringify(patch)}\n\n`,
+  );
 }

@@ -19,8 +19,12 @@ const { outputFiles, metafile } = await build({
   write: false,
 });
 
-const packages = new Set(Object.keys(metafile.inputs).flatMap((file) => /^node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(file)?.[1] ?? []));
-const notices = [...packages].map((name) => `${name}\n\n${readFileSync(join(web, "node_modules", name, "LICENSE"), "utf8")}`);
+const packages = new Set(
+  Object.keys(metafile.inputs).flatMap((file) => /^node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(file)?.[1] ?? []),
+);
+const notices = [...packages].map(
+  (name) => `${name}\n\n${readFileSync(join(web, "node_modules", name, "LICENSE"), "utf8")}`,
+);
 const banner = `/*! Built from web/demo/src by "npm run build". It includes:\n\n${notices.join("\n")}*/\n`;
 const bundle = banner + outputFiles.map((file) => file.text).join("");
 

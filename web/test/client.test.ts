@@ -79,7 +79,11 @@ describe.for(["fetch", "websocket"] as const)("over %s", (transport) => {
       for await (const state of stream({ url: relay.url, transport, ...recipe })) last = state;
     };
     await expect(loop()).rejects.toBeInstanceOf(StreamError);
-    expect(last).toMatchObject({ status: "failed", value: { title: "Soup" }, error: { code: "truncated", attempts: 1 } });
+    expect(last).toMatchObject({
+      status: "failed",
+      value: { title: "Soup" },
+      error: { code: "truncated", attempts: 1 },
+    });
     expect(last?.isComplete("/steps/1")).toBe(false);
   });
 
@@ -94,17 +98,26 @@ describe.for(["fetch", "websocket"] as const)("over %s", (transport) => {
   });
 
   test("the patches of every scenario add up to its ending", async () => {
-    const { scenarios } = (await (await fetch(`${proxy.url}/demo.json`)).json()) as { scenarios: { request: object }[] };
+    const { scenarios } = (await (await fetch(`${proxy.url}/demo.json`)).json()) as {
+      scenarios: { request: object }[];
+    };
     expect(scenarios.length).toBeGreaterThan(0);
     for (const { request } of scenarios) {
       const opened = open({ request: { ...request, replay_speed: 50 }, upstream: "demo" });
-      const ending = await opened.result().then(({ value }) => value, (error: unknown) => (error as StreamError).partial);
+      const ending = await opened.result().then(
+        ({ value }) => value,
+        (error: unknown) => (error as StreamError).partial,
+      );
       expect(opened.state.value).toEqual(ending);
     }
   });
 
   test.for(["cut", "freeze"] as const)("after a %s it resumes, with no second call to the model", async (fault) => {
-    const { stream, call } = await halfway({ task: "secret", raw: true, silence: fault === "freeze" ? 3000 : undefined });
+    const { stream, call } = await halfway({
+      task: "secret",
+      raw: true,
+      silence: fault === "freeze" ? 3000 : undefined,
+    });
     const before = stream.state.value;
     relay[fault]();
     call.write("i");
@@ -129,7 +142,12 @@ describe.for(["fetch", "websocket"] as const)("over %s", (transport) => {
     const { stream } = await halfway({ retries: 2 });
     relay.backend = undefined;
     relay.cut();
-    await reaches(stream, { status: "failed", reconnecting: false, error: { code: "network" }, value: { title: "Soup" } });
+    await reaches(stream, {
+      status: "failed",
+      reconnecting: false,
+      error: { code: "network" },
+      value: { title: "Soup" },
+    });
   });
 
   test("a stream that the proxy no longer has is lost", async () => {
@@ -206,11 +224,15 @@ describe.for(["fetch", "websocket"] as const)("over %s", (transport) => {
 });
 
 test("streams share one WebSocket, which closes with the last of them", async () => {
-  const results = Array.from({ length: 10 }, (_, dish) => stream({ url: relay.url, transport: "websocket", ...recipe, input: { dish } }).result());
+  const results = Array.from({ length: 10 }, (_, dish) =>
+    stream({ url: relay.url, transport: "websocket", ...recipe, input: { dish } }).result(),
+  );
   for (const call of await Promise.all(results.map(() => model.next()))) {
     call.end(JSON.stringify({ title: call.body.messages.at(-1)?.content, steps: [] }));
   }
-  expect(await Promise.all(results)).toMatchObject(results.map((_, dish) => ({ value: { title: `Write a recipe for ${dish}.` } })));
+  expect(await Promise.all(results)).toMatchObject(
+    results.map((_, dish) => ({ value: { title: `Write a recipe for ${dish}.` } })),
+  );
   expect(relay.connections).toBe(1);
   await expect.poll(() => relay.sockets.size).toBe(0);
 });

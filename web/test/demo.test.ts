@@ -25,12 +25,12 @@ async function fast(scenario: string, options?: BrowserContextOptions, url = off
 }
 
 /** Opens the playground, and sends its prompt to the mock. */
-async function ask(transport = "SSE") {
-  const page = await openPage(browser, `${live.url}/#playground`);
+async function ask(transport = "SSE", url = live.url) {
+  const page = await openPage(browser, `${url}/#playground`);
   await choose(page, "Ask the model");
   await choose(page, transport);
   await page.getByLabel("Model", { exact: true }).fill("mock");
-  expect(model.calls).toEqual([]);
+  expect(model.calls.length).toBe(0);
   await press(page, "Run");
   return { page, call: await model.next() };
 }
@@ -66,31 +66,54 @@ test("a scenario with no view of its own follows its schema, and names a real mo
   expect(await page.innerText("#origin")).toBe("Recorded from some-model");
 });
 
-test.for(["SSE", "WebSocket"])("over %s, fields go from skeleton to finished across a dropped connection", async (transport) => {
-  const { page, call } = await ask(transport);
-  const states = () => Promise.all(["/title", "/priority"].map((path) => field(page, path).getAttribute("data-state")));
-  const bytes = async () => Number((await page.locator("#meters dd").first().innerText()).replace(/\D/g, ""));
-  expect(await states()).toEqual(["awaited", "awaited"]);
-  call.write('{"title":"Saf');
-  await expect.poll(states).toEqual(["growing", "awaited"]);
-  const before = await bytes();
+test.for(["SSE", "WebSocket"])(
+  "over %s, fields go from skeleton to finished across a dropped connection",
+  async (transport) => {
+    const { page, call } = await ask(transport);
+    const states = () =>
+      Promise.all(["/title", "/priority"].map((path) => field(page, path).getAttribute("data-state")));
+    const bytes = async () => Number((await page.locator("#meters dd").first().innerText()).replace(/\D/g, ""));
+    expect(await states()).toEqual(["awaited", "awaited"]);
+    call.write('{"title":"Saf');
+    await expect.poll(states).toEqual(["growing", "awaited"]);
+    const before = await bytes();
 
-  await press(page, "Drop connection");
-  call.write('ari","priority":"high",');
-  await expect.poll(() => page.locator("#meters dd").last().innerText()).toBe("1×");
-  await expect.poll(states).toEqual(["complete", "complete"]);
-  expect(await page.innerText("#raw")).toBe('{"title":"Safari","priority":"high",');
-  expect(await bytes()).toBeGreaterThan(before);
+    await press(page, "Drop connection");
+    call.write('ari","priority":"high",');
+    await expect.poll(() => page.locator("#meters dd").last().innerText()).toBe("1×");
+    await expect.poll(states).toEqual(["complete", "complete"]);
+    expect(await page.innerText("#raw")).toBe('{"title":"Safari","priority":"high",');
+    expect(await bytes()).toBeGreaterThan(before);
 
-  await press(page, "Stop");
-  await reaches(page, "stopped");
-  await expect.poll(() => call.cancelled).toBe(true);
-  expect(model.calls).toHaveLength(1);
+    await press(page, "Stop");
+    await reaches(page, "stopped");
+    await expect.poll(() => call.cancelled).toBe(true);
+    expect(model.calls).toHaveLength(1);
+  },
+);
+
+test.for([
+  ["chat", "response_format.json_schema.schema"],
+  ["responses", "text.format.schema"],
+  ["anthropic", "output_config.format.schema"],
+] as const)("a prompt and its schema reach a %s upstream", async ([dialect, place]) => {
+  const proxy = await startProxy(["--upstream", model.url, "--dialect", dialect]);
+  onTestFinished(proxy.close);
+  const { call } = await ask("SSE", proxy.url);
+  await proxy.close(); // or it would ask again, in the next test
+  expect(call.body).toHaveProperty(`${place}.properties.title`);
+  expect(JSON.stringify(call.body)).toContain("Write a ticket");
 });
 
 test("a repair shows on the field that it mends", async () => {
   const { page, call } = await ask();
-  const ticket = { title: "A", priority: "low", estimate_hours: 1, labels: [], reporter: { name: "M", email: "m@example.com" } };
+  const ticket = {
+    title: "A",
+    priority: "low",
+    estimate_hours: 1,
+    labels: [],
+    reporter: { name: "M", email: "m@example.com" },
+  };
   call.end(JSON.stringify({ ...ticket, estimate_hours: 0 }));
   await expect.poll(() => field(page, "/estimate_hours").textContent()).toMatch(/^Repairing: /);
   (await model.next()).end(JSON.stringify(ticket));
@@ -109,7 +132,9 @@ test("the playground keeps markup as text, and loads nothing from elsewhere", as
   await reaches(page, "done");
   expect(await page.locator("#view .text").allTextContents()).toEqual([markup, "1"]);
   expect(await page.locator(".stage img").count()).toBe(0);
-  const origins = await page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => new URL(name).origin));
+  const origins = await page.evaluate(() =>
+    performance.getEntriesByType("resource").map(({ name }) => new URL(name).origin),
+  );
   expect(new Set(origins)).toEqual(new Set([offline.url]));
   expect(await page.getByText("Ask the model").isVisible()).toBe(false);
 });

@@ -8,7 +8,9 @@ import { Relay, startNginx, startProxy } from "./support/servers.js";
 
 const [site, model, browser] = await Promise.all([Site.start(), Model.start(), launch()]);
 const chat = { ...config.tasks.recipe, prompt: "{{.dish}}{{range .messages}}, {{.content}}{{end}}" };
-const proxy = await startProxy(["--upstream", model.url, "--allow-origin", site.url, "--api-key", key], { tasks: { ...config.tasks, chat } });
+const proxy = await startProxy(["--upstream", model.url, "--allow-origin", site.url, "--api-key", key], {
+  tasks: { ...config.tasks, chat },
+});
 const nginx = await startNginx(proxy.url);
 afterEach(() => model.reset());
 afterAll(async () => {
@@ -30,7 +32,8 @@ describe.for([
   async function submit() {
     const page = await openPage(browser, `${useObjectPage}?proxy=${url}`);
     await page.getByRole("button").click();
-    const hook = async () => JSON.parse(await page.innerText("output")) as { object?: unknown; error?: string; finish?: object };
+    const hook = async () =>
+      JSON.parse(await page.innerText("output")) as { object?: unknown; error?: string; finish?: object };
     return { hook, call: await model.next() };
   }
 
@@ -77,7 +80,10 @@ describe("HttpAgent", () => {
       initialMessages: [{ id: "1", role: "user", content: "no onions" }],
     });
     const events: object[] = [];
-    const ending = agent.runAgent({ forwardedProps: { dish: "soup" } }, { onEvent: ({ event }) => void events.push(event) });
+    const ending = agent.runAgent(
+      { forwardedProps: { dish: "soup" } },
+      { onEvent: ({ event }) => void events.push(event) },
+    );
     return { agent, events, ending, state: () => agent.state as unknown, call: await model.next() };
   }
 
@@ -112,14 +118,20 @@ test("an EventSource reads a detached stream with no key, resumes by itself, and
   const relay = await Relay.start(proxy.url);
   onTestFinished(() => relay.close());
   const headers = { "Content-Type": "application/json", Authorization: `Bearer ${key}` };
-  const started = await fetch(`${proxy.url}/v1/tasks/secret?detach=true`, { method: "POST", headers, body: '{"dish":"soup"}' });
+  const started = await fetch(`${proxy.url}/v1/tasks/secret?detach=true`, {
+    method: "POST",
+    headers,
+    body: '{"dish":"soup"}',
+  });
   const { url } = (await started.json()) as { url: string };
   const page = await openPage(browser, await site.publish(""));
   const reader = await page.evaluateHandle((url) => {
     const source = new EventSource(url);
     const events: { type: string; value: unknown }[] = [];
     for (const type of ["start", "partial", "done", "failed"]) {
-      source.addEventListener(type, ({ data }) => events.push({ type, value: (JSON.parse(data as string) as { value: unknown }).value }));
+      source.addEventListener(type, ({ data }) =>
+        events.push({ type, value: (JSON.parse(data as string) as { value: unknown }).value }),
+      );
     }
     return { source, events };
   }, relay.url + url);
@@ -131,6 +143,9 @@ test("an EventSource reads a detached stream with no key, resumes by itself, and
   relay.cut();
   call.end('il"]}');
   await expect.poll(() => reader.evaluate(({ source }) => source.readyState === source.CLOSED)).toBe(true);
-  expect((await events()).filter(({ type }) => type !== "partial")).toEqual([{ type: "start" }, { type: "done", value: soup }]);
+  expect((await events()).filter(({ type }) => type !== "partial")).toEqual([
+    { type: "start" },
+    { type: "done", value: soup },
+  ]);
   expect(model.calls).toHaveLength(1);
 });

@@ -21,12 +21,23 @@ test("the packed client installs, runs without React, and type-checks the manual
   const write = (name: string, text: string) => writeFileSync(join(project, name), text);
   await run(web, "npm", "pack", "-w", "client", "--pack-destination", project);
   await run(project, "npm", "pack", "--ignore-scripts", installed("eventsource-parser"));
-  const [parser, client] = readdirSync(project).sort().map((file) => `./${file}`) as [string, string];
+  const [parser, client] = readdirSync(project)
+    .sort()
+    .map((file) => `./${file}`) as [string, string];
   // The override spares the network, and takes effect only if the package declares its dependency.
   write("package.json", JSON.stringify({ type: "module", overrides: { "eventsource-parser": parser } }));
   await run(project, "npm", "install", "--offline", client);
-  expect(readdirSync(join(project, "node_modules")).sort()).toEqual([".package-lock.json", "@streamproxy", "eventsource-parser"]);
-  expect(readdirSync(join(project, "node_modules/@streamproxy/client")).sort()).toEqual(["LICENSE", "README.md", "dist", "package.json"]);
+  expect(readdirSync(join(project, "node_modules")).sort()).toEqual([
+    ".package-lock.json",
+    "@streamproxy",
+    "eventsource-parser",
+  ]);
+  expect(readdirSync(join(project, "node_modules/@streamproxy/client")).sort()).toEqual([
+    "LICENSE",
+    "README.md",
+    "dist",
+    "package.json",
+  ]);
 
   const proxy = await startProxy();
   onTestFinished(proxy.close);
@@ -39,8 +50,18 @@ test("the packed client installs, runs without React, and type-checks the manual
     symlinkSync(installed(name), link, "junction");
   }
   [...examples.values()].forEach((code, index) => write(`example${index}.tsx`, code));
-  write("mistake.tsx", `${example("A loop", "")}\n// @ts-expect-error: the schema has no such key\nrecipe.state.value?.titel;`);
-  const options = { strict: true, noEmit: true, skipLibCheck: true, jsx: "react-jsx", target: "ES2022", module: "NodeNext" };
+  write(
+    "mistake.tsx",
+    `${example("A loop", "")}\n// @ts-expect-error: the schema has no such key\nrecipe.state.value?.titel;`,
+  );
+  const options = {
+    strict: true,
+    noEmit: true,
+    skipLibCheck: true,
+    jsx: "react-jsx",
+    target: "ES2022",
+    module: "NodeNext",
+  };
   write("tsconfig.json", JSON.stringify({ compilerOptions: options }));
   await run(project, process.execPath, installed("typescript/bin/tsc"));
 });

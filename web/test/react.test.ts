@@ -27,17 +27,20 @@ async function begin(query = "") {
   return { page, call, rows, status };
 }
 
-test.for(["fetch", "websocket", "guarded", "follow"])("StrictMode makes one call, and a finished row renders no more (%s)", async (query) => {
-  const { page, call, rows, status } = await begin(query);
-  const renders = () => page.locator("li").evaluateAll((items) => items.map((item) => Number(item.dataset.renders)));
-  await expect.poll(renders).not.toContain(NaN);
-  const [first = NaN, second = NaN] = await renders();
-  call.end('ace"}]}');
-  await expect.poll(status).toBe("done");
-  expect(await rows()).toEqual(["Ada", "Grace"]);
-  await expect.poll(renders).toEqual([first, second + 1]);
-  expect(model.calls).toHaveLength(1);
-});
+test.for(["fetch", "websocket", "guarded", "follow"])(
+  "StrictMode makes one call, and a finished row renders no more (%s)",
+  async (query) => {
+    const { page, call, rows, status } = await begin(query);
+    const renders = () => page.locator("li").evaluateAll((items) => items.map((item) => Number(item.dataset.renders)));
+    await expect.poll(renders).not.toContain(NaN);
+    const [first = NaN, second = NaN] = await renders();
+    call.end('ace"}]}');
+    await expect.poll(status).toBe("done");
+    expect(await rows()).toEqual(["Ada", "Grace"]);
+    await expect.poll(renders).toEqual([first, second + 1]);
+    expect(model.calls).toHaveLength(1);
+  },
+);
 
 test("a failure is the hook's error", async () => {
   const { call, status } = await begin();
@@ -65,5 +68,11 @@ test("a new submit cancels the last, and so does unmounting", async () => {
 });
 
 test("on a server, the hook renders as idle", () => {
-  expect(renderToString(createElement(function Status() { return useStream().status; }))).toBe("idle");
+  expect(
+    renderToString(
+      createElement(function Status() {
+        return useStream().status;
+      }),
+    ),
+  ).toBe("idle");
 });

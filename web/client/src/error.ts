@@ -62,7 +62,10 @@ export function asStreamError(cause: unknown, code: FailureCode): StreamError {
 }
 
 /** Returns the error for a refusal, given what the proxy said. */
-export function rejection(refusal: { code?: string; message?: string; retry_after?: number }, status?: number): StreamError {
+export function rejection(
+  refusal: { code?: string; message?: string; retry_after?: number },
+  status?: number,
+): StreamError {
   const { code: reason, message = `HTTP status ${status}`, retry_after } = refusal;
   return new StreamError({ code: "rejected", message, reason, status, retry_after });
 }

@@ -5,7 +5,10 @@ import type { Reading } from "./transport.js";
 import { Watchdog } from "./watchdog.js";
 
 /** The transport for server-sent events. */
-export async function overFetch(settings: Settings, { source, after, signal, connected, receive }: Reading): Promise<void> {
+export async function overFetch(
+  settings: Settings,
+  { source, after, signal, connected, receive }: Reading,
+): Promise<void> {
   const connection = new AbortController();
   const hangUp = () => connection.abort();
   signal.addEventListener("abort", hangUp);

@@ -27,5 +27,12 @@ export async function validate(schema: Schema | undefined, result: Result): Prom
     message,
   }));
   const { value: partial, attempts, usage } = result;
-  throw new StreamError({ code: "invalid", message: "the value fails the client's schema", errors, partial, attempts, usage });
+  throw new StreamError({
+    code: "invalid",
+    message: "the value fails the client's schema",
+    errors,
+    partial,
+    attempts,
+    usage,
+  });
 }

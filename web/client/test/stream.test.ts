@@ -6,7 +6,8 @@ import { stream, type Options, type State } from "../src/index.js";
 afterEach(() => vi.useRealTimers());
 
 const headers = { "Content-Type": "text/event-stream" };
-const event = (name: string, id: string | number, data: unknown) => `id: ${id}\nevent: ${name}\ndata: ${JSON.stringify(data)}\n\n`;
+const event = (name: string, id: string | number, data: unknown) =>
+  `id: ${id}\nevent: ${name}\ndata: ${JSON.stringify(data)}\n\n`;
 const start = event("start", 0, { id: "s" });
 const root = (value: unknown) => event("patch", 1, { ops: [{ op: "add", path: "", value }], open: "" });
 const done = (value: unknown) => event("done", "end", { value, attempts: 1 });
@@ -21,7 +22,10 @@ function answered<Input, Output>(answers: (() => Response)[], options: Options<I
   return { requests, stream: stream({ url: "http://127.0.0.1/proxy/", task: "t", fetch, ...options }) };
 }
 
-const events = (...texts: string[]) => () => new Response(texts.join(""), { headers });
+const events =
+  (...texts: string[]) =>
+  () =>
+    new Response(texts.join(""), { headers });
 
 test("nothing is sent until there is a reader", async () => {
   const { requests, stream } = answered([events(start, root(1), done(1))]);
@@ -32,7 +36,9 @@ test("nothing is sent until there is a reader", async () => {
 });
 
 test("events may be split at any byte, and unknown ones are passed over", async () => {
-  const bytes = new TextEncoder().encode(start + ": beat\n\n" + event("novelty", 0, {}) + root("杭州 🍵") + done("杭州 🍵"));
+  const bytes = new TextEncoder().encode(
+    start + ": beat\n\n" + event("novelty", 0, {}) + root("杭州 🍵") + done("杭州 🍵"),
+  );
   const body = new ReadableStream<Uint8Array>({
     start(controller) {
       for (const byte of bytes) controller.enqueue(Uint8Array.of(byte));
@@ -46,7 +52,10 @@ test("events may be split at any byte, and unknown ones are passed over", async 
 test("an ending releases the connection and the timers, even if the body stays open", async () => {
   vi.useFakeTimers();
   const cancel = vi.fn();
-  const body = new ReadableStream({ start: (controller) => controller.enqueue(new TextEncoder().encode(start + done(1))), cancel });
+  const body = new ReadableStream({
+    start: (controller) => controller.enqueue(new TextEncoder().encode(start + done(1))),
+    cancel,
+  });
   await answered([() => new Response(body, { headers })]).stream.result();
   await vi.advanceTimersByTimeAsync(0);
   expect([cancel.mock.calls.length, vi.getTimerCount()]).toEqual([1, 0]);
@@ -74,7 +83,11 @@ test.for<[string, () => Response, object]>([
   ["is a gateway's error", () => new Response("oops", { status: 502 }), { code: "rejected", status: 502 }],
   ["is a page", () => new Response("<!doctype html>"), { code: "protocol" }],
   ["has data that is no JSON", events(start, "event: patch\ndata: {\n\n"), { code: "protocol" }],
-  ["has a patch that does not fit", events(start, event("patch", 1, { ops: [{ op: "remove", path: "/a" }] }), done(1)), { code: "protocol" }],
+  [
+    "has a patch that does not fit",
+    events(start, event("patch", 1, { ops: [{ op: "remove", path: "/a" }] }), done(1)),
+    { code: "protocol" },
+  ],
 ])("a first answer that %s fails, with no second request", async ([, answer, failure]) => {
   const { requests, stream } = answered([answer]);
   await expect(stream.result()).rejects.toMatchObject(failure);
@@ -102,7 +115,10 @@ test("states of a very wide object are spaced out, and none of it is lost", asyn
 });
 
 test("the schema gives the types, and its output is the result", async () => {
-  const schema = z.object({ size: z.enum(["s", "m"]), rows: z.array(z.object({ at: z.string().transform((at) => at.length) })) });
+  const schema = z.object({
+    size: z.enum(["s", "m"]),
+    rows: z.array(z.object({ at: z.string().transform((at) => at.length) })),
+  });
   const value = { size: "s", rows: [{ at: "noon" }] };
   const { stream } = answered([events(start, root(value), done(value))], { schema });
   const result = await stream.result();
@@ -116,6 +132,8 @@ test("the schema gives the types, and its output is the result", async () => {
 });
 
 test("a value that fails the caller's schema is a failure", async () => {
-  const { stream } = answered([events(start, root({ "a/b": [1] }), done({ "a/b": [1] }))], { schema: z.object({ "a/b": z.array(z.string()) }) });
+  const { stream } = answered([events(start, root({ "a/b": [1] }), done({ "a/b": [1] }))], {
+    schema: z.object({ "a/b": z.array(z.string()) }),
+  });
   await expect(stream.result()).rejects.toMatchObject({ code: "invalid", errors: [{ path: "/a~1b/0" }] });
 });

@@ -15,7 +15,10 @@ export function generic(at: Cursor, schema: unknown, depth = 0): Piece {
 }
 
 function list(at: Cursor, schema: unknown, depth: number) {
-  return h("ul.any-list", at.each(2, (element) => h("li", generic(element, schema, depth + 1))));
+  return h(
+    "ul.any-list",
+    at.each(2, (element) => h("li", generic(element, schema, depth + 1))),
+  );
 }
 
 function members(at: Cursor, schema: unknown, depth: number) {

@@ -70,7 +70,9 @@ function arrange(): void {
   for (const part of form.querySelectorAll<HTMLFieldSetElement>("[data-mode]")) {
     part.hidden = part.disabled = (part.dataset.mode === "live") !== isLive();
   }
-  const invitation = "Paste anything a model might write, with the schema it should meet.";
+  const invitation = isLive()
+    ? "Send a prompt to the real upstream, with the schema that the answer should meet."
+    : "Paste anything a model might write, with the schema that it should meet.";
   draw(byId("caption", HTMLElement), scenario ? captionOf(scenario) : invitation);
 }
 

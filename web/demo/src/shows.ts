@@ -27,13 +27,28 @@ export interface Show {
 }
 
 const captions = new Map([
-  ["demo-recipe", "The answer comes in a Markdown fence. The card fills in as it is written, and numbers and enums appear only when whole."],
-  ["demo-table", "Only what is new crosses the wire, and finished rows are never drawn again. Drop the connection midway and watch it catch up."],
+  [
+    "demo-recipe",
+    "The answer comes in a Markdown fence. The card fills in as it is written, and numbers and enums appear only when whole.",
+  ],
+  [
+    "demo-table",
+    "Only what is new crosses the wire, and finished rows are never drawn again. Drop the connection midway and watch it catch up.",
+  ],
   ["demo-chinese", "Text grows by whole characters, emoji included, wherever the tokens split."],
   ["demo-messy", "Chatter, comments, single quotes and a quoted number are mended on the spot, with no second call."],
-  ["demo-repair", "One email address breaks the schema, so it is never shown. The model is asked for that field alone."],
-  ["demo-cutoff", "The model hits its token limit. Closing the brackets would pass the schema, yet the stream ends as a failure."],
-  ["demo-tools", "Three parallel calls arrive with their tokens interleaved. Each is untangled, and typed by the schema of its own tool."],
+  [
+    "demo-repair",
+    "One email address breaks the schema, so it is never shown. The model is asked for that field alone.",
+  ],
+  [
+    "demo-cutoff",
+    "The model hits its token limit. Closing the brackets would pass the schema, yet the stream ends as a failure.",
+  ],
+  [
+    "demo-tools",
+    "Three parallel calls arrive with their tokens interleaved. Each is untangled, and typed by the schema of its own tool.",
+  ],
 ]);
 
 /** Returns what to look out for in a scenario. */

@@ -20,7 +20,8 @@ const page = {
 /** The panes that the visitor has taken hold of. The others follow the stream. */
 const held = new Set<Element>();
 for (const pane of [page.raw, page.view]) {
-  for (const event of ["wheel", "pointerdown", "keydown"]) pane.addEventListener(event, () => held.add(pane), { passive: true });
+  for (const event of ["wheel", "pointerdown", "keydown"])
+    pane.addEventListener(event, () => held.add(pane), { passive: true });
 }
 
 /** Draws a stream, at most once a frame, until the function that it returns is called. */
@@ -38,7 +39,11 @@ export function present(stream: Stream, show: Show, wire: Wire): () => void {
     draw(page.raw, rawText(last));
     draw(page.status, withAttributes({ "data-status": statusOf(last) }, h("span.badge", statusOf(last))));
     draw(page.verdict, verdict(last));
-    draw(page.meters, meter("Received, with raw text", `${wire.bytes.toLocaleString("en")} B`), meter("Resumed", `${resumes}×`));
+    draw(
+      page.meters,
+      meter("Received, with raw text", `${wire.bytes.toLocaleString("en")} B`),
+      meter("Resumed", `${resumes}×`),
+    );
     // Unlike disabled, aria-disabled lets a button keep the keyboard's focus.
     page.stop.ariaDisabled = String(!running);
     page.drop.ariaDisabled = String(!running || last.reconnecting || last.id === undefined);
@@ -52,7 +57,8 @@ export function present(stream: Stream, show: Show, wire: Wire): () => void {
   paint();
   const unsubscribe = stream.subscribe(() => {
     const { state } = stream;
-    if (last.reconnecting && !state.reconnecting && state.status !== "stopped" && state.error?.code !== "network") resumes++;
+    if (last.reconnecting && !state.reconnecting && state.status !== "stopped" && state.error?.code !== "network")
+      resumes++;
     if (state.status !== last.status || state.repair !== last.repair) {
       memo = new WeakMap();
       if (state.error) problems.clear();
@@ -82,7 +88,10 @@ function follow(): void {
 }
 
 function rawText({ raw }: State): Piece[] {
-  return raw.flatMap((text, index) => [...(index > 0 ? [h("div.again", `Asked again: attempt ${index + 1}`)] : []), h("pre", text)]);
+  return raw.flatMap((text, index) => [
+    ...(index > 0 ? [h("div.again", `Asked again: attempt ${index + 1}`)] : []),
+    h("pre", text),
+  ]);
 }
 
 function statusOf({ status, reconnecting }: State): string {
@@ -97,14 +106,27 @@ function verdict({ status, result, error, repair, reconnecting }: State): Piece 
   if (result) {
     const kinds = [...new Set(result.fixes.map(({ kind }) => words(kind)))].join(", ");
     const attempts = result.attempts > 1 ? `Valid after ${result.attempts} attempts.` : "Valid at the first attempt.";
-    return h("p.good", h("b", attempts), kinds && ` ${result.fix_count} ${result.fix_count === 1 ? "fix" : "fixes"}: ${kinds}.`);
+    return h(
+      "p.good",
+      h("b", attempts),
+      kinds && ` ${result.fix_count} ${result.fix_count === 1 ? "fix" : "fixes"}: ${kinds}.`,
+    );
   }
   if (error) {
-    const errors = error.errors.slice(0, 3).map(({ path, message }) => h("span.problem", h("code", path || "(root)"), ` ${message}`));
+    const errors = error.errors
+      .slice(0, 3)
+      .map(({ path, message }) => h("span.problem", h("code", path || "(root)"), ` ${message}`));
     return h("p.bad", h("b", `Failed (${error.reason ?? error.code}): `), errors.length > 0 ? errors : error.message);
   }
-  if (reconnecting) return h("p.wary", h("b", "Connection lost. "), "The model carries on; the client resumes from its last event.");
-  if (status === "stopped") return h("p", h("b", "Stopped. "), "The generation is cancelled, and this is not a result.");
-  if (repair) return h("p.wary", h("b", `Attempt ${repair.attempt}. `), "The answer was not valid, so the model is asked to mend it.");
+  if (reconnecting)
+    return h("p.wary", h("b", "Connection lost. "), "The model carries on; the client resumes from its last event.");
+  if (status === "stopped")
+    return h("p", h("b", "Stopped. "), "The generation is cancelled, and this is not a result.");
+  if (repair)
+    return h(
+      "p.wary",
+      h("b", `Attempt ${repair.attempt}. `),
+      "The answer was not valid, so the model is asked to mend it.",
+    );
   return h("p", "Every partial is valid JSON, typed by the schema.");
 }

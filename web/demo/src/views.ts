@@ -60,15 +60,34 @@ function orders(at: Cursor): Piece {
     "article",
     title(at.get("title")),
     h("p.lead", `${totals.length} orders, worth ${money.format(totals.reduce((sum, total) => sum + total, 0))}`),
-    h("table.orders", h("thead", h("tr", columns.map((name) => h("th", name)), h("td"))), h("tbody", rows.each(10, row))),
+    h(
+      "table.orders",
+      h(
+        "thead",
+        h(
+          "tr",
+          columns.map((name) => h("th", name)),
+          h("td"),
+        ),
+      ),
+      h("tbody", rows.each(10, row)),
+    ),
   );
 }
 
 function itinerary(at: Cursor): Piece {
   const stop = (it: Cursor) =>
-    h("li", h("time", field(it.get("time"), short)), h("div", h("b", field(it.get("place"), short)), paragraph(it.get("note"))));
+    h(
+      "li",
+      h("time", field(it.get("time"), short)),
+      h("div", h("b", field(it.get("place"), short)), paragraph(it.get("note"))),
+    );
   const day = (it: Cursor, index: number) =>
-    h("section", h("h4", `第 ${index + 1} 天 · `, field(it.get("theme"), short)), h("ol.timeline", it.get("stops").each(3, stop)));
+    h(
+      "section",
+      h("h4", `第 ${index + 1} 天 · `, field(it.get("theme"), short)),
+      h("ol.timeline", it.get("stops").each(3, stop)),
+    );
   return withAttributes(
     { lang: "zh-Hans" },
     h(
@@ -105,7 +124,12 @@ function review(at: Cursor): Piece {
 function contacts(at: Cursor): Piece {
   const card = (person: Cursor) => {
     const name = person.get("name");
-    const initials = typeof name.value === "string" && name.value.match(/\p{Lu}/gu)?.slice(0, 2).join("");
+    const initials =
+      typeof name.value === "string" &&
+      name.value
+        .match(/\p{Lu}/gu)
+        ?.slice(0, 2)
+        .join("");
     return h(
       "li",
       withAttributes({ "aria-hidden": "true" }, h("span.avatar", initials)),

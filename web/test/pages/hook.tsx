@@ -17,7 +17,11 @@ const Row = memo(function Row({ row }: { row: { name?: string } }) {
 
 function Table() {
   const transport = query.has("websocket") ? "websocket" : "fetch";
-  const { id, status, value, error, submit, follow, stop } = useStream({ url: query.get("proxy") ?? "", transport, schema });
+  const { id, status, value, error, submit, follow, stop } = useStream({
+    url: query.get("proxy") ?? "",
+    transport,
+    schema,
+  });
   const submitted = useRef(false);
   const ask = (content: string) => ({ model: "mock", messages: [{ role: "user", content }] });
   useEffect(() => {
@@ -31,7 +35,11 @@ function Table() {
   return (
     <>
       <output>{error?.code ?? status}</output>
-      <ul>{value?.rows?.map((row, index) => <Row key={index} row={row} />)}</ul>
+      <ul>
+        {value?.rows?.map((row, index) => (
+          <Row key={index} row={row} />
+        ))}
+      </ul>
       <button onClick={() => submit(ask("second"))}>Again</button>
       <button onClick={stop}>Stop</button>
     </>
@@ -48,4 +56,8 @@ function App() {
   );
 }
 
-createRoot(document.body).render(<StrictMode><App /></StrictMode>);
+createRoot(document.body).render(
+  <StrictMode>
+    <App />
+  </StrictMode>,
+);

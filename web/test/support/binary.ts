@@ -14,7 +14,10 @@ declare module "vitest" {
 /** Builds the binary once for all test files. */
 export default function setup(project: TestProject): () => void {
   const scratch = mkdtempSync(join(tmpdir(), "streamproxy-web-"));
-  execFileSync("go", ["build", "-o", scratch, "./cmd/streamproxy"], { cwd: join(project.config.root, ".."), stdio: "inherit" });
+  execFileSync("go", ["build", "-o", scratch, "./cmd/streamproxy"], {
+    cwd: join(project.config.root, ".."),
+    stdio: "inherit",
+  });
   project.provide("scratch", scratch);
   return () => rmSync(scratch, { recursive: true, force: true });
 }

@@ -9,7 +9,9 @@ import { listen } from "./servers.js";
 /** Starts the browser that CHROMIUM names, or else the one on PATH. */
 export function launch(): Promise<Browser> {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) => folders.map((folder) => join(folder, name)));
+  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
+    folders.map((folder) => join(folder, name)),
+  );
   const executablePath = process.env.CHROMIUM ?? candidates.find((file) => existsSync(file));
   if (!executablePath) throw new Error("no Chromium on PATH: install it, or set CHROMIUM to its path");
   const quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"];
@@ -22,7 +24,8 @@ export async function openPage(browser: Browser, url: string, options?: BrowserC
   const errors: string[] = [];
   page.on("pageerror", (error) => errors.push(error.message));
   page.on("console", (message) => {
-    if (message.type() === "error" && !message.text().startsWith("Failed to load resource")) errors.push(message.text());
+    if (message.type() === "error" && !message.text().startsWith("Failed to load resource"))
+      errors.push(message.text());
   });
   onTestFinished(async () => {
     await page.close();
@@ -39,7 +42,11 @@ export class Site {
   readonly #server = createServer(({ url = "" }, response) => {
     const [, index, isScript] = /^\/(\d+)(\.js)?/.exec(url) ?? [];
     response.setHeader("Content-Type", `${isScript ? "text/javascript" : "text/html"}; charset=utf-8`);
-    response.end(isScript ? this.#scripts[Number(index)] : `<!doctype html><main></main><script type="module" src="/${index}.js"></script>`);
+    response.end(
+      isScript
+        ? this.#scripts[Number(index)]
+        : `<!doctype html><main></main><script type="module" src="/${index}.js"></script>`,
+    );
   });
 
   static async start(): Promise<Site> {

@@ -31,7 +31,9 @@ export async function startProxy(flags: string[] = [], config?: object): Promise
     writeFileSync(file, JSON.stringify(config));
     flags = [...flags, "--config", file];
   }
-  const child = spawn(join(inject("scratch"), "streamproxy"), ["serve", "--listen", "127.0.0.1:0", ...flags], { env: {} });
+  const child = spawn(join(inject("scratch"), "streamproxy"), ["serve", "--listen", "127.0.0.1:0", ...flags], {
+    env: {},
+  });
   const address = await new Promise<string>((resolve, reject) => {
     let log = "";
     child.on("close", () => reject(new Error(`streamproxy exited: ${log}`)));
@@ -103,7 +105,10 @@ export class Relay {
       return;
     }
     const server = connect(Number(new URL(this.backend).port), "127.0.0.1");
-    for (const [from, to] of [[client, server], [server, client]] as const) {
+    for (const [from, to] of [
+      [client, server],
+      [server, client],
+    ] as const) {
       this.sockets.add(from);
       from.pipe(to);
       from.on("error", () => to.destroy()).on("close", () => this.sockets.delete(from));
