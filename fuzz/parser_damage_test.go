@@ -205,9 +205,9 @@ func TestParserDamage(t *testing.T) {
 	}
 }
 
-// The same holds for two damages at once.
+// The same holds for two damages at once, of the kinds that are mended.
 func FuzzParserDamage(f *testing.F) {
-	kinds := slices.Sorted(maps.Keys(leastRead))
+	kinds := slices.DeleteFunc(slices.Sorted(maps.Keys(leastRead)), func(d damage) bool { return leastRead[d] == 0 })
 	for seed := range uint64(200) {
 		f.Add(seed, uint8(seed), uint8(seed/3))
 	}

@@ -40,7 +40,7 @@ type verdict struct {
 	repeats bool
 }
 
-func (c *chooser) reset() {
+func (c *chooser) restart() {
 	c.stillLog.reset()
 	*c = chooser{still: c.still[:0], stillLog: c.stillLog}
 }

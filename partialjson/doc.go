@@ -2,7 +2,8 @@
 // a time, wrapped in prose, and often broken.
 //
 // A [Parser] takes text in pieces and has the value so far ready after each. A
-// [Decoder] keeps a Go value current instead. [Repair] reads a whole text.
+// [Decoder] keeps a Go value current as well. [Parser.Snapshots], [Decoder.Partials]
+// and [Elements] loop over a reader. [Repair] reads a whole text.
 //
 // # Guarantees
 //
@@ -26,7 +27,8 @@
 //
 // Nothing keeps or changes the bytes that it is given. Snapshot and Stable return
 // the parser's own buffer: read it before the next call on the parser, or copy it.
-// Fixes, Patches and Repair return new memory.
+// Fixes, Patches, Elements and Repair return new memory. A Decoder updates the maps,
+// slices and pointers of its value in place, until Close or Reset hands them over.
 package partialjson
 
 // The work is three jobs. A finder (find*.go) reads the text around values, and its

@@ -1,3 +1,4 @@
+//nolint:errcheck // Close returns any error of a write
 package partialjson_test
 
 import (

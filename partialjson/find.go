@@ -53,7 +53,7 @@ type within uint8
 
 const (
 	withinNothing within = iota // they were left open on an earlier line
-	withinSentence
+	withinProse
 	withinBroken // a value that could not be read
 )
 
@@ -164,7 +164,7 @@ func (f *finder) prose(a *ahead) int {
 		f.stale, f.lead, f.prev = true, leadColon, c
 		return next.size
 	case next.opens(), next.is('(') && f.within != withinNothing:
-		f.loose, f.within = f.loose+1, max(f.within, withinSentence)
+		f.loose, f.within = f.loose+1, max(f.within, withinProse)
 	case next.closes(), next.is(')') && f.within != withinNothing: // also ends [0, 10)
 		f.strayCloser(next.char)
 	}
@@ -220,7 +220,7 @@ func (f *finder) strayMember(a *ahead) int {
 	f.object(rank, f.position, "a member stands outside any object")
 	f.skipped(fixProse)
 	f.stale, f.lead, f.prev = true, leadWords, ':'
-	if container {
+	if container && f.within == withinNothing {
 		f.within, f.loose = withinBroken, 0
 	}
 	return n

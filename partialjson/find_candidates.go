@@ -39,37 +39,58 @@ func (f *finder) begin(a *ahead, next lexeme) int {
 
 // abandon gives up on the candidate at the place where it failed.
 func (f *finder) abandon(cutOff bool) {
-	// Brackets in prose fail early: {name}, [see above], [0, 10).
-	meant := f.strict || !f.scalar && (f.rank == standalone && f.from.line < f.line ||
-		len(f.out) > 1 && (bytes.Contains(f.out, []byte(`":`)) || f.out[0] == '[' && bytes.IndexByte(f.out, '"') > 0))
-	rank, lone := f.rank, string(f.out) == "["
-	switch {
-	case cutOff && meant && rank == inSentence:
-		rank = standalone
-	case cutOff && (meant || f.lead == leadNothing):
-	case !meant || f.fence == codeFence:
-		rank = unranked
-	case f.lead != leadNothing && f.from.line == f.line:
-		rank = min(rank, inSentence)
-	case rank == inSentence:
-		rank = standalone
-	}
-	if (meant || cutOff || !f.scalar && f.lead == leadNothing && !lone) && f.heeds(rank) {
-		if cutOff {
-			f.refuse(rank, ErrTruncated)
-		} else {
-			f.refuse(rank, f.syntaxError(f.pointer(), f.failure))
-		}
+	meant, lone := f.wasMeant(), string(f.out) == "["
+	reported := meant || cutOff || !f.scalar && !lone && f.lead == leadNothing
+	switch rank := f.failedRank(meant, cutOff); {
+	case !reported || !f.heeds(rank):
+	case cutOff:
+		f.refuse(rank, ErrTruncated)
+	default:
+		f.refuse(rank, f.syntaxError(f.pointer(), f.failure))
 	}
 	switch {
-	case f.fence != codeFence && (meant || f.rank == standalone):
-		f.loose, f.within = len(f.frames), withinBroken
-		f.wrecked = f.wrecked || !f.scalar && !lone
-	case !f.scalar:
-		f.loose, f.within = f.loose+len(f.frames), withinSentence
+	case f.scalar:
+	case f.fence != codeFence && (meant || f.rank == standalone && f.out[0] == '{'):
+		f.loose, f.within, f.wrecked = len(f.frames), withinBroken, true
+	default:
+		f.loose, f.within = f.loose+len(f.frames), withinProse
+		f.wrecked = f.wrecked || f.rank == standalone && !lone
 	}
 	f.bracket = lone && !cutOff
 	f.drop()
+}
+
+// wasMeant reports whether the failed candidate was JSON at all. Brackets in prose
+// fail early: {name}, [see above], [0, 10).
+func (f *finder) wasMeant() bool {
+	switch {
+	case f.strict:
+		return true
+	case f.scalar:
+		return false
+	case f.rank == standalone && f.from.line < f.line:
+		return true
+	case f.out[0] == '[':
+		return bytes.IndexByte(f.out, '"') > 0
+	}
+	return bytes.Contains(f.out, []byte(`":`))
+}
+
+// failedRank returns the rank that a value must exceed to be taken despite the failure.
+func (f *finder) failedRank(meant, cutOff bool) rank {
+	switch {
+	case cutOff && meant && f.rank == inSentence:
+		return standalone
+	case cutOff && (meant || f.lead == leadNothing):
+		return f.rank
+	case !meant || f.fence == codeFence:
+		return unranked
+	case f.lead != leadNothing && f.from.line == f.line:
+		return min(f.rank, inSentence)
+	case f.rank == inSentence:
+		return standalone
+	}
+	return f.rank
 }
 
 // drop returns to prose without the candidate.
@@ -109,8 +130,6 @@ func (f *finder) tail(a *ahead) int {
 		continues = a.startsValue(i)
 	case i > 0:
 		joins, continues = a.afterKey(i) > 0, following.kind == quote || following.opens()
-	case f.guessed:
-		continues = a.startsValue(0)
 	case next.kind == quote:
 		joins, continues = root == '{' && a.startsMember(0), len(f.gap) == 0 && !f.quoted
 	}
@@ -163,6 +182,9 @@ func (f *finder) settle(next lexeme) {
 	case rank == unranked:
 		f.drop()
 	case f.outranks(rank):
+		if f.best.ok {
+			f.skipped(fixProse) // which is what the earlier value has become
+		}
 		f.take(rank, &f.mender)
 		f.loose = 0
 		f.leave()
@@ -196,7 +218,7 @@ func (f *finder) finalRank(next lexeme) rank {
 		}
 	}
 	switch slight, endsLine := len(inside) < 24 && commas < 2, f.broke || next.kind == edge; {
-	case !endsLine && f.lead == leadWords && next.kind == word:
+	case !endsLine && f.lead == leadWords && (next.kind == word || next.is(',')):
 		return unranked
 	case !slight:
 		return f.rank

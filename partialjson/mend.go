@@ -172,8 +172,8 @@ func (m *mender) separator(a *ahead, next lexeme) int {
 	if m.inObject() {
 		missing = a.afterKey(0) > 0 && (next.kind == quote || m.broke || !isDigit(a.at(0)))
 	} else {
-		// On one line, 1 000 may be one number and "x" [2] a citation.
-		alike := next.kind == quote && m.last() == '"' || next.opens() && m.last() == next.char+('}'-'{')
+		// On one line, 1 000 may be one number, "x" [2] a citation and "" an escaped quote.
+		alike := next.kind == quote && m.last() == '"' && len(m.gap) > 0 || next.opens() && m.last() == next.char+('}'-'{')
 		missing = alike || m.broke && a.startsValue(0)
 	}
 	switch {
@@ -265,6 +265,6 @@ func (m *mender) number(next lexeme) int {
 		m.fix(fixNumber)
 		m.out = append(m.out[:m.start], mended...)
 	}
-	m.feed(" ")
+	m.scan(asBytes(" ")) // ends it; a root leaves the space unread
 	return 0
 }

@@ -70,6 +70,8 @@ func readBlank(a *ahead, text []byte, path bool) reading {
 	switch {
 	case c == 't' && (bytes.HasSuffix(text, []byte(`\n`)) || bytes.HasSuffix(text, []byte(`\t`))): // indentation
 		return asEscape
+	case c == 'n' && touches && bytes.LastIndexByte(text[name:], '.') > 1: // a file's name may have ended the path
+		return doubtful
 	case path && (touches || chained || c != 'n' || len(text) <= len("C:") || isPath(text)):
 		return asWritten
 	case isCommand(word):

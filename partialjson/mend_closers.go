@@ -49,10 +49,15 @@ func (m *mender) oddCloser(a *ahead, next lexeme) int {
 // is one too many. The text after the run decides.
 func (m *mender) wrongCloser(a *ahead) int {
 	open := m.closers[m.top:]
-	swapped, skipped := len(open), len(open) // the depth that each reading leaves
+	swapped, skipped, surplus := len(open), len(open), len(open) // the depth that each reading leaves
 	end, i := 0, 0
 	for next := a.lex(0); next.closes(); next = a.lex(i) {
 		swapped--
+		if i > 0 && surplus > 0 && open[len(open)-surplus] == next.char {
+			surplus--
+		} else if i > 0 {
+			surplus = -1
+		}
 		if skipped >= 0 {
 			if match := bytes.IndexByte(open[len(open)-skipped:], next.char); match >= 0 {
 				skipped -= match + 1
@@ -73,20 +78,20 @@ func (m *mender) wrongCloser(a *ahead) int {
 	}
 	switch {
 	case a.starved:
+		return 0
 	case !fits(swapped) && fits(skipped):
 		m.fix(fixMissingCloser)
 		m.closeTo(skipped)
-		m.guessed = true
-	case !fits(swapped) && swapped == len(open)-1 && fits(len(open)) && m.state == afterValue:
+	case !fits(swapped) && fits(surplus):
 		m.fix(fixExtraCloser)
-		m.guessed = true
+		m.closeTo(surplus)
 	case swapped < 0:
 		return m.unexpected()
 	default:
 		m.fix(fixWrongCloser)
 		m.closeTo(swapped)
-		m.guessed = true
 	}
+	m.guessed = true
 	return end
 }
 

@@ -34,7 +34,7 @@ const (
 	doubled
 )
 
-func (t *nesting) reset() {
+func (t *nesting) unnest() {
 	t.top, t.frames, t.keys, t.repeats = len(t.closers), t.frames[:0], t.keys[:0], false
 }
 

@@ -222,7 +222,7 @@ func (p *Parser) Reset() {
 	if cap(f.still) > cap(f.out) {
 		f.still, f.out = f.out, f.still
 	}
-	f.chooser.reset()
+	f.restart()
 	f.surroundings, f.position, f.around, f.tooDeep = surroundings{}, position{}, f.around[:0], false
 	p.carry, p.covered, p.view = p.carry[:0], p.covered[:0], view{}
 	p.direct, p.started, p.closed, p.err = false, false, false, nil

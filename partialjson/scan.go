@@ -315,5 +315,5 @@ func (s *scanner) skipSpace(src []byte, i int) int {
 // begin makes the scanner ready for a new value.
 func (s *scanner) begin() {
 	s.state, s.out, s.safe, s.wary = wantValue, s.out[:0], 0, false
-	s.nesting.reset()
+	s.unnest()
 }

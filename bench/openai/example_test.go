@@ -32,7 +32,7 @@ func Example() {
 	}]
 	for stream.Next() {
 		if choices := stream.Current().Choices; len(choices) > 0 && choices[0].Delta.Content != "" {
-			recipe.WriteString(choices[0].Delta.Content)
+			_, _ = recipe.WriteString(choices[0].Delta.Content) // Close returns any error
 			fmt.Printf("%+v\n", recipe.Value())
 		}
 	}

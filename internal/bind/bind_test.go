@@ -1,3 +1,4 @@
+//nolint:staticcheck // odd tags are under test
 package bind_test
 
 import (
@@ -112,7 +113,7 @@ func TestFieldNames(t *testing.T) {
 		Lower    string `json:"case"`
 		Upper    string `json:"CASE,omitempty"`
 		Kelvin   string `json:"k"`
-		unnamed  string
+		unnamed  string //nolint:unused // must stay empty
 	}
 	for _, key := range strings.Fields("Same Tagged Shadowed OnlyLeft onlyright Promoted Looped Skipped - Odd a'b case CASE Case \u212a unnamed Left") {
 		grows[all](t, `{"`+key+`":"value"}`)

@@ -14,7 +14,7 @@ type Doc struct {
 func (d *Doc) Edit(kept int, more []byte) {
 	if kept < len(d.text) {
 		d.head.Keep(kept)
-		d.patcher.keep(d.text, kept)
+		d.keep(d.text, kept)
 	}
 	d.text = append(d.text[:kept], more...)
 }
