@@ -56,8 +56,16 @@ func (l *lease) release() {
 	l.size = 0
 }
 
-// readAll reads a request of at most limit bytes. The lease grows as they
-// arrive, so that a mere claim to be large takes nothing from others.
+// take moves the lease to a new holder.
+func (l *lease) take() lease {
+	taken := *l
+	l.size = 0
+	return taken
+}
+
+// readAll reads a request of at most limit bytes; beside a refusal, it returns the
+// start. The lease grows as bytes arrive, so that a mere claim to be large takes
+// nothing from others. A small request is free, since it may be a cancel.
 func (l *lease) readAll(r io.Reader, limit int) ([]byte, *refusal) {
 	const piece = 64 << 10
 	var body bytes.Buffer
@@ -65,9 +73,9 @@ func (l *lease) readAll(r io.Reader, limit int) ([]byte, *refusal) {
 		_, err := io.CopyN(&body, r, piece)
 		switch {
 		case body.Len() > limit:
-			return nil, tooLarge(limit)
-		case !l.grow(body.Len(), newWork):
-			return nil, noMemory
+			return body.Bytes(), tooLarge(limit)
+		case body.Len() >= piece && !l.grow(body.Len(), newWork):
+			return body.Bytes(), noMemory
 		case errors.Is(err, io.EOF):
 			return bytes.TrimPrefix(body.Bytes(), []byte("\uFEFF")), nil
 		case err != nil:

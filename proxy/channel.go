@@ -15,6 +15,7 @@ type channel struct {
 	ctx    context.Context
 	stop   context.CancelFunc // stops only the reading
 	buffer []byte
+	wrote  bool
 }
 
 func (s *socket) newChannel(ref string, cancel func() *refusal) *channel {
@@ -62,7 +63,11 @@ func (c *channel) Send(e format.Event) {
 	b := e.ID.Append(append(appendHead(c.buffer[:0], c.ref, e.Name), `,"id":"`...))
 	c.buffer = append(append(append(b, `","data":`...), e.Data...), '}')
 	c.socket.send(c.ctx, c.buffer)
+	c.wrote = true
 }
 
 // Flush implements outlet. Each event has been written already.
-func (c *channel) Flush(time.Time) (wrote bool, err error) { return false, c.ctx.Err() }
+func (c *channel) Flush(time.Time) (wrote bool, err error) {
+	wrote, c.wrote = c.wrote, false
+	return wrote, c.ctx.Err()
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -97,6 +98,23 @@ func TestStalledClientsAreDropped(t *testing.T) {
 	}
 	equal(t, (&reply{Response: response, t: t}).code(), "400 bad_request")
 	n.awaitIdle()
+}
+
+func TestSilenceIsNoStallOverHTTP2(t *testing.T) {
+	t.Parallel()
+	const stall = 500 * time.Millisecond
+	model := newPuppet()
+	n := serve(t, model, proxy.Config{Limits: proxy.Limits{Stall: stall}})
+	server := httptest.NewUnstartedServer(n)
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	n.url, n.client = server.URL, server.Client()
+	v, r := halfway(t, model, n, "")
+	equal(t, r.ProtoMajor, 2)
+	time.Sleep(2 * stall)
+	model.say(secondHalf, stop)
+	v.expect(t, r, card)
 }
 
 func TestMetrics(t *testing.T) {

@@ -21,6 +21,8 @@ type message struct {
 	Input   json.RawMessage `json:"input"`   // start
 	Stream  string          `json:"stream"`  // follow
 	After   string          `json:"after"`   // follow
+
+	held lease // its memory
 }
 
 // obey reads text into m and acts on it.
@@ -83,7 +85,7 @@ func (s *socket) obeyStart(m *message, o options) *refusal {
 	if o.detach {
 		return badRequest("a socket has no detach: its streams outlive it anyway")
 	}
-	order, refused := s.authorize(s.caller, m.Task, o)
+	order, refused := s.authorize(s.caller, m.Task, o, &m.held)
 	if refused != nil {
 		return refused
 	}

@@ -35,19 +35,18 @@ type producer struct {
 	showing  bool // there has been a partial
 }
 
-func (p *Proxy) newProducer(task string, bodySize int) (*producer, *refusal) {
+func (p *Proxy) newProducer(o *order, bodySize int) (*producer, *refusal) {
+	if !o.held.grow(bodySize+1, newWork) { // an empty body too needs room for its answer
+		return nil, noMemory
+	}
 	if !p.streams.enter(p.limits.Streams) {
 		return nil, manyStreams
 	}
-	pr := &producer{Proxy: p, task: task, lease: lease{budget: &p.memory}, bodySize: bodySize, began: time.Now()}
 	if p.draining.Load() { // asked only now, so that a shutdown counts every stream that it has not refused
 		p.streams.leave()
 		return nil, shuttingDown
 	}
-	if !pr.lease.grow(bodySize, newWork) {
-		p.streams.leave()
-		return nil, noMemory
-	}
+	pr := &producer{Proxy: p, task: o.task, lease: o.held.take(), bodySize: bodySize, began: time.Now()}
 	pr.ctx, pr.cancel = context.WithCancelCause(p.producing)
 	pr.stream = store.NewStream(pr.cancel)
 	return pr, nil

@@ -10,6 +10,10 @@ import (
 	"github.com/streamproxy/streamproxy/proxy/internal/store"
 )
 
+// Writes that are closer together than this are a burst, of which the rest is
+// worth waiting for: each write costs more than parsing dozens of tokens.
+const burst = 500 * time.Microsecond
+
 // An outlet frames a reader's events and writes them to its connection.
 type outlet interface {
 	format.Sink
@@ -110,7 +114,7 @@ func (r *reader) await(ctx context.Context, size int) []byte {
 func (r *reader) deliver(ctx context.Context, out outlet) (whole bool) {
 	defer context.AfterFunc(ctx, r.bell.Ring)()
 	defer context.AfterFunc(r.reading, r.bell.Ring)()
-	lastWrite := time.Now()
+	lastWrite := time.Now().Add(-burst)
 	alarmAt := lastWrite.Add(r.limits.Heartbeat)
 	alarm := time.AfterFunc(r.limits.Heartbeat, r.bell.Ring)
 	defer alarm.Stop()
@@ -132,6 +136,9 @@ func (r *reader) deliver(ctx context.Context, out outlet) (whole bool) {
 			return err == nil && !r.view.Broken()
 		}
 		if wrote {
+			if now.Sub(lastWrite) < burst {
+				time.Sleep(burst)
+			}
 			lastWrite = now
 		}
 		if beat := lastWrite.Add(r.limits.Heartbeat); due.IsZero() || beat.Before(due) {

@@ -95,6 +95,20 @@ func TestRedisLoss(t *testing.T) {
 	}
 }
 
+// The producer lives, but Redis lacks the ending of a stream that it has forgotten.
+func TestRedisLostTheEnding(t *testing.T) {
+	t.Parallel()
+	server, model := startRedis(t), newPuppet()
+	config := proxy.Config{Redis: server.url()}
+	a, b := serve(t, model, config), serve(t, model, config)
+	client := redis.NewClient(&redis.Options{Addr: server.address})
+	defer client.Close()
+	path := a.detach()
+	key := "streamproxy:v1:stream:" + strings.TrimPrefix(path, "/v1/streams/")
+	equal(t, client.Copy(t.Context(), key, key+"OLD", 0, false).Val(), 1)
+	watch().expect(t, b.do("GET", path+"OLD", ""), "lost")
+}
+
 func TestRedisKeys(t *testing.T) {
 	t.Parallel()
 	server, model := startRedis(t), newPuppet()

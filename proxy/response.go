@@ -21,6 +21,7 @@ type response struct {
 	control  *http.ResponseController
 	format   *format.Format
 	deadline deadline
+	http2    bool
 	buffer   []byte
 	status   int  // if not 200
 	begun    bool // the header has been written
@@ -31,7 +32,7 @@ type response struct {
 func (p *Proxy) deliverHTTP(w http.ResponseWriter, r *http.Request, reader *reader) {
 	defer reader.close()
 	control := http.NewResponseController(w)
-	out := &response{w: w, control: control, format: reader.format, deadline: deadline{set: control.SetWriteDeadline, stall: p.limits.Stall}}
+	out := &response{w: w, control: control, format: reader.format, http2: r.ProtoAtLeast(2, 0), deadline: deadline{set: control.SetWriteDeadline, stall: p.limits.Stall}}
 	// A resumed stream may have nothing to say yet, but its client waits for the header.
 	out.pending = reader.format.MediaType == format.EventStream
 	if reader.deliver(r.Context(), out) {
@@ -86,6 +87,10 @@ func (o *response) Flush(now time.Time) (wrote bool, err error) {
 	o.pending = false
 	if o.write(now); o.err == nil {
 		o.err = o.control.Flush()
+	}
+	if o.http2 { // where a deadline ends even a response that has nothing to write
+		o.deadline.renewed = time.Time{}
+		_ = o.deadline.set(time.Time{})
 	}
 	return true, o.err
 }

@@ -66,7 +66,7 @@ func (p *Proxy) postStream(w http.ResponseWriter, r *http.Request) *refusal {
 	if refused != nil {
 		return refused
 	}
-	order, refused := p.authorize(p.access.identify(r), r.PathValue("name"), options)
+	order, refused := p.authorize(p.access.identify(r), r.PathValue("name"), options, &lease{budget: &p.memory})
 	if refused != nil {
 		return refused
 	}
@@ -91,11 +91,10 @@ func (p *Proxy) startPosted(w http.ResponseWriter, r *http.Request, o *order) (i
 	if r.ContentLength > int64(o.maxBody) {
 		return "", nil, tooLarge(o.maxBody)
 	}
-	held := lease{budget: &p.memory}
+	defer o.held.release()
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(p.limits.Stall)) // not every ResponseWriter has deadlines
-	body, refused := held.readAll(r.Body, o.maxBody)
-	held.release() // the producer takes the body on its own lease
+	body, refused := o.held.readAll(r.Body, o.maxBody)
 	if refused != nil {
 		return "", nil, refused
 	}

@@ -2,10 +2,12 @@ package proxy
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"sync"
 	"time"
 
+	"github.com/buger/jsonparser"
 	"github.com/gorilla/websocket"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
@@ -91,16 +93,20 @@ func (s *socket) listen() {
 		if err != nil {
 			return
 		}
-		held := lease{budget: &s.memory}
-		text, refused := held.readAll(r, limit)
-		held.release()
-		var m message
-		if refused == nil {
-			refused = s.obey(&m, text)
-		}
-		if refused != nil {
-			s.reject(s.ctx, m.Ref, refused)
-		}
+		s.receive(r, limit)
+	}
+}
+
+func (s *socket) receive(r io.Reader, limit int) {
+	m := message{held: lease{budget: &s.memory}}
+	defer m.held.release()
+	text, refused := m.held.readAll(r, limit)
+	if refused == nil {
+		refused = s.obey(&m, text)
+	}
+	if refused != nil {
+		ref, _ := jsonparser.GetString(text, "ref") // which finds it in a message that is not whole
+		s.reject(s.ctx, ref, refused)
 	}
 }
 

@@ -85,14 +85,17 @@ func TestSocketRejects(t *testing.T) {
 		`{"type":"follow","ref":"a","stream":"UNKNOWN"}`:                                       "not_found",
 		`{"type":"follow","ref":"a","stream":"UNKNOWN","after":"end"}`:                         "ended",
 	} {
-		equal(t, watch().expect(t, s.send("%s", message), code).last.Name, "rejected")
+		got := watch().expect(t, s.send("%s", message), code).last
+		equal(t, got.Name, "rejected")
+		equal(t, got.Ref == "a", strings.Contains(message, `"ref"`))
 	}
 	equal(t, len(model.Requests()), 0)
 	watch().expect(t, s.send(`{"type":"start","ref":"a","task":"card"}`), card)
 	watch().expect(t, n.dial(withKey...).send(`{"type":"start","ref":"a","task":"private"}`), card)
 	equal(t, n.do("GET", "/v1/ws", "").code(), "400 bad_request")
 
-	_, err := s.send("%s", strings.Repeat(" ", 20_000)).next()
+	_ = s.WriteMessage(websocket.TextMessage, make([]byte, 20_000)) // the socket may close before all is written
+	_, err := s.next()
 	equal(t, err != nil, true)
 }
 

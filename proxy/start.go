@@ -20,29 +20,32 @@ type order struct {
 	task        string // empty if the body is a request for an upstream
 	thread, run string // AG-UI's ids
 	maxBody     int
+	held        *lease // the body's memory, which the producer takes over
 }
 
 // authorize makes the checks that need no body.
-func (p *Proxy) authorize(c caller, taskName string, o options) (*order, *refusal) {
+func (p *Proxy) authorize(c caller, taskName string, o options, held *lease) (*order, *refusal) {
 	task, known := p.config.Tasks[taskName]
+	allowed := &order{caller: c, options: o, task: taskName, maxBody: p.limits.Request, held: held}
 	switch {
 	case !c.trusted && !task.Public:
 		return nil, needsKey // whether or not there is such a task
 	case taskName == "":
-		return &order{caller: c, options: o, maxBody: p.limits.Request}, nil
+		return allowed, nil
 	case !known:
 		return nil, refuse(http.StatusNotFound, "not_found", "there is no task named %.100q", taskName)
 	case o.upstream != "" || o.RepairModel != "":
 		return nil, badRequest("a task has its own upstream and models")
 	case !task.Public:
-		return &order{caller: c, options: o, task: taskName, maxBody: p.limits.Request}, nil
+		return allowed, nil
 	}
 	if !c.trusted {
 		if refused := p.access.spend(c.client); refused != nil {
 			return nil, refused
 		}
 	}
-	return &order{caller: c, options: o, task: taskName, maxBody: p.limits.PublicRequest}, nil
+	allowed.maxBody = p.limits.PublicRequest
+	return allowed, nil
 }
 
 // prepare checks the body. It calls no model.
@@ -91,7 +94,7 @@ func (p *Proxy) start(ctx context.Context, o *order, body []byte) (id string, r 
 	if refused != nil {
 		return "", nil, refused
 	}
-	producer, refused := p.newProducer(o.task, len(body))
+	producer, refused := p.newProducer(o, len(body))
 	if refused != nil {
 		return "", nil, refused
 	}

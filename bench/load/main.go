@@ -30,6 +30,7 @@ type bench struct {
 	shapes, sizes []string
 	rounds        int
 	chunks        int
+	clients       int
 	length        time.Duration
 	peers         []server
 	profile       string
@@ -64,8 +65,9 @@ func drive() error {
 	rows := flag.String("rows", strings.Join(names, ","), "the tables to print")
 	shapes := flag.String("shapes", "records,code,chinese", "the documents; tables of one document take the first")
 	sizes := flag.String("sizes", "2,16,64,256", "their sizes in KB, for the unpaced table")
-	flag.IntVar(&b.rounds, "rounds", 3, "rounds of each unpaced run, of which the median counts")
-	flag.IntVar(&b.chunks, "chunks", 80_000, "chunks in one unpaced round")
+	flag.IntVar(&b.rounds, "rounds", 12, "rounds of each unpaced run")
+	flag.IntVar(&b.chunks, "chunks", 20_000, "chunks in one unpaced round")
+	flag.IntVar(&b.clients, "clients", 1, "streams at a time in an unpaced round")
 	flag.DurationVar(&b.length, "length", 6*time.Second, "how long a paced stream lasts")
 	flag.StringVar(&b.profile, "profile", "", "write a CPU profile of the last proxy to this `file`")
 	flag.Func("peer", "also measure `name=command` in the unpaced and paced tables; may be repeated", func(s string) error {

@@ -152,32 +152,47 @@ func (s *running) run(calls []call, clients int, ramp, limit time.Duration) resu
 	return total
 }
 
-// flatOut streams a document with no pauses to four clients, and returns the
-// median of the rounds' CPU a chunk, in µs.
-func (b *bench) flatOut(s server, d document) (micros float64, err error) {
-	const clients = 4
-	c, err := b.prepare(s, d)
-	if err != nil {
-		return 0, err
-	}
-	count := max(b.chunks/c.chunks, clients)
-	if s.command != "" {
-		count = max(count/20, 1) // a peer may be slower by orders of magnitude
-	}
-	var rounds []float64
-	err = b.with(s, func(r *running) error {
-		for range 1 + b.rounds { // the first warms up
-			got := r.run(slices.Repeat([]call{c}, count), clients, 0, 2*time.Minute)
-			if got.err != nil {
-				return got.err
-			}
-			rounds = append(rounds, got.cpuPerChunk())
+// flatOut streams a document with no pauses, and returns each server's CPU a chunk
+// in µs. That depends much on how the scheduler batches the chunks, so the servers
+// take turns in short rounds.
+func (b *bench) flatOut(servers []server, d document) (micros []float64, err error) {
+	calls, totals := make([][]call, len(servers)), make([]result, len(servers))
+	for i, s := range servers {
+		c, err := b.prepare(s, d)
+		if err != nil {
+			return nil, err
 		}
-		slices.Sort(rounds[1:])
-		micros = rounds[1+b.rounds/2]
+		count := b.chunks / c.chunks
+		if s.command != "" {
+			count /= 10 // a peer may be slower by orders of magnitude
+		}
+		calls[i] = slices.Repeat([]call{c}, max(count, b.clients))
+	}
+	err = b.withAll(servers, nil, func(all []*running) error {
+		for round := range 1 + b.rounds {
+			for i, r := range all {
+				got := r.run(calls[i], b.clients, 0, 2*time.Minute)
+				if got.err != nil {
+					return got.err
+				}
+				if round > 0 { // the first warms up
+					totals[i].cpu, totals[i].chunks = totals[i].cpu+got.cpu, totals[i].chunks+got.chunks
+				}
+			}
+		}
 		return nil
 	})
+	for _, total := range totals {
+		micros = append(micros, total.cpuPerChunk())
+	}
 	return micros, err
+}
+
+func (b *bench) withAll(servers []server, started []*running, use func([]*running) error) error {
+	if len(servers) == 0 {
+		return use(started)
+	}
+	return b.with(servers[0], func(r *running) error { return b.withAll(servers[1:], append(started, r), use) })
 }
 
 // atPace runs many streams at once. One in twenty is a clock.

@@ -30,21 +30,20 @@ func (b *bench) unpaced() error {
 	for _, s := range servers {
 		columns = append(columns, s.name)
 	}
-	heading("µs of CPU a chunk, unpaced (target: at most 1 ×)", columns...)
+	heading(fmt.Sprintf("µs of CPU a chunk, unpaced, %d at a time (target: at most 1 ×)", b.clients), columns...)
 	for _, shape := range b.shapes {
 		for _, size := range b.sizes {
 			kilobytes, err := strconv.Atoi(size)
 			if err != nil {
 				return err
 			}
-			cells, base := []string{shape + ", " + size + " KB"}, 0.0
-			for _, s := range servers {
-				micros, err := b.flatOut(s, document{shape: shape, size: kilobytes << 10})
-				if err != nil {
-					return err
-				}
-				base = cmp.Or(base, micros)
-				cells = append(cells, against(micros, base))
+			micros, err := b.flatOut(servers, document{shape: shape, size: kilobytes << 10})
+			if err != nil {
+				return err
+			}
+			cells := []string{shape + ", " + size + " KB"}
+			for _, figure := range micros {
+				cells = append(cells, against(figure, micros[0]))
 			}
 			row(cells...)
 		}
@@ -81,21 +80,21 @@ func (b *bench) compare(about string, streams, rate int, tool bool, servers ...s
 	heading(fmt.Sprintf("%d streams of %d chunks a second%s", streams, rate, about),
 		"Server", "µs of CPU a chunk", "KB a stream", "Delay p50, ms", "p99, ms", "Lost", "µs a chunk unpaced, 16 KB")
 	var base result
-	var unpacedBase float64
-	for i, s := range append([]server{baseline}, servers...) {
+	servers = append([]server{baseline}, servers...)
+	unpaced, err := b.flatOut(servers, document{shape: b.shapes[0], size: 16 << 10, tool: tool})
+	if err != nil {
+		return err
+	}
+	for i, s := range servers {
 		got, err := b.atPace(s, streams, rate, tool)
 		if err != nil {
 			return err
 		}
-		unpaced, err := b.flatOut(s, document{shape: b.shapes[0], size: 16 << 10, tool: tool})
-		if err != nil {
-			return err
-		}
 		if i == 0 {
-			base, unpacedBase = got, unpaced
+			base = got
 		}
 		row(s.name, against(got.cpuPerChunk(), base.cpuPerChunk()), against(got.memoryPerStream(), base.memoryPerStream()),
-			fmt.Sprintf("%.2f", got.delay(50)), fmt.Sprintf("%.2f", got.delay(99)), strconv.Itoa(got.lost), against(unpaced, unpacedBase))
+			fmt.Sprintf("%.2f", got.delay(50)), fmt.Sprintf("%.2f", got.delay(99)), strconv.Itoa(got.lost), against(unpaced[i], unpaced[0]))
 		if got.err != nil {
 			log.Print(got.err)
 		}

@@ -132,6 +132,9 @@ func TestText(t *testing.T) {
 		if err := json.Unmarshal(text, new(any)); err == nil || !strings.Contains(err.Error(), `'\n' in string`) || !json.Valid(ending) {
 			return fmt.Errorf("sent %s: %w", text, err)
 		}
+		if s.final != nil && !bytes.Contains(ending, []byte(`"attempts":1`)) {
+			return fmt.Errorf("the failure lost the count of attempts: %s", ending)
+		}
 		// Only a key that must go, or another kind of root, may fail a stream that succeeded.
 		if sent, err := ordered.Parse(append(before, `"}`...)); err == nil && s.final != nil && s.final[0] == '{' {
 			if sent.Delete(""); !slices.ContainsFunc(sent.Keys, func(k string) bool { return ordered.Trusted(s.final).Get(k) == nil }) {

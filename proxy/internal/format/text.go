@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -96,7 +97,7 @@ func (t *text) heartbeat() {
 	t.emit([]byte(" "))
 }
 
-func (t *text) done([]byte) {
+func (t *text) done(rest []byte) {
 	final := t.doc.Tape()
 	var sent tape.Doc
 	sent.Edit(0, t.wire)
@@ -104,8 +105,10 @@ func (t *text) done([]byte) {
 	case sent.Leads(final):
 		t.emit(final[len(t.wire):])
 	case t.wire[0] != '{' || !t.mend(ordered.Trusted(sent.Snapshot()), ordered.Trusted(final)):
-		t.failed(&stream.Failure{Code: stream.Invalid, Partial: final,
-			Message: "the final value does not fit the text already sent; the other formats can deliver it"})
+		f := stream.Failure{Code: stream.Invalid, Partial: final,
+			Message: "the final value does not fit the text already sent; the other formats can deliver it"}
+		_ = json.Unmarshal(rest, &f) // the attempts and the usage
+		t.failed(&f)
 	}
 }
 

@@ -135,10 +135,12 @@ func (c *cluster) post(ctx context.Context, node, field string, ids ...string) e
 	return c.client.XAdd(ctx, &redis.XAddArgs{Stream: inboxPrefix + node, NoMkStream: true, Values: values}).Err()
 }
 
-func (c *cluster) receive(mail redis.XMessage) {
+func (c *cluster) receive(ctx context.Context, mail redis.XMessage) {
 	for _, id := range strings.Fields(field(mail, fieldRead)) {
 		c.store.count(id, 0)
-		c.hurry(id)
+		if !c.hurry(id) {
+			c.seal(ctx, id)
+		}
 	}
 	c.store.cancelLocal(field(mail, fieldCancel))
 	c.mu.Lock()

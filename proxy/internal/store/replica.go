@@ -89,7 +89,7 @@ func (c *cluster) readLoop(ctx context.Context) {
 				continue
 			}
 			for _, mail := range key.Messages {
-				c.receive(mail)
+				c.receive(ctx, mail)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -41,8 +42,8 @@ func (c *cluster) announce(ctx context.Context, st *Stream) error {
 	return nil
 }
 
-// hurry makes a stream's upload urgent.
-func (c *cluster) hurry(id string) {
+// hurry makes a stream's upload urgent, and reports whether there is one.
+func (c *cluster) hurry(id string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if u := c.uploads[id]; u != nil && c.urgent[id] == nil {
@@ -50,6 +51,16 @@ func (c *cluster) hurry(id string) {
 		u.Watch(c.grown)
 		c.grown.Ring()
 	}
+	return c.uploads[id] != nil
+}
+
+// seal tells readers that this node will write no more of a journal, with an entry
+// beyond a gap. They have its ending by then, unless Redis lost or never took it.
+func (c *cluster) seal(ctx context.Context, id string) {
+	pipe := c.client.TxPipeline()
+	pipe.XAdd(ctx, &redis.XAddArgs{Stream: journalPrefix + id, ID: entryID(math.MaxInt32), Values: []string{fieldRecords, ""}})
+	pipe.PExpire(ctx, journalPrefix+id, c.store.options.Retention)
+	_, _ = pipe.Exec(ctx) // the readers will ask again
 }
 
 func (c *cluster) writeLoop(ctx context.Context) {
