@@ -114,8 +114,12 @@ func setSchema(d dialect, body *ordered.Value, text json.RawMessage) error {
 		}
 		return nil
 	}
+	written := raw(format.Get("schema"))
+	if bytes.Equal(text, written) { // as Inspect leaves it
+		return nil
+	}
 	schema, err := parse(text, "the schema")
-	if err == nil && !bytes.Equal(schema.JSON(), raw(format.Get("schema"))) {
+	if err == nil && !bytes.Equal(schema.JSON(), written) {
 		format = object("type", "json_schema", "name", "answer", "schema", schema)
 		if fitsStrict(schema) {
 			format.Set("strict", boolean(true))

@@ -56,7 +56,8 @@ func NewTransport() *http.Transport {
 		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
 		TLSHandshakeTimeout: 10 * time.Second,
 		ForceAttemptHTTP2:   true,
-		DisableCompression:  true, // a compressor holds tokens back
+		DisableCompression:  true,    // a compressor holds tokens back
+		WriteBufferSize:     1 << 10, // idle for as long as the stream lasts
 		MaxIdleConnsPerHost: 10_000,
 		IdleConnTimeout:     90 * time.Second,
 	}

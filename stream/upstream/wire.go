@@ -13,17 +13,16 @@ import (
 
 // read feeds a response body, streamed or not, to a.
 func (a *answer) read(r reader, body io.Reader) {
-	w := &wire{body: body, answer: a}
+	w := &wire{body: body, answer: a, reader: r}
+	defer w.large.need(false)
 	events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(w)})
-	streamed := false
 	for !a.done && !a.over() && events.Next() {
-		streamed, w.unframed = true, 0
-		a.event(r, events.Event(), w.closed)
+		w.deliver(events.Event())
 	}
 	if errors.Is(events.Err(), bufio.ErrTooLong) {
 		a.fail(ErrTooLarge)
 	}
-	a.stray(r, bytes.TrimSpace(w.stray[:w.line]), streamed)
+	a.stray(r, bytes.TrimSpace(w.stray[:w.line]), w.streamed)
 	if a.output || a.done || a.finish != "" {
 		a.flush()
 	} else if len(a.refusal.text) == 0 {
@@ -72,12 +71,20 @@ func (a *answer) stray(r reader, text []byte, streamed bool) {
 type wire struct {
 	body   io.Reader
 	answer *answer
+	reader reader
 
 	begun    bool
+	streamed bool // there has been an event
+	between  bool // all that ssestream has had ends with a blank line
 	afterCR  bool
 	ended    bool // the body has ended, cleanly or not
 	closed   bool // and the blank line after it has been given
 	unframed int  // bytes read since the last event
+
+	small    [smallBuffer]byte
+	large    loan
+	burst    burst
+	lastRead int
 
 	held    []byte // read from the body, and not yet passed on
 	stray   []byte // lines that are not of an event stream
@@ -85,32 +92,66 @@ type wire struct {
 	inField bool   // the unfinished line is of an event stream, and so not in stray
 }
 
+var blankLine = []byte("\n\n")
+
+// Read gives ssestream one event at most, so that those after it can be skimmed.
 func (w *wire) Read(p []byte) (int, error) {
-	text := w.held[:min(len(w.held), len(p))]
-	switch {
-	case len(text) > 0:
-		n := copy(p, text[:w.sift(text)])
-		w.held = w.held[n:]
-		return n, nil
-	case w.closed:
-		return 0, io.EOF
-	}
-	for len(text) == 0 && !w.ended {
-		if w.answer.pause(); w.answer.over() {
+	for w.skim(); len(w.held) == 0 && !w.answer.done; w.skim() {
+		if w.answer.pause(); w.closed || w.answer.over() {
 			return 0, io.EOF
 		}
-		text = p[:w.fill(p)]
+		w.refill()
 	}
-	if len(text) == 0 {
-		w.held, w.closed = []byte("\n\n"), true
-		return w.Read(p)
+	if w.answer.done || w.answer.over() {
+		return 0, io.EOF
 	}
-	n := w.sift(text)
-	w.held = append(w.held, text[n:]...)
-	if w.unframed += len(text); max(w.unframed, len(w.stray)) > maxUnseen {
+	text := w.held[:min(len(w.held), len(p))]
+	if i := bytes.Index(text, blankLine); i >= 0 {
+		text = text[:i+len(blankLine)]
+	}
+	n := copy(p, text[:w.sift(text)])
+	w.held, w.between = w.held[n:], bytes.HasSuffix(text[:n], blankLine)
+	if w.unframed += n; max(w.unframed, len(w.stray)) > maxUnseen {
 		w.answer.fail(ErrTooLarge)
 	}
 	return n, nil
+}
+
+// skim delivers in place the events that are one data line, after an event line
+// or not. Nearly all are, and ssestream would copy each.
+func (w *wire) skim() {
+	for w.between && !w.answer.done && !w.answer.over() {
+		rest := w.held
+		if bytes.HasPrefix(rest, []byte("event: ")) && !bytes.HasPrefix(rest, []byte("event: error")) {
+			rest = rest[bytes.IndexByte(rest, '\n')+1:]
+		}
+		end := bytes.IndexByte(rest, '\n')
+		if !bytes.HasPrefix(rest, []byte("data: ")) || end < 0 || !bytes.HasPrefix(rest[end:], blankLine) {
+			return
+		}
+		w.held = rest[end+len(blankLine):]
+		w.deliver(ssestream.Event{Data: rest[len("data: "):end]})
+	}
+}
+
+func (w *wire) deliver(e ssestream.Event) {
+	w.streamed, w.unframed = true, 0
+	w.answer.event(w.reader, e, w.closed)
+}
+
+// refill holds what the body has next, or at its end a blank line.
+func (w *wire) refill() {
+	if w.ended {
+		w.held, w.closed = blankLine, true
+		return
+	}
+	w.burst.wait(w.lastRead)
+	buffer := w.small[:]
+	if w.large.need(w.lastRead >= len(buffer)) {
+		buffer = w.large.bytes[:]
+	}
+	w.lastRead = w.fill(buffer)
+	w.held = buffer[:w.lastRead]
 }
 
 // fill reads into p, and returns how much is left there once it is normalised.
