@@ -10,7 +10,7 @@ export interface Operation {
 type Container = unknown[] | Record<string, unknown>;
 
 /** Engines copy a member of a large object about this much more slowly than an element of an array. */
-const memberCost = 50;
+const memberCost = 25;
 
 /**
  * A JSON value under patching. What `share` has returned never changes: the first operation

@@ -36,7 +36,7 @@ export function stream<Input = unknown, Output = Input>(
  * Each state costs a copy of the open containers. Holding it back for a millisecond for this much
  * copying keeps that to a small share of the time, however wide they grow.
  */
-const costPerMillisecond = 2000;
+const costPerMillisecond = 1000;
 
 class Session implements Stream {
   readonly #source: Source;

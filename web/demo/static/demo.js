@@ -77,7 +77,7 @@ r.addEventListener("abort",s);try{await new Promise((a,l)=>{this.#r.set(o,{...n,
 r.removeEventListener("abort",s),this.#r.delete(o),this.#r.size===0&&this.#a()}}#o(t){let n=this.#t,r=JSON.stringify(t);n.readyState===n.CONNECTING?n.addEventListener(
 "open",()=>n.send(r)):n.send(r)}#u(t){this.#n.feed();try{let{ref:n,event:r,id:o,data:s}=JSON.parse(t),a=this.#r.get(n);if(r==="pong")for(let{connected:l}of this.#r.
 values())l();else r==="rejected"?a?.end(G(s)):a?.receive(r,s,o)}catch(n){this.#s(T(n,"protocol"))}}#s(t){for(let n of this.#r.values())n.end(t);this.#a()}#a(){X.
-get(this.#e)===this&&(X.delete(this.#e),this.#n.stop(),this.#t.onmessage=null,this.#t.close())}};var lt=50,Z=class{cost=0;#e;#t=new Set;share(){return this.#t=new Set,this.cost=0,this.#e}apply(t){let n=Q(t.path),r=n.pop();if(r===void 0){this.#e=Ne(this.#e,t);
+get(this.#e)===this&&(X.delete(this.#e),this.#n.stop(),this.#t.onmessage=null,this.#t.close())}};var lt=25,Z=class{cost=0;#e;#t=new Set;share(){return this.#t=new Set,this.cost=0,this.#e}apply(t){let n=Q(t.path),r=n.pop();if(r===void 0){this.#e=Ne(this.#e,t);
 return}let o=this.#n(this.#e,t);this.#e=o;for(let s of n){let a=this.#n(y(o,s),t);ue(o,s,a),o=a}ut(o,r,t)}#n(t,n){if(this.#t.has(t))return t;if(typeof t!="objec\
 t"||t===null)throw pe(n);let r={};if(Array.isArray(t))r=t.slice(),this.cost+=t.length;else{let o=Object.keys(t);for(let s of o)ue(r,s,t[s]);this.cost+=o.length*
 lt}return this.#t.add(r),r}};function ut(e,t,n){let r=Ne(y(e,t),n);if(Array.isArray(e)&&n.op==="add"){let o=t==="-"?e.length:Number(t);if(!(o>=0&&o<=e.length))throw pe(
@@ -89,7 +89,7 @@ return e==="done"||e==="failed"||e==="stopped"}var ee=class{next={...pt,status:"
 s,o.length>0&&(this.#t=[]);break}case"raw":{let o=[...r.raw];for(;o.length<this.#e;)o.push("");o[this.#e]=(o[this.#e]??"")+n.text,r.raw=o;break}case"repair":r.status=
 "repairing",r.repair=n,this.#e++,this.#t=r.repair.errors}}snapshot(){let{open:t,error:n}=this.next,r=this.draft.share(),o=n?.errors.length?n.errors:this.#t,s=a=>{
 let l=$(a);return Q(a).reduce(y,r)!==void 0&&!(t!==null&&de(l,t))&&!o.some(f=>de(l,f.path))};return{...this.next,value:r,isComplete:s}}settle(){this.next.open=null,
-this.#t=[]}};function me(e){return new fe(Oe(e),Ae(e))}var ft=2e3,fe=class{#e;#t;#n=new ee;#r=new Set;#i=new AbortController;#o;#u=!1;#s=!1;#a=!1;#c;constructor(t,n){this.#e=
+this.#t=[]}};function me(e){return new fe(Oe(e),Ae(e))}var ft=1e3,fe=class{#e;#t;#n=new ee;#r=new Set;#i=new AbortController;#o;#u=!1;#s=!1;#a=!1;#c;constructor(t,n){this.#e=
 t,this.#t=n,this.#n.next.id="id"in t?t.id:void 0,this.#o=this.#n.snapshot()}get state(){return this.#o}subscribe=t=>{let n=()=>t();return this.#r.add(n),this.#u||
 this.#y(),()=>{this.#r.delete(n),queueMicrotask(()=>{this.#r.size===0&&this.#f(!("id"in this.#e))})}};stop=()=>this.#f(!0);result=async()=>{for await(let t of this)
 if(t.result)return t.result;throw new x({code:"cancelled",message:"the stream was stopped"})};async*[Symbol.asyncIterator](){let t,n=this.subscribe(()=>t?.());try{
