@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,7 +17,8 @@ import (
 // A contract is what an answer has to satisfy. It does not change once made.
 type contract struct {
 	Options
-	schema    *schema.Schema // nil allows any JSON
+	schema    *schema.Schema  // nil allows any JSON
+	source    json.RawMessage // that schema as written
 	tools     map[string]*schema.Schema
 	toolNames []string
 	check     func(json.RawMessage) error
@@ -26,7 +28,7 @@ func newContract(r upstream.Request, o Options, check func(json.RawMessage) erro
 	if o.Attempts < 0 {
 		return nil, errors.New("attempts must be at least 1")
 	}
-	c := &contract{Options: o.withDefaults(), check: check}
+	c := &contract{Options: o.withDefaults(), source: r.Schema, check: check}
 	var err error
 	if len(r.Schema) > 0 {
 		if c.schema, err = c.compile(r.Schema); err != nil {
@@ -72,10 +74,7 @@ type outcome struct {
 	reply    upstream.Message
 }
 
-const (
-	maxFixes    = 100
-	maxProblems = 100
-)
+const maxFixes = 100
 
 // fixed records fixes to the value at path, which are the first of count.
 func (o *outcome) fixed(path string, fixes []partialjson.Fix, count int) {
@@ -88,11 +87,11 @@ func (o *outcome) fixed(path string, fixes []partialjson.Fix, count int) {
 
 // reject records problems of the value at path. The first cause stays the cause.
 func (o *outcome) reject(code Code, path string, problems ...schema.Problem) {
-	for _, problem := range problems {
+	for _, problem := range problems[:min(len(problems), schema.MaxProblems-len(o.problems))] {
 		problem.Path = path + problem.Path
 		o.problems = append(o.problems, problem)
 		if o.code == "" {
-			o.code, o.message = code, describe(problem)
+			o.code, o.message = code, problem.String()
 		}
 	}
 }
@@ -104,16 +103,29 @@ func (o *outcome) abort(code Code, err error) {
 
 // judge coerces and validates o.value.
 func (c *contract) judge(o *outcome) {
-	if c.tools == nil {
-		o.value = c.judgeValue(o, "", c.schema, o.value)
-	} else {
+	switch {
+	case c.tools != nil:
 		o.value = c.judgeParts(o, ordered.Trusted(o.value))
+	case c.echoes(o.value):
+		o.reject(Invalid, "", schema.Problem{Message: "this is the schema itself, not data that fits it"})
+	default:
+		o.value = c.judgeValue(o, "", c.schema, o.value)
 	}
 	if o.code == "" && c.check != nil {
 		if o.err = c.check(o.value); o.err != nil {
 			o.reject(Invalid, "", schema.Problem{Message: o.err.Error()})
 		}
 	}
+}
+
+// echoes reports whether the model answered with the schema, which passes if it
+// requires nothing.
+func (c *contract) echoes(value []byte) bool {
+	if len(value) > len(c.source) || !bytes.Contains(value, []byte(`"properties":`)) {
+		return false
+	}
+	source, _ := ordered.Parse(c.source)
+	return ordered.Trusted(value).Equal(source)
 }
 
 func (c *contract) judgeValue(o *outcome, path string, s *schema.Schema, value []byte) []byte {

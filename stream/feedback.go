@@ -1,7 +1,9 @@
 package stream
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/streamproxy/streamproxy/stream/schema"
@@ -14,12 +16,25 @@ import (
 // maxListed is how many problems a request for a new answer lists.
 const maxListed = 20
 
-// feedbackOn returns the turns that ask for a new answer, or nil if the model was
-// not at fault.
-func (g *generation) feedbackOn(o outcome) []upstream.Message {
+// askAgain prepares the request for a new answer after o. If the model was not at
+// fault, the last request stands.
+func (g *generation) askAgain(o outcome) {
 	if o.reply.Role == "" {
-		return nil
+		return
 	}
+	told := g.told
+	g.request, g.told = g.question, o.problems
+	g.request.Model = cmp.Or(g.RepairModel, g.question.Model)
+	if slices.ContainsFunc(o.problems, func(p schema.Problem) bool { return slices.Contains(told, p) }) {
+		// Small models copy an answer that they are shown, whatever is said of it.
+		g.request.System = strings.TrimSpace(g.question.System + "\n\nAn earlier answer was rejected. Avoid its errors:\n" + list(o.problems, maxListed))
+		return
+	}
+	g.request.Messages = slices.Concat(g.question.Messages, g.feedbackOn(o))
+}
+
+// feedbackOn returns the turns that show the model its answer and the errors.
+func (g *generation) feedbackOn(o outcome) []upstream.Message {
 	turns := []upstream.Message{o.reply}
 	if g.tools == nil {
 		turns[0].Calls = nil
@@ -38,7 +53,7 @@ func (g *generation) feedbackOn(o outcome) []upstream.Message {
 
 // patchRequest returns the request for a patch to o.value.
 func (g *generation) patchRequest(o outcome) upstream.Request {
-	text := "Your answer has errors:\n" + list(o.problems, maxProblems)
+	text := "Your answer has errors:\n" + list(o.problems, schema.MaxProblems)
 	if g.tools == nil && len(g.question.Schema) > 0 { // this request's own schema takes its place
 		text += "It must fit this JSON Schema:\n" + string(g.question.Schema) + "\n"
 	}
@@ -48,8 +63,7 @@ Use "add" for what is missing and "remove" for a property that is not allowed. C
 
 	r := g.question
 	r.Schema, r.NoTools = []byte(patchSchema), true
-	r.Messages = append(r.Messages[:len(r.Messages):len(r.Messages)],
-		upstream.Message{Role: "assistant", Text: string(o.value)}, upstream.Message{Role: "user", Text: text})
+	r.Messages = slices.Concat(r.Messages, []upstream.Message{{Role: "assistant", Text: string(o.value)}, {Role: "user", Text: text}})
 	return r
 }
 
@@ -60,17 +74,10 @@ const patchSchema = `{"type":"object","properties":{"patch":{"type":"array","ite
 func list(problems []schema.Problem, most int) string {
 	var b strings.Builder
 	for _, problem := range problems[:min(len(problems), most)] {
-		fmt.Fprintf(&b, "- %s\n", describe(problem))
+		fmt.Fprintf(&b, "- %s\n", problem)
 	}
 	if len(problems) > most {
 		fmt.Fprintf(&b, "- and %d more\n", len(problems)-most)
 	}
 	return b.String()
-}
-
-func describe(p schema.Problem) string {
-	if p.Path == "" {
-		return p.Message
-	}
-	return p.Path + ": " + p.Message
 }

@@ -3,11 +3,11 @@ package stream
 import (
 	"bytes"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/partialjson"
+	"github.com/streamproxy/streamproxy/stream/schema"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
@@ -23,7 +23,8 @@ type generation struct {
 	question upstream.Request
 	draft    string
 
-	feedback []upstream.Message // the last answer, and what was wrong with it
+	request  upstream.Request // for the next whole answer
+	told     []schema.Problem // the errors that it names
 	attempts int
 	retries  int
 	usage    upstream.Usage
@@ -31,7 +32,7 @@ type generation struct {
 }
 
 func newGeneration(c *contract, question upstream.Request, m model, yield func(Event, error) bool) *generation {
-	return &generation{contract: c, screen: screen{yield: yield}, model: m, question: question, retries: c.Limits.Retries}
+	return &generation{contract: c, screen: screen{yield: yield}, model: m, question: question, request: question, retries: c.Limits.Retries}
 }
 
 func (g *generation) run(ctx context.Context) {
@@ -40,7 +41,7 @@ func (g *generation) run(ctx context.Context) {
 	patchable := g.patchable(o)
 	for o.code != "" && !o.final && g.attempts < g.Attempts && !g.gone {
 		g.attempts++
-		g.emit(Event{Kind: Repair, Attempt: g.attempts, Errors: o.problems[:min(len(o.problems), maxProblems)]})
+		g.emit(Event{Kind: Repair, Attempt: g.attempts, Errors: o.problems})
 		switch patched = patchable; {
 		case g.gone:
 		case patchable:
@@ -49,9 +50,7 @@ func (g *generation) run(ctx context.Context) {
 			patchable = len(o.problems) < before && g.patchable(o) // only while it helps
 		default:
 			g.hold()
-			if feedback := g.feedbackOn(o); feedback != nil {
-				g.feedback = feedback
-			}
+			g.askAgain(o)
 			o = g.answer(ctx)
 			patchable = g.patchable(o)
 		}
@@ -69,15 +68,11 @@ func (g *generation) answer(ctx context.Context) outcome {
 	if g.tools == nil {
 		a = g.newReading(g.schema)
 	}
-	m, question := g.model, g.question
+	m := g.model
 	if g.attempts == 1 && g.draft != "" {
 		m = recite(strings.NewReader(g.draft))
 	}
-	if g.attempts > 1 && g.RepairModel != "" {
-		question.Model = g.RepairModel
-	}
-	question.Messages = slices.Concat(question.Messages, g.feedback)
-	o := g.listen(ctx, m, question, a, true)
+	o := g.listen(ctx, m, g.request, a, true)
 	if o.code == "" {
 		g.judge(&o)
 	}
@@ -107,7 +102,7 @@ func (g *generation) result(o outcome) *Result {
 
 func (g *generation) failure(o outcome) *Failure {
 	return &Failure{
-		Code: o.code, Message: o.message, Err: o.err, Errors: o.problems[:min(len(o.problems), maxProblems)],
+		Code: o.code, Message: o.message, Err: o.err, Errors: o.problems,
 		Partial: bytes.Clone(g.doc.Snapshot()), Attempts: g.attempts, Usage: g.usage, Answers: g.answers,
 	}
 }

@@ -17,7 +17,7 @@ const minPatched = 2 << 10
 // insides of arguments and values can be patched.
 func (g *generation) patchable(o outcome) bool {
 	outside := func(p schema.Problem) bool { return g.tools != nil && strings.Count(p.Path, "/") < 3 }
-	return o.code == Invalid && len(o.value) > minPatched && len(o.problems) <= maxProblems &&
+	return o.code == Invalid && len(o.value) > minPatched && len(o.problems) < schema.MaxProblems &&
 		!slices.ContainsFunc(o.problems, outside)
 }
 

@@ -23,8 +23,7 @@ func (f faults) cover(path string) bool {
 // tooLong reports whether the array at path has too many elements.
 func (f faults) tooLong(path string) bool {
 	return slices.ContainsFunc(f, func(p schema.Problem) bool {
-		return slices.Contains([]string{"maxItems", "items", "additionalItems", "unevaluatedItems"}, p.Keyword) &&
-			(p.Path == path || parentOf(p.Path) == path)
+		return p.Path == path && (p.Keyword == "maxItems" || p.Keyword == "unevaluatedItems")
 	})
 }
 

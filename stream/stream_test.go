@@ -90,6 +90,20 @@ func TestNewAnswer(t *testing.T) {
 	}
 }
 
+func TestAnAnswerThatIsCopiedIsNotShownAgain(t *testing.T) {
+	s := play(t, withSchema(contactSchema), replay.Answer{Text: badContact}, replay.Answer{Text: badContact}, replay.Answer{Text: goodContact})
+	s.wantDone(t, goodContact, 3)
+	wantIn(t, s.requests[1], `"assistant"`)
+	wantIn(t, s.requests[2], "/email: ")
+	if strings.Contains(s.requests[2], `"assistant"`) {
+		t.Errorf("the third request is %s", s.requests[2])
+	}
+}
+
+func TestTheSchemaIsNotAnAnswer(t *testing.T) {
+	play(t, withSchema(tableSchema), replay.Answer{Text: tableSchema}, replay.Answer{Text: table(1)}).wantDone(t, table(1), 2)
+}
+
 func TestRowsStayOnScreenDuringANewAnswer(t *testing.T) {
 	s := play(t, withSchema(tableSchema), replay.Answer{Text: table(9, 6)}, replay.Answer{Text: table(9), Delay: pace})
 	s.wantDone(t, table(9), 2)

@@ -86,7 +86,9 @@ func watch(t *testing.T, main *task.Task, input string) (tr transcript) {
 		case stream.Repair:
 			story = append(story, fmt.Sprint("repair", event.Attempt))
 		}
-		last, tr.result = event.Kind, event.Result
+		if tr.result = event.Result; event.Kind != stream.Raw {
+			last = event.Kind
+		}
 		if err != nil && !errors.As(err, &tr.failure) {
 			t.Fatalf("%v is not a failure", err)
 		}

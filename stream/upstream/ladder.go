@@ -191,6 +191,9 @@ func (l *ladder) promptFormat(body *ordered.Value) {
 	}
 	if given(schema) {
 		note += "\nThe answer must be an instance of this JSON Schema:\n" + string(schema.JSON())
+		if layout := sketch(schema); layout != "" {
+			note += "\nSo it has this shape, with real values:\n" + layout
+		}
 	}
 	l.dialect.setFormat(body, format)
 	l.dialect.addSystem(body, note)

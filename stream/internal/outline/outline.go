@@ -69,15 +69,13 @@ func (n Node) Keyword(name string) []*ordered.Value {
 
 // Names returns the names of an object's declared members, in the schema's order.
 func (n Node) Names() []string {
-	var names []string
+	names := ordered.Value{Kind: ordered.Object}
 	for _, properties := range n.Keyword("properties") {
 		for _, name := range properties.Keys {
-			if !slices.Contains(names, name) {
-				names = append(names, name)
-			}
+			names.Set(name, nil)
 		}
 	}
-	return names
+	return names.Keys
 }
 
 // Member returns the node of an object's member.
