@@ -18,6 +18,12 @@ import (
 
 // The judges in this file use only the standard library.
 
+// shorthand lets a mutation of one byte write what would otherwise take several.
+var shorthand = strings.NewReplacer(
+	"\x10", "```", "\x11", "```json\n", "\x12", "<think>", "\x13", "</think>", "\x14", "[TAG]", "\x15", `"a":`, "\x16", "None", "\x17", "true",
+	"\x18", "“", "\x19", "’", "\x1a", "，", "\x1b", "｝", "\x1c", `C:\`, "\x1d", `\ud83d`, "\x1e", "/*", "\x1f", "a_rather_long_name",
+)
+
 // fuzzTexts runs check on texts that start from the parser's examples. Each bit of
 // cuts, in turn, says whether a piece ends after a byte.
 func fuzzTexts(f *testing.F, check func(t *testing.T, text []byte, cuts uint64)) {
@@ -45,7 +51,7 @@ func fuzzTexts(f *testing.F, check func(t *testing.T, text []byte, cuts uint64))
 		}
 	}
 	f.Fuzz(func(t *testing.T, text []byte, cuts uint64) {
-		if len(text) > 2048 {
+		if text = []byte(shorthand.Replace(string(text))); len(text) > 2048 {
 			t.Skip("the judges take quadratic time")
 		}
 		check(t, text, cuts)

@@ -26,7 +26,7 @@ func (m *mender) oddCloser(a *ahead, next lexeme) int {
 	case oddity == tuple != next.is(')'):
 		return m.unexpected()
 	case oddity == tuple:
-		if m.start > 0 && m.out[m.start-1] == '[' && m.last() != ']' && m.last() != '[' {
+		if m.state == afterValue && m.start == m.frames[len(m.frames)-1].start+1 {
 			return m.fail("one value in parentheses may or may not be a list")
 		}
 	case next.char != m.closers[m.top]:
@@ -119,7 +119,7 @@ func (m *mender) couldCloseEarlier() bool {
 func (m *mender) reopen() {
 	m.fix(fixExtraCloser)
 	m.retract()
-	m.open(m.out[0])
+	m.open(m.out[0], 0)
 	m.state, m.guessed = afterValue, true
 	m.repeats = true // the keys so far are forgotten
 }

@@ -22,6 +22,7 @@ type nesting struct {
 type span struct{ from, to int }
 
 type frame struct {
+	start    int // in the output
 	firstKey int
 	oddity   oddity
 }
@@ -51,9 +52,9 @@ func (t *nesting) growClosers() {
 	t.closers = slices.Concat(make([]byte, t.top), t.closers)
 }
 
-func (t *nesting) open(opener byte) {
+func (t *nesting) open(opener byte, start int) {
 	t.pushCloser(opener + ('}' - '{')) // and likewise from [ to ]
-	t.frames = append(t.frames, frame{firstKey: len(t.keys)})
+	t.frames = append(t.frames, frame{start: start, firstKey: len(t.keys)})
 }
 
 func (t *nesting) close(out []byte) {

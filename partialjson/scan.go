@@ -38,7 +38,7 @@ type scanner struct {
 	wary  bool // a stray backslash has put escapes such as \t in doubt
 	out   []byte
 	safe  int // out[:safe] is the tape; the rest is a comma, key or number not yet shown
-	start int // where in out the latest string or scalar began
+	start int // where in out the latest key or value began, if no container has opened since
 
 	nesting
 	gap []byte // the whitespace since the quote, in afterQuote
@@ -102,7 +102,7 @@ value:
 		out[n] = c
 		i, n = i+1, n+1
 		s.safe = n
-		if s.open(c); c == '{' {
+		if s.open(c, n-1); c == '{' {
 			goto key
 		}
 		goto value
@@ -265,6 +265,7 @@ closer:
 	}
 	out[n] = c
 	i, n = i+1, n+1
+	s.start = s.frames[len(s.frames)-1].start
 	s.close(out)
 whole:
 	s.safe, s.broke = n, false
