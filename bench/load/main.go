@@ -4,10 +4,12 @@
 //
 // A mock upstream, the server under test and the clients are separate processes
 // on loopback. Every run is bounded in streams and in time, and a stream counts
-// only if it ends with the right value. The tables are Markdown.
+// only if it ends with the right value; of a peer, only the status and a closing
+// brace are checked. The tables are Markdown. Figures vary by a fifth between runs.
 //
-//	go run ./load                  # every table, in about five minutes
-//	go run ./load -rows paced,open
+//	go run ./load                  # every table, in a few minutes
+//	go run ./load -rows paced,paced,open
+//	go run ./load -rows unpaced -clients 4
 //	go run ./load -rows unpaced -peer 'Other=node other.mjs'
 //
 // A peer is a shell command. It must listen on 127.0.0.1:$PORT, and answer a POST

@@ -260,3 +260,16 @@ func TestPatchBytes(t *testing.T) {
 		}
 	}
 }
+
+// Listing these changes one by one would build 100 GB of pointers.
+func TestManyValuesUnderALongPointer(t *testing.T) {
+	head, tail := `{"`+strings.Repeat("k", 1<<19)+`":[0`, strings.Repeat(",0", 200_000)
+	var s story
+	s.add(journal.Record{Kind: journal.Edit, Data: []byte(head)})
+	s.add(journal.Record{Kind: journal.Edit, Kept: len(head), Data: []byte(tail)})
+	s.done([]byte(head + tail + "]}"))
+	got := readAtPace(&s, format.Patch)
+	if size := len(got.bytes()); size > 6*len(s.final) || !bytes.Contains(got[2].Data, s.final) {
+		t.Errorf("%d events of %d bytes for a value of %d", len(got), size, len(s.final))
+	}
+}

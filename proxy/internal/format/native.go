@@ -40,14 +40,10 @@ func (n native) failed(f *stream.Failure) {
 	n.send(failedEvent(f))
 }
 
-// sendValue closes the event being built with "open", and sends it. It returns
-// the length of that pointer.
-func (n native) sendValue(name string) int {
-	n.data = append(n.data, `,"open":`...)
-	before := len(n.data)
-	n.data = append(n.doc.AppendOpen(n.data), '}')
+// sendValue closes the event being built with "open", and sends it.
+func (n native) sendValue(name string) {
+	n.data = append(n.doc.AppendOpen(append(n.data, `,"open":`...)), '}')
 	n.send(Event{Name: name, ID: ID{n.pos, n.pos}, Data: n.data})
-	return len(n.data) - before - len(`""}`)
 }
 
 func failedEvent(f *stream.Failure) Event {

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"time"
 
 	"github.com/streamproxy/streamproxy/internal/tape"
@@ -29,7 +30,8 @@ func (p *patches) show() time.Duration {
 		p.data = tape.Change{Op: "replace", Value: p.doc.Snapshot()}.Append(p.data)
 	}
 	p.data = append(p.data, ']')
-	return time.Duration(debt+excess(p.sendValue("patch"))) * timePerByte
+	p.sendValue("patch")
+	return time.Duration(debt+p.reach) * timePerByte
 }
 
 // credit returns how much of the pause the edits since the last patch have paid.
@@ -46,7 +48,13 @@ func (p *patches) done(rest []byte) {
 // built, and returns their debt. If their pointers outweigh the value, it appends
 // nothing and reports that the whole value should be sent instead.
 func (v *View) appendChanges(mode tape.Strings) (debt int, whole bool) {
-	start, limit := len(v.data), len(v.doc.Tape())+rootSlack
+	text := v.doc.Tape()
+	start, limit := len(v.data), len(text)+rootSlack
+	// Even to list the changes would take too long if many may share a long pointer.
+	if v.reach > 0 && v.reach*bytes.Count(text[min(v.kept, len(text)):], []byte(",")) > limit {
+		v.doc.Restart()
+		debt = limit + 1
+	}
 	v.doc.Changes(mode, func(c tape.Change) {
 		if debt += excess(len(c.Path)); debt > limit {
 			return
@@ -56,6 +64,7 @@ func (v *View) appendChanges(mode tape.Strings) (debt int, whole bool) {
 		}
 		v.data = c.Append(v.data)
 	})
+	v.reach = excess(len(v.doc.AppendOpen(v.data[len(v.data):])) - len(`""`))
 	if debt > limit {
 		v.data = v.data[:start]
 		return limit, true

@@ -30,6 +30,7 @@ type View struct {
 	stale     bool      // the value has changed since then
 	kept      int       // how much of the tape has stayed the same since then
 	earned    int       // bytes of edits since then
+	reach     int       // the excess of the pointer that was open then
 	due       time.Time // when it may be sent again
 	data      []byte    // room to build an event
 
