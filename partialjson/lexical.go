@@ -35,8 +35,9 @@ var classes = func() (table [256]class) {
 }()
 
 var (
-	numeric = setOf("0123456789+-.eE")
-	plain   = func() (table [256]bool) { // bytes that stand for themselves in a string
+	numeric   = setOf("0123456789+-.eE")
+	hexDigits = setOf("0123456789abcdefABCDEF")
+	plain     = func() (table [256]bool) { // bytes that stand for themselves in a string
 		for c := ' '; c < utf8.RuneSelf; c++ {
 			table[c] = c != '"' && c != '\\'
 		}
@@ -78,7 +79,7 @@ func isDigit(c byte) bool  { return c-'0' < 10 }
 func isLower(c byte) bool  { return c-'a' < 26 }
 func isLetter(c byte) bool { return isLower(c | 0x20) }
 func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
-func isHex(c byte) bool    { return isDigit(c) || c|0x20-'a' < 6 }
+func isHex(c byte) bool    { return hexDigits[c] }
 
 func isNumber(b []byte) bool {
 	i := 0
@@ -143,24 +144,17 @@ func decodeEscape(src []byte) (r rune, size int) {
 	return unicode.ReplacementChar, size
 }
 
-func isCutEscape(src []byte) bool {
-	_, size := decodeEscape(src)
-	return size == incomplete
-}
-
 // decodeUnit reads a prefix and four hexadecimal digits.
 func decodeUnit(src []byte, prefix string) (r rune, size int) {
 	size = len(prefix) + 4
-	for i := range size {
-		switch {
-		case i == len(src):
-			return 0, incomplete
-		case i < len(prefix) && src[i] == prefix[i]:
-		case i < len(prefix) || !isHex(src[i]):
+	for i, c := range src[:min(len(src), size)] {
+		if i < len(prefix) && c != prefix[i] || i >= len(prefix) && !hexDigits[c] {
 			return 0, invalid
-		default:
-			r = r<<4 | rune(src[i]&15+src[i]>>6*9)
 		}
+		r = r<<4 | rune(c&15+c>>6*9)&15
 	}
-	return r, size
+	if len(src) < size {
+		return 0, incomplete
+	}
+	return r & 0xFFFF, size
 }

@@ -32,7 +32,7 @@ func readBackslash(a *ahead, text []byte, valid, path bool) reading {
 		return asWritten
 	case c == '\\' && len(text) == 0 && isAlnum(a.at(1)) && a.at(a.skip(1, isNameByte)) == '\\': // \\host\share
 		return asWritten
-	case c == '\\' && a.at(1) == ' ': // one backslash, or LaTeX's new row
+	case c == '\\' && !path && !isAlnum(a.at(1)): // one backslash, or the two of a pattern or of LaTeX's new row
 		return doubtful
 	}
 	return asEscape

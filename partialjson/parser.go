@@ -84,9 +84,9 @@ func (p *Parser) write(b []byte) (int, error) {
 	text := b[:min(len(b), p.room)]
 	n := len(text)
 	p.room -= n
-	if waiting := len(p.carry); waiting == 0 {
+	if waiting := len(p.carry); waiting == 0 && !p.inCutEscape(text) {
 		p.carry = append(p.carry, p.run(text, false)...)
-	} else if p.carry = append(p.carry, text...); window(waiting+n) > window(waiting) {
+	} else if p.carry = append(p.carry, text...); waiting > 0 && !p.inCutEscape(p.carry) && window(waiting+n) > window(waiting) {
 		if rest := p.run(p.carry, false); len(rest) < len(p.carry) {
 			p.carry = append(p.carry[:0], rest...)
 		}
@@ -98,6 +98,15 @@ func (p *Parser) write(b []byte) (int, error) {
 	return n, p.err
 }
 
+// inCutEscape spares text full of \u escapes a run that would starve at each token.
+func (p *Parser) inCutEscape(text []byte) bool {
+	if p.f.state != inEscape || p.f.zone != inValue {
+		return false
+	}
+	_, size := decodeEscape(text)
+	return size == incomplete
+}
+
 // run alternates between the scanner and the steps that help it on. It returns
 // the text that has to wait.
 func (p *Parser) run(text []byte, final bool) []byte {
@@ -106,9 +115,6 @@ func (p *Parser) run(text []byte, final bool) []byte {
 		if f.zone == inValue && f.state < inOddString {
 			n := f.scan(text)
 			if f.offset, text = f.offset+n, text[n:]; len(text) == 0 {
-				break
-			}
-			if f.state == inEscape && !final && isCutEscape(text) { // saves a step that would starve
 				break
 			}
 		}

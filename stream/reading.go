@@ -32,6 +32,7 @@ type reading struct {
 	wrapped bool           // the model was asked for {"value": …}
 	skipped int            // bytes of that wrapper at the start of the parser's tape
 	resets  int
+	excused bool // its violation is not certain
 }
 
 const wrapper = `{"value":`
@@ -60,6 +61,7 @@ func (r *reading) write(text []byte) { _, _ = r.parser.Write(text) } // Close re
 func (r *reading) update() (text []byte, kept int, reset bool) {
 	text, kept = r.parser.Stable()
 	reset, r.resets = r.resets != r.parser.Resets(), r.parser.Resets()
+	r.excused = r.excused && !reset
 	if r.wrapped {
 		skipped := 0 // the model may have left the wrapper out
 		if bytes.HasPrefix(text, []byte(wrapper)) || len(text) == 1 && text[0] == '{' {
@@ -89,9 +91,12 @@ func (r *reading) violation() *schema.Problem {
 	if r.filter == nil {
 		return nil
 	}
-	// A value amid prose may be an illustration, and a closed one may yet go on.
 	problem := r.filter.Violation()
-	if problem == nil || r.closed() || r.has("prose") && !r.has("fence") {
+	if problem == nil || r.excused {
+		return nil
+	}
+	// A value amid prose may be an illustration, and a closed one may yet go on.
+	if r.excused = r.closed() || r.has("prose") && !r.has("fence"); r.excused {
 		return nil
 	}
 	return problem

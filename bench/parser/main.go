@@ -30,6 +30,7 @@ func main() {
 	}
 	streaming()
 	peers()
+	typedStreams()
 	hostile()
 }
 

@@ -80,10 +80,17 @@ type tree struct {
 	Children []tree `json:"children"`
 }
 
+type blocks struct {
+	Blocks []struct {
+		Kind string `json:"kind"`
+		Text string `json:"text"`
+	} `json:"blocks"`
+}
+
 var typed = map[string]func([][]byte) func(){
 	"records": values[records], "indented": values[records], "messy": values[records], "code": values[code],
 	"chinese": values[book], "numbers": values[numbers], "deep": values[tree], "keys": values[map[string]int],
-	"escapes": values[map[string][]string],
+	"escapes": values[map[string][]string], "union": values[blocks],
 }
 
 func streaming() {

@@ -32,7 +32,7 @@ func (s Shape) Text(size int) []byte {
 // Main holds the three shapes of everyday answers, and All every shape.
 var (
 	Main = []Shape{Records, Code, Chinese}
-	All  = []Shape{Records, Code, Chinese, Indented, Numbers, Deep, Keys, Escapes, Messy}
+	All  = []Shape{Records, Code, Chinese, Indented, Numbers, Deep, Keys, Escapes, Messy, Union}
 )
 
 // Records is a compact list of small objects.
@@ -70,6 +70,25 @@ var Messy = Shape{
 	item: record(`
   {id: %d, name: '%s', email: '%s@example.com', status: '%s', price: %.2f, // checked
    in_stock: %t, tags: ['%s', '%s',], note: '%s'},`),
+}
+
+// Union is a list of blocks, each of one of 200 kinds.
+var Union = Shape{
+	Name: "union", Schema: object(`"blocks":` + array(unionSchema())),
+	head: `{"blocks":[`, separator: ",", tail: `]}`,
+	item: func(g generator, _ int) string {
+		return fmt.Sprintf(`{"kind":"k%[1]d","text":"%[2]s","size%[1]d":%[3]d}`, g.IntN(unionKinds), g.words(6), g.IntN(100))
+	},
+}
+
+const unionKinds = 200
+
+func unionSchema() string {
+	kinds := make([]string, unionKinds)
+	for i := range kinds {
+		kinds[i] = string(object(fmt.Sprintf(`"kind":{"const":"k%d"}`, i), `"text":`+str, fmt.Sprintf(`"size%d":{"type":"integer"}`, i)))
+	}
+	return `{"oneOf":[` + strings.Join(kinds, ",") + `]}`
 }
 
 var recordsSchema = object(`"items":` + array(object(
