@@ -40,8 +40,10 @@ func (s *screen) show(text []byte, kept int, reset bool) {
 			return
 		}
 		if kept = shown; !s.doc.Leads(text) {
+			var next tape.Doc
+			next.Edit(0, text)
+			s.replace(next.Snapshot())
 			kept = 0
-			s.emit(Event{Kind: Reset, Text: s.reason})
 		}
 		s.reason = ""
 	}
@@ -51,11 +53,19 @@ func (s *screen) show(text []byte, kept int, reset bool) {
 	}
 }
 
+// replace announces a reset, unless next is a repaired or finished form of what is
+// shown and only adds to it.
+func (s *screen) replace(next []byte) {
+	if s.reason == reasonText || !tape.Extends(s.doc.Snapshot(), next) {
+		s.emit(Event{Kind: Reset, Text: cmp.Or(s.reason, reasonText)})
+	}
+}
+
 // finish shows the result. The changes that a patch makes were announced by its
 // repair event, and need no reset.
 func (s *screen) finish(result *Result, patched bool) {
-	if !patched && !s.doc.Leads(result.Value) && !tape.Extends(s.doc.Snapshot(), result.Value) {
-		s.emit(Event{Kind: Reset, Text: cmp.Or(s.reason, reasonText)})
+	if !patched && !s.doc.Leads(result.Value) {
+		s.replace(result.Value)
 	}
 	s.emit(Event{Kind: Done, Value: result.Value, Result: result})
 }

@@ -78,6 +78,9 @@ func TestNewAnswer(t *testing.T) {
 	if e := s.notices[0]; e.Kind != stream.Repair || e.Attempt != 2 || e.Errors[0].Path != "/email" {
 		t.Errorf("first notice: %+v", e)
 	}
+	if len(s.notices) != 2 {
+		t.Errorf("the new answer only added a member, but the notices are %+v", s.notices)
+	}
 	wantIn(t, s.requests[1], `"second"`, "ada at example", "/email: ")
 	if s.requests[2] != s.requests[1] {
 		t.Errorf("after a broken connection the request changed to %s", s.requests[2])
