@@ -12,10 +12,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/internal/yamljson"
 	"github.com/streamproxy/streamproxy/proxy"
 	"github.com/streamproxy/streamproxy/stream/replay"
 )
@@ -32,16 +32,17 @@ const specURL = "mem://docs/openapi.json"
 
 func loadSpec(t *testing.T) *spec {
 	text, err := os.ReadFile("../docs/openapi.yaml")
-	if err == nil {
-		text, err = yaml.YAMLToJSON(text)
-	}
-	doc, notJSON := jsonschema.UnmarshalJSON(bytes.NewReader(text))
-	compiler := jsonschema.NewCompiler()
-	compiler.AssertFormat()
-	if err := errors.Join(err, notJSON, compiler.AddResource(specURL, doc)); err != nil {
+	file, notYAML := yamljson.Parse(text)
+	if err := errors.Join(err, notYAML); err != nil {
 		t.Fatal(err)
 	}
-	return &spec{t, ordered.Trusted(text), compiler, map[string]bool{}}
+	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(file.Root.JSON()))
+	compiler := jsonschema.NewCompiler()
+	compiler.AssertFormat()
+	if err := errors.Join(err, compiler.AddResource(specURL, doc)); err != nil {
+		t.Fatal(err)
+	}
+	return &spec{t, file.Root, compiler, map[string]bool{}}
 }
 
 func (s *spec) resolve(v *ordered.Value) *ordered.Value {
@@ -125,7 +126,7 @@ func TestOpenAPI(t *testing.T) {
 	s := loadSpec(t)
 	n := serve(t, replay.Func(func(body []byte) replay.Answer {
 		if bytes.Contains(body, []byte(`"assistant"`)) {
-			return slowly(`{name: "Ada", age: "36"}`)
+			return slowly(`{name: "Grace", age: "36"}`)
 		}
 		return slowly(badCard)
 	}), proxy.Config{APIKey: apiKey})

@@ -75,6 +75,8 @@ func randomStory(rng *rand.Rand) *story {
 	for attempt := range 1 + rng.IntN(3) {
 		if attempt > 0 {
 			s.notice(journal.Repair)
+		}
+		if attempt > 0 && rng.IntN(3) > 0 { // a tape may also start again unannounced
 			s.notice(journal.Reset)
 		}
 		if rng.IntN(8) == 0 {
