@@ -13,14 +13,16 @@ import (
 
 // read feeds a response body, streamed or not, to a.
 func (a *answer) read(r reader, body io.Reader) {
-	w := &wire{body: body, answer: a, reader: r}
+	w := &wire{body: body, answer: a, reader: r, between: true}
 	defer w.large.need(false)
-	events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(w)})
-	for !a.done && !a.over() && events.Next() {
-		w.deliver(events.Event())
-	}
-	if errors.Is(events.Err(), bufio.ErrTooLong) {
-		a.fail(ErrTooLarge)
+	if w.stuck() { // most streams never need the decoder and its buffer
+		events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(w)})
+		for !a.done && !a.over() && events.Next() {
+			w.deliver(events.Event())
+		}
+		if errors.Is(events.Err(), bufio.ErrTooLong) {
+			a.fail(ErrTooLarge)
+		}
 	}
 	a.stray(r, bytes.TrimSpace(w.stray[:w.line]), w.streamed)
 	if a.output || a.done || a.finish != "" {
@@ -94,15 +96,20 @@ type wire struct {
 
 var blankLine = []byte("\n\n")
 
-// Read gives ssestream one event at most, so that those after it can be skimmed.
-func (w *wire) Read(p []byte) (int, error) {
+// stuck skims the body up to text that needs ssestream, and reports whether there is any.
+func (w *wire) stuck() bool {
 	for w.skim(); len(w.held) == 0 && !w.answer.done; w.skim() {
 		if w.answer.pause(); w.closed || w.answer.over() {
-			return 0, io.EOF
+			return false
 		}
 		w.refill()
 	}
-	if w.answer.done || w.answer.over() {
+	return !w.answer.done && !w.answer.over()
+}
+
+// Read gives ssestream one event at most, so that those after it can be skimmed.
+func (w *wire) Read(p []byte) (int, error) {
+	if !w.stuck() {
 		return 0, io.EOF
 	}
 	text := w.held[:min(len(w.held), len(p))]
