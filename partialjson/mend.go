@@ -246,6 +246,9 @@ func (m *mender) oddScalar(a *ahead) int {
 
 // number ends a number that is misspelt or has something unusual after it.
 func (m *mender) number(next lexeme) int {
+	if bytes.HasPrefix(m.out[m.start:], []byte("..")) {
+		return m.fail("dots stand for something that was left out")
+	}
 	if next.kind == junk || next.kind == word {
 		return m.fail("invalid number")
 	}

@@ -220,3 +220,10 @@ func TestNoAllocationsOnceReused(t *testing.T) {
 		}
 	}
 }
+
+func TestDotsAreNamedAsAnOmission(t *testing.T) {
+	_, err := partialjson.Repair([]byte(`[{"item": "pens"}, ...]`))
+	if err == nil || !strings.Contains(err.Error(), "left out") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -17,9 +17,10 @@ import (
 )
 
 var (
-	only    = flag.String("only", "", "time only the rows whose table/name matches this regular expression")
-	profile = flag.String("cpuprofile", "", "write a CPU profile to this file")
-	rounds  = flag.Int("rounds", 7, "the timings of which each figure is the least")
+	only      = flag.String("only", "", "time only the rows whose table/name matches this regular expression")
+	profile   = flag.String("cpuprofile", "", "write a CPU profile to this file")
+	chartFile = flag.String("chart", "", "draw the peers' table to this SVG file")
+	rounds    = flag.Int("rounds", 7, "the timings of which each figure is the least")
 )
 
 func main() {

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -127,20 +128,17 @@ func streaming() {
 const samples = 4
 
 func peers() {
-	t := table{
-		"peers", "Nanoseconds for a snapshot after a token:",
-		[]string{"Document", "partialjson", "fantasy v0.41.2", "kaptinlin/jsonrepair v0.2.15"},
-	}
+	all := []series{{"partialjson", "#4f46e5", nil}, {"fantasy v0.41.2", "#b45309", nil}, {"kaptinlin/jsonrepair v0.2.15", "#be123c", nil}}
+	t := table{"peers", "Nanoseconds for a snapshot after a token:", []string{"Document", all[0].name, all[1].name, all[2].name}}
 	for _, shape := range shapes.Main {
 		for _, kb := range sizes {
-			t.row(fmt.Sprintf("%s %d KB", shape.Name, kb), func() []string {
-				text := shape.Text(kb << 10)
-				tokens := shapes.Tokens(text)
+			t.row(fmt.Sprintf("%s %d KB", shape.Name, kb), func() (cells []string) {
+				tokens := shapes.Tokens(shape.Text(kb << 10))
 				var prefixes []string
 				for i := range samples {
 					prefixes = append(prefixes, string(slices.Concat(tokens[:len(tokens)*(2*i+1)/(2*samples)]...)))
 				}
-				peer := func(read func(string)) string {
+				peer := func(read func(string)) float64 {
 					job := func() {
 						for _, prefix := range prefixes {
 							read(prefix)
@@ -150,14 +148,22 @@ func peers() {
 					if ns < float64(100*time.Millisecond) {
 						ns = fastest(job)[0]
 					}
-					return figure(ns / samples)
+					return ns / samples
 				}
-				return []string{
-					figure(fastest(snapshots(tokens))[0] / float64(len(tokens))),
+				for i, ns := range []float64{
+					fastest(snapshots(tokens))[0] / float64(len(tokens)),
 					peer(func(prefix string) { _, _, _ = schema.ParsePartialJSON(prefix) }),
 					peer(func(prefix string) { _, _ = jsonrepair.Repair(prefix) }),
+				} {
+					if cells = append(cells, figure(ns)); shape.Name == shapes.Records.Name {
+						all[i].ns = append(all[i].ns, ns)
+					}
 				}
+				return cells
 			})
 		}
+	}
+	if *chartFile != "" && len(all[0].ns) == len(sizes) {
+		check(os.WriteFile(*chartFile, chart("Time for a snapshot after one token, by size of document (records)", all), 0o644))
 	}
 }

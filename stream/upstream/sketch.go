@@ -15,7 +15,7 @@ const (
 
 // sketch returns the bare layout of a schema's values, such as {"name": ...}, or
 // nothing if it has none. Given only a schema, small models often answer with it.
-// Type names in place of the dots would get copied too.
+// They would also copy type names in place of the dots, or dots after an element.
 func sketch(schema *ordered.Value) string {
 	text := appendSketch(nil, outline.Of(schema), sketchDepth)
 	if len(text) > maxSketch || text[0] == '.' {
@@ -41,7 +41,7 @@ func appendSketch(dst []byte, node outline.Node, depth int) []byte {
 	case len(items) == 1 && len(node.Keyword("prefixItems")) == 0:
 		node.Schemas = items
 		if element := appendSketch(nil, node, depth-1); element[0] != '.' {
-			return append(append(append(dst, '['), element...), ", ...]"...)
+			return append(append(append(dst, '['), element...), ']')
 		}
 		return append(dst, "[...]"...)
 	}

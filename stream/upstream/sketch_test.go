@@ -9,7 +9,7 @@ import (
 func TestSketch(t *testing.T) {
 	for schema, want := range map[string]string{
 		`{"properties":{"b":{"type":"string"},"a":{"items":{"type":"integer"}}}}`:              `{"b": ..., "a": [...]}`,
-		`{"items":{"$ref":"#/$defs/row"},"$defs":{"row":{"properties":{"id":true}}}}`:          `[{"id": ...}, ...]`,
+		`{"items":{"$ref":"#/$defs/row"},"$defs":{"row":{"properties":{"id":true}}}}`:          `[{"id": ...}]`,
 		`{"properties":{"next":{"anyOf":[{"$ref":"#"},{"type":"null"}]}}}`:                     `{"next": {"next": {"next": ...}}}`,
 		`{"properties":{"shape":{"oneOf":[{"properties":{"r":{}}},{"properties":{"w":{}}}]}}}`: `{"shape": ...}`,
 		`{"enum":["yes","no"]}`: "",

@@ -3,8 +3,8 @@
 //
 // It hides the vendors' differences: how requests and events are shaped, which
 // failures are worth a retry, and which schemas they accept. It does not parse
-// or validate the answer; package stream does. It reads no environment variable
-// and follows no redirect.
+// or validate the answer; package stream does. It takes no key from the
+// environment, and follows no redirect.
 package upstream
 
 import (
@@ -50,9 +50,10 @@ const (
 )
 
 // NewTransport returns a transport that keeps enough idle connections for
-// thousands of streams to one host. It uses no HTTP proxy.
+// thousands of streams to one host. Like net/http's own, it honours HTTPS_PROXY.
 func NewTransport() *http.Transport {
 	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
 		TLSHandshakeTimeout: 10 * time.Second,
 		ForceAttemptHTTP2:   true,
