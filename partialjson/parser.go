@@ -201,6 +201,15 @@ func (p *Parser) Snapshot() []byte {
 // extend it, because later text showed an earlier reading to be wrong.
 func (p *Parser) Resets() int { return p.f.resets }
 
+// Tentative reports whether the value so far stands where an illustration might,
+// among words or in another language's fence, so that a later one could replace it.
+func (p *Parser) Tentative() bool {
+	if p.f.live {
+		return p.f.rank < standalone
+	}
+	return p.f.best.rank < standalone
+}
+
 // Fixes returns the first 100 fixes made to the text, in its order. Finding their
 // paths takes a pass over the value, so do not ask after every write.
 func (p *Parser) Fixes() []Fix {

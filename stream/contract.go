@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,6 +22,7 @@ type contract struct {
 	source    json.RawMessage // that schema as written
 	tools     map[string]*schema.Schema
 	toolNames []string
+	forced    []string // the tools of which one must be called, if any
 	check     func(json.RawMessage) error
 }
 
@@ -28,7 +30,7 @@ func newContract(r upstream.Request, o Options, check func(json.RawMessage) erro
 	if o.Attempts < 0 {
 		return nil, errors.New("attempts must be at least 1")
 	}
-	c := &contract{Options: o.withDefaults(), source: r.Schema, check: check}
+	c := &contract{Options: o.withDefaults(), source: r.Schema, forced: r.Forced, check: check}
 	var err error
 	if len(r.Schema) > 0 {
 		if c.schema, err = c.compile(r.Schema); err != nil {
@@ -39,9 +41,6 @@ func newContract(r upstream.Request, o Options, check func(json.RawMessage) erro
 		c.tools = make(map[string]*schema.Schema, len(r.Tools))
 	}
 	for _, tool := range r.Tools {
-		if c.tools[tool.Name] != nil {
-			return nil, fmt.Errorf("two tools are named %q", tool.Name)
-		}
 		if len(tool.Schema) == 0 {
 			tool.Schema = json.RawMessage(`{"type":"object"}`)
 		}
@@ -72,6 +71,8 @@ type outcome struct {
 	fixes    []partialjson.Fix
 	fixCount int
 	reply    upstream.Message
+	wrapped  bool // the model was asked for {"value": …}
+	patched  bool // value is the last one, changed only by a patch
 }
 
 const maxFixes = 100
@@ -148,16 +149,26 @@ func (c *contract) judgeValue(o *outcome, path string, s *schema.Schema, value [
 }
 
 func (c *contract) judgeParts(o *outcome, parts *ordered.Value) []byte {
+	called, answered := len(c.forced) == 0, false
 	for i, part := range parts.Items {
 		path, member, s := "/"+strconv.Itoa(i), "value", c.schema
-		if name := part.Get("name"); name != nil {
+		switch name := part.Get("name"); {
+		case name != nil:
+			called = called || slices.Contains(c.forced, name.Text)
 			if member, s = "arguments", c.tools[name.Text]; s == nil {
 				o.reject(Invalid, path, c.unknownTool(name.Text))
 			}
+		case part.Get(member) == nil:
+			continue
+		case answered:
+			o.reject(Invalid, path, schema.Problem{Message: "there may be only one JSON answer"})
+		default:
+			answered = true
 		}
-		if value := part.Get(member); value != nil {
-			part.Set(member, ordered.Trusted(c.judgeValue(o, path+"/"+member, s, value.JSON())))
-		}
+		part.Set(member, ordered.Trusted(c.judgeValue(o, path+"/"+member, s, part.Get(member).JSON())))
+	}
+	if !called {
+		o.reject(Invalid, "", schema.Problem{Message: "a tool must be called: " + strings.Join(c.forced, " or ")})
 	}
 	return parts.JSON()
 }

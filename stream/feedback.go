@@ -27,7 +27,8 @@ func (g *generation) askAgain(o outcome) {
 	g.request.Model = cmp.Or(g.RepairModel, g.question.Model)
 	if slices.ContainsFunc(o.problems, func(p schema.Problem) bool { return slices.Contains(told, p) }) {
 		// Small models copy an answer that they are shown, whatever is said of it.
-		g.request.System = strings.TrimSpace(g.question.System + "\n\nAn earlier answer was rejected. Avoid its errors:\n" + list(o.problems, maxListed))
+		g.request.System = strings.TrimSpace(g.question.System + "\n\nAn earlier answer was rejected. Avoid its errors:\n" +
+			list(o.problems, maxListed) + wrapperNote(o))
 		return
 	}
 	g.request.Messages = slices.Concat(g.question.Messages, g.feedbackOn(o))
@@ -47,8 +48,15 @@ func (g *generation) feedbackOn(o outcome) []upstream.Message {
 		request = "A path starts with the position of a text or tool call in your answer, from 0. " +
 			"No tool was run. Answer again in full, with every call, corrected."
 	}
-	text := "Your answer has errors:\n" + list(o.problems, maxListed) + request
+	text := "Your answer has errors:\n" + list(o.problems, maxListed) + wrapperNote(o) + request
 	return append(turns, upstream.Message{Role: "user", Text: text})
+}
+
+func wrapperNote(o outcome) string {
+	if !o.wrapped {
+		return ""
+	}
+	return `The answer goes in {"value": ...}, and these errors are about what is inside it.` + "\n"
 }
 
 // patchRequest returns the request for a patch to o.value.

@@ -37,12 +37,12 @@ func newGeneration(c *contract, question upstream.Request, m model, yield func(E
 
 func (g *generation) run(ctx context.Context) {
 	g.attempts = 1
-	o, patched := g.answer(ctx), false
+	o := g.answer(ctx)
 	patchable := g.patchable(o)
 	for o.code != "" && !o.final && g.attempts < g.Attempts && !g.gone {
 		g.attempts++
 		g.emit(Event{Kind: Repair, Attempt: g.attempts, Errors: o.problems})
-		switch patched = patchable; {
+		switch {
 		case g.gone:
 		case patchable:
 			before := len(o.problems)
@@ -56,7 +56,7 @@ func (g *generation) run(ctx context.Context) {
 		}
 	}
 	if o.code == "" {
-		g.finish(g.result(o), patched)
+		g.finish(g.result(o), o.patched)
 	} else if !g.gone {
 		g.yield(Event{}, g.failure(o))
 	}
@@ -79,7 +79,8 @@ func (g *generation) answer(ctx context.Context) outcome {
 	return o
 }
 
-func (g *generation) result(o outcome) *Result {
+// turn returns o.value as the assistant's turn.
+func (g *generation) turn(o outcome) upstream.Message {
 	message := o.reply
 	if message.Calls = nil; g.tools == nil {
 		message.Text = string(o.value)
@@ -94,8 +95,12 @@ func (g *generation) result(o outcome) *Result {
 			}
 		}
 	}
+	return message
+}
+
+func (g *generation) result(o outcome) *Result {
 	return &Result{
-		Value: o.value, Attempts: g.attempts, Usage: g.usage, Message: message,
+		Value: o.value, Attempts: g.attempts, Usage: g.usage, Message: g.turn(o),
 		Fixes: append([]partialjson.Fix{}, o.fixes...), FixCount: o.fixCount,
 	}
 }

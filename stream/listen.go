@@ -60,6 +60,9 @@ func (l *listener) hear(d upstream.Delta) bool {
 	case d.Kind == upstream.Pause:
 		l.flush()
 		l.failFast()
+	case d.Kind == upstream.Begin:
+		l.outcome.wrapped = d.Wrapped
+		l.answer.add(d)
 	case l.measure(d):
 		l.answer.add(d)
 		if l.fresh = true; l.Raw {

@@ -90,3 +90,13 @@ func TestToolsBesideASchema(t *testing.T) {
 		wantDone(t, `[{"type":"text","text":"I have {\"name\":\"Al\"} so far."},`+ping+"]", 1)
 	play(t, r, calling("No JSON here.")).wantFailed(t, stream.NoJSON, 3)
 }
+
+func TestAForcedCallIsRequired(t *testing.T) {
+	for _, choice := range []string{`"required"`, `{"type":"function","function":{"name":"ping"}}`} {
+		r := withTools()
+		r.Body = []byte(`{"tool_choice":` + choice + `}`)
+		s := play(t, r, calling("I will not."), calling("", "a", "ping", "{}"))
+		s.wantDone(t, "["+callPart("a", "ping", "{}")+"]", 2)
+		wantIn(t, s.requests[1], "a tool must be called")
+	}
+}

@@ -27,7 +27,10 @@ func (g *generation) patch(ctx context.Context, last outcome) outcome {
 	reply := g.listen(ctx, g.model, g.patchRequest(last), g.newReading(nil), false)
 	switch reply.code {
 	case "":
-	case Refused, Cancelled, Timeout:
+	case Upstream, Refused, Cancelled, Timeout:
+		if reply.code == Upstream && g.attempts < g.Attempts { // the fault may be this request's alone
+			return last
+		}
 		reply.problems = last.problems
 		return reply
 	default:
@@ -35,24 +38,44 @@ func (g *generation) patch(ctx context.Context, last outcome) outcome {
 	}
 
 	before, said := ordered.Trusted(last.value), ordered.Trusted(reply.value)
-	o := outcome{fixes: slices.Clone(last.fixes), fixCount: last.fixCount, reply: last.reply}
-	after, f := said, faults(last.problems)
-	if operations := operationsIn(said); operations != nil {
+	after, f, o := said, faults(last.problems), reply
+	if operations := operationsIn(said, before); operations != nil {
+		o = outcome{fixes: slices.Clone(last.fixes), fixCount: last.fixCount, reply: last.reply, wrapped: last.wrapped, patched: true}
 		after = before.Clone()
-		for _, op := range operations {
+		for _, op := range operations.Items {
 			if after = f.apply(after, op); after == nil {
 				return last
 			}
 			o.fixed("", []partialjson.Fix{{Kind: "patch_" + op.Get("op").Text, Path: op.Get("path").Text}}, 1)
 		}
-	} else if o = reply; g.tools != nil || len(o.value) < len(last.value)/2 {
+	} else if g.tools != nil || len(o.value) < len(last.value)/2 {
 		return last // a fragment is no whole document, and no document stands for calls
 	}
-	if o.value = after.JSON(); f.loses("", before, after) || !g.withinLimits(o.value) {
+	if o.value = after.JSON(); f.loses("", before, after) || !g.withinLimits(o.value) || g.cutsTooMuch(f, before, after) {
 		return last
 	}
 	g.judge(&o)
+	o.reply = g.turn(o) // what the next request's errors are about
 	return o
+}
+
+// cutsTooMuch reports whether an array that was too long now has room for one more.
+func (c *contract) cutsTooMuch(f faults, before, after *ordered.Value) bool {
+	fuller, blind := after.Clone(), *c
+	var cut []string
+	for _, p := range f {
+		was, is := before.At(ordered.Split(p.Path)...), fuller.At(ordered.Split(p.Path)...)
+		if f.tooLong(p.Path) && is != nil && is.Kind == ordered.Array && len(is.Items) < len(was.Items) && !slices.Contains(cut, p.Path) {
+			is.Items, cut = append(is.Items, was.Items[len(is.Items)]), append(cut, p.Path)
+		}
+	}
+	if cut == nil {
+		return false
+	}
+	o := outcome{value: fuller.JSON()}
+	blind.check = nil // the caller's check sees only real answers
+	blind.judge(&o)
+	return slices.ContainsFunc(cut, func(path string) bool { return !faults(o.problems).tooLong(path) })
 }
 
 func (c *contract) withinLimits(value []byte) bool {
@@ -61,13 +84,13 @@ func (c *contract) withinLimits(value []byte) bool {
 	return err == nil
 }
 
-// operationsIn returns the operations of a reply that is meant as a patch.
-func operationsIn(reply *ordered.Value) []*ordered.Value {
-	if patch := reply.Get("patch"); patch != nil && len(reply.Keys) == 1 {
-		reply = patch
+// operationsIn returns the list of operations, if the reply is meant as a patch to doc.
+func operationsIn(reply, doc *ordered.Value) *ordered.Value {
+	if patch := reply.Get("patch"); patch != nil && (len(reply.Keys) == 1 || doc.Get("patch") == nil) {
+		return patch
 	}
-	if reply.Kind == ordered.Array && len(reply.Items) > 0 && reply.Items[0].Get("op") != nil {
-		return reply.Items
+	if reply.At("0", "op") != nil && doc.At("0", "op") == nil {
+		return reply
 	}
 	return nil
 }

@@ -27,6 +27,17 @@ func (f faults) tooLong(path string) bool {
 	})
 }
 
+// unwanted reports whether the member at path is one that may not be there.
+func (f faults) unwanted(path string) bool {
+	return slices.ContainsFunc(f, func(p schema.Problem) bool {
+		return p.Path == path && slices.Contains([]string{"additionalProperties", "propertyNames", "false"}, p.Keyword)
+	})
+}
+
+func holdsElements(v *ordered.Value) bool {
+	return v.Kind == ordered.Array && len(v.Items) > 0 || slices.ContainsFunc(v.Items, holdsElements)
+}
+
 func parentOf(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
 
 // apply returns doc after one operation of RFC 6902, or nil if that is not allowed.
@@ -76,9 +87,10 @@ func (f faults) apply(doc, operation *ordered.Value) *ordered.Value {
 func (f faults) loses(path string, before, after *ordered.Value) bool {
 	switch {
 	case after == nil:
-		return !f.cover(path)
+		return !f.cover(path) || holdsElements(before) && !f.unwanted(path)
 	case before.Kind != after.Kind:
-		return len(before.Items) > 0 && !f.cover(path)
+		shrinks := after.Kind == ordered.Array && len(after.Items) < len(before.Items)
+		return len(before.Items) > 0 && (!f.cover(path) || holdsElements(before) || shrinks)
 	case before.Kind == ordered.Array && len(after.Items) < len(before.Items):
 		return !f.tooLong(path)
 	}

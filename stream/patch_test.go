@@ -32,6 +32,7 @@ func TestPatchMendsOneValueCheaply(t *testing.T) {
 func TestUsablePatches(t *testing.T) {
 	for name, reply := range map[string]replay.Answer{
 		"fenced":         {Text: "```json\n" + patchOf(mendRow40).Text + "\n```"},
+		"with a remark":  {Text: `{"patch":[` + mendRow40 + `],"note":"Done."}`},
 		"bare list":      {Text: "[" + mendRow40 + "]"},
 		"remove and add": patchOf(`{"op":"remove","path":"/rows/40/email"}`, strings.Replace(mendRow40, "replace", "add", 1)),
 		"whole document": {Text: table(60)},
@@ -86,4 +87,43 @@ func TestPatchDropsRowsOnlyFromAListThatIsTooLong(t *testing.T) {
 	r = withSchema(`{"properties":{"rows":{"contains":{"const":0}}}}`)
 	r.Attempts = 2
 	play(t, r, replay.Answer{Text: table(60)}, patchOf(`{"op":"replace","path":"/rows","value":[0]}`)).wantFailed(t, stream.Invalid, 2)
+}
+
+func TestPatchesThatThrowRowsAway(t *testing.T) {
+	rows := strings.TrimSuffix(strings.TrimPrefix(table(60), `{"rows":`), `,"note":"end"}`)
+	for name, c := range map[string]struct{ schema, answer, operation string }{
+		"root of the wrong type": {tableSchema, rows, `{"op":"replace","path":"","value":{"rows":[]}}`},
+		"list of the wrong type": {tableSchema, `{"rows":{"all":` + rows + `}}`, `{"op":"replace","path":"/rows","value":[]}`},
+		"list in error removed":  {`{"properties":{"rows":{"minItems":99}}}`, table(60), `{"op":"remove","path":"/rows"}`},
+		"more than it must":      {`{"properties":{"rows":{"maxItems":59}}}`, table(60), `{"op":"replace","path":"/rows","value":[]}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := withSchema(c.schema)
+			r.Attempts = 2
+			play(t, r, replay.Answer{Text: c.answer}, patchOf(c.operation)).wantFailed(t, stream.Invalid, 2)
+		})
+	}
+}
+
+func TestAWholeDocumentInReplyIsANewAnswer(t *testing.T) {
+	changed := strings.Replace(table(60), "p3@", "other@", 1)
+	s := play(t, withSchema(tableSchema), replay.Answer{Text: table(60, 40)}, replay.Answer{Text: changed})
+	s.wantDone(t, changed, 2)
+	if last := s.notices[len(s.notices)-1]; last.Kind != stream.Reset {
+		t.Errorf("a shown row changed after %+v", last)
+	}
+}
+
+func TestTheNextRequestShowsThePatchedAnswer(t *testing.T) {
+	stillWrong := patchOf(`{"op":"replace","path":"/rows/40/email","value":"nope"}`)
+	s := play(t, withSchema(tableSchema), replay.Answer{Text: table(60, 40)}, stillWrong, replay.Answer{Text: table(60)})
+	wantIn(t, s.requests[2], "nope")
+}
+
+func TestAnUpstreamErrorOnTheLastPatchReachesTheCaller(t *testing.T) {
+	r := withSchema(tableSchema)
+	r.Attempts = 2
+	s := play(t, r, replay.Answer{Text: table(60, 40)}, replay.Answer{Status: 401, Error: "key revoked"})
+	s.wantFailed(t, stream.Upstream, 2)
+	wantIn(t, s.failure.Message, "key revoked")
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/partialjson"
@@ -95,8 +96,8 @@ func (r *reading) violation() *schema.Problem {
 	if problem == nil || r.excused {
 		return nil
 	}
-	// A value amid prose may be an illustration, and a closed one may yet go on.
-	if r.excused = r.closed() || r.has("prose") && !r.has("fence"); r.excused {
+	// A value after prose may be a draft, and a closed one may yet go on.
+	if r.excused = r.parser.Tentative() || r.closed() || r.has("prose") && !r.has("fence"); r.excused {
 		return nil
 	}
 	return problem
@@ -110,16 +111,10 @@ func (r *reading) close(o *outcome, path string) []byte {
 	var syntax *partialjson.SyntaxError
 	switch {
 	case err == nil:
-		o.fixed(path, r.parser.Fixes(), r.parser.FixCount())
-		if r.wrapped {
-			if v := ordered.Trusted(r.parser.Snapshot()); len(v.Keys) == 1 && v.Get("value") != nil {
-				return v.Items[0].JSON()
-			}
-		}
-		return r.parser.Snapshot()
+		return r.unwrap(o, path)
 	case errors.As(err, &syntax):
 		message := fmt.Sprintf("invalid JSON at line %d, column %d: %s", syntax.Line, syntax.Column, syntax.Reason)
-		o.reject(Malformed, path, schema.Problem{Path: syntax.Pointer, Message: message})
+		o.reject(Malformed, path, schema.Problem{Path: r.inside(syntax.Pointer), Message: message})
 	case errors.Is(err, partialjson.ErrTruncated):
 		o.reject(Truncated, path, schema.Problem{Message: "the JSON is not complete"})
 	case errors.Is(err, partialjson.ErrNoJSON):
@@ -129,4 +124,32 @@ func (r *reading) close(o *outcome, path string) []byte {
 	}
 	o.err = err
 	return nil
+}
+
+// unwrap returns the parser's final value, less the wrapper if it has one.
+func (r *reading) unwrap(o *outcome, path string) []byte {
+	fixes := r.parser.Fixes()
+	for i := range fixes {
+		fixes[i].Path = r.inside(fixes[i].Path)
+	}
+	o.fixed(path, fixes, r.parser.FixCount())
+	if !r.wrapped {
+		return r.parser.Snapshot()
+	}
+	switch v := ordered.Trusted(r.parser.Snapshot()); {
+	case v.Get("value") == nil:
+		return r.parser.Snapshot()
+	case len(v.Keys) == 1:
+		return v.Items[0].JSON()
+	}
+	o.reject(Invalid, path, schema.Problem{Message: `nothing may stand beside "value"`})
+	return nil
+}
+
+// inside returns a pointer of the parser's as one into the value.
+func (r *reading) inside(pointer string) string {
+	if r.wrapped && strings.HasPrefix(pointer+"/", "/value/") {
+		return pointer[len("/value"):]
+	}
+	return pointer
 }

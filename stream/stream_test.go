@@ -145,6 +145,7 @@ func TestFailFast(t *testing.T) {
 	for name, text := range map[string]string{
 		"coercible":    `{"age":"36","name":"Ada","email":"ada@example.org"}`,
 		"illustration": `Filling in {"email": "...", "name": "..."} gives:` + "\n" + goodContact,
+		"other fence":  "```js\n{\"email\": \"...\", \"name\": \"...\"}\n```\n" + goodContact,
 		"closed early": `{"name":"Ada"}, "email":"ada@example.org"}`,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -192,6 +193,27 @@ func TestRootThatIsNotAnObject(t *testing.T) {
 	}
 }
 
+func TestTheWrapperStaysHidden(t *testing.T) {
+	c, script := client(t, replay.Answer{Text: `{"value":[1],"note":"x"}`}, replay.Answer{Text: `{"value":[1,"2",]}`})
+	c.Upstream.Schemas = "json_object"
+	s := watch(t, c.Stream(t.Context(), stream.Request{Model: "m", Prompt: "Go.", Schema: []byte(`{"items":{"type":"integer"}}`)}))
+	s.wantDone(t, "[1,2]", 2)
+	wantIn(t, string(script.Requests()[1]), "inside it")
+	if fixes := s.result.Fixes; fixes[0].Path != "" || fixes[1].Path != "/1" {
+		t.Errorf("fixes %v", fixes)
+	}
+}
+
+func TestPrefill(t *testing.T) {
+	c, script := client(t, replay.Answer{Text: badContact[1:]}, replay.Answer{Text: goodContact})
+	body := `{"model":"m","messages":[{"role":"user","content":"Go."},{"role":"assistant","content":"{","prefix":true}]}`
+	s := watch(t, c.Stream(t.Context(), stream.Request{Body: []byte(body), Schema: []byte(contactSchema)}))
+	s.wantDone(t, goodContact, 2)
+	if repair := string(script.Requests()[1]); s.notices[0].Errors[0].Path != "/email" || strings.Count(repair, `"assistant"`) != 1 {
+		t.Errorf("errors %v, then %s", s.notices[0].Errors, repair)
+	}
+}
+
 func TestStopping(t *testing.T) {
 	hang := replay.Answer{Text: `{"name":"A`, Finish: "hang"}
 	r := stream.Request{Model: "m", Prompt: "Go."}
@@ -231,6 +253,7 @@ func TestBadRequests(t *testing.T) {
 		"too large": {Schema: []byte(contactSchema), Options: stream.Options{Limits: stream.Limits{Schema: 10}}},
 		"schema":    {Schema: []byte(`{"type":"strng"}`)},
 		"two tools": {Tools: []upstream.Tool{{Name: "a"}, {Name: "a"}}},
+		"use tools": {Body: []byte(`{"functions":[{"name":"f"}]}`)},
 		"n ":        {Body: []byte(`{"n":2}`)},
 	} {
 		r.Model, r.Prompt = "m", "Go."

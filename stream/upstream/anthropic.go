@@ -16,7 +16,9 @@ const defaultMaxTokens = 8192
 // anthropic is the dialect of Anthropic's Messages API.
 type anthropic struct{}
 
-func (anthropic) traits() traits { return traits{path: "/messages", closedObjects: true} }
+func (anthropic) traits() traits {
+	return traits{path: "/messages", continues: true, closedObjects: true}
+}
 
 func (anthropic) authorize(h http.Header, key string) {
 	h.Set("Anthropic-Version", "2023-06-01")

@@ -39,6 +39,7 @@ func (u *Upstream) Call(ctx context.Context, r Request, retries *int, yield func
 	wait := backoff{next: cmp.Or(u.Backoff, 250*time.Millisecond)}
 	for {
 		a := &answer{yield: yield}
+		a.text.text = []byte(l.prefill)
 		reply := u.exchange(ctx, endpoint, l, a)
 		usage.Add(reply.Usage)
 		reply.Usage = usage

@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,7 +34,38 @@ func (u *Upstream) Inspect(r Request) (Request, error) {
 	if len(r.Tools) == 0 {
 		r.Tools = toolsOf(d, body)
 	}
+	r.Forced = forced(body, r.Tools)
 	return r, nil
+}
+
+// forced lists the tools of which body's tool_choice demands a call.
+func forced(body *ordered.Value, tools []Tool) (names []string) {
+	choice := body.Get("tool_choice")
+	named := cmp.Or(str(choice, "name"), str(choice.Get("function"), "name"))
+	// A tool that the vendor runs would meet a demand for any, unseen.
+	all := (str(choice) == "required" || str(choice, "type") == "any") && len(tools) == len(elements(body.Get("tools")))
+	for _, tool := range tools {
+		if all || tool.Name == named {
+			names = append(names, tool.Name)
+		}
+	}
+	return names
+}
+
+// prefill returns the start of the answer, if body's last turn is one for the model to go on from.
+func prefill(d dialect, body *ordered.Value) (text string) {
+	turns := elements(body.Get("messages"))
+	if len(turns) == 0 {
+		return ""
+	}
+	last := turns[len(turns)-1]
+	if str(last, "role") != "assistant" || !d.traits().continues && !boolean(true).Equal(last.Get("prefix")) {
+		return ""
+	}
+	for _, block := range elements(last.Get("content")) {
+		text += str(block, "text")
+	}
+	return cmp.Or(text, str(last, "content"))
 }
 
 // compose lays r's fields over its Body, and checks the result.
@@ -61,6 +93,9 @@ func compose(d dialect, r Request) (*ordered.Value, error) {
 	if err := d.check(body, len(messages) > 0); err != nil {
 		return nil, err
 	}
+	if turns := body.Get("messages"); len(messages) > 0 && messages[0].Role == "assistant" && prefill(d, body) != "" {
+		turns.Items = turns.Items[:len(turns.Items)-1] // the answer that follows holds it
+	}
 	d.addTurns(body, messages)
 	if r.System != "" {
 		d.addSystem(body, r.System)
@@ -83,6 +118,9 @@ func parseBody(text []byte) (*ordered.Value, error) {
 		if count, _ := strconv.ParseFloat(n.Text, 64); count != 1 {
 			return nil, errors.New("n must be 1: a stream carries one answer")
 		}
+	}
+	if given(body.Get("functions")) {
+		return nil, errors.New("functions is not supported: use tools")
 	}
 	if tools := body.Get("tools"); given(tools) && tools.Kind != ordered.Array {
 		return nil, errors.New("tools must be a list")

@@ -38,6 +38,7 @@ type dialect interface {
 type traits struct {
 	path          string // beneath the base URL
 	jsonMode      bool   // there is a response format json_object
+	continues     bool   // the model goes on from a last turn that is its own
 	closedObjects bool   // a response schema must forbid additional properties
 }
 

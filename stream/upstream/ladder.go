@@ -33,6 +33,7 @@ type ladder struct {
 	request Request
 
 	model     string
+	prefill   string // the start of the answer, which the vendor does not repeat
 	shape     key    // names the request's schemas, in memory
 	feature   string // the type of the response format as written; empty if it asks for no JSON
 	hasTools  bool
@@ -51,7 +52,7 @@ func (u *Upstream) newLadder(r Request) (*ladder, error) {
 		return nil, err
 	}
 	format := d.format(body)
-	l := &ladder{dialect: d, memory: &u.memory, request: r, model: str(body, "model"), hasTools: len(toolsOf(d, body)) > 0}
+	l := &ladder{dialect: d, memory: &u.memory, request: r, model: str(body, "model"), prefill: prefill(d, body), hasTools: len(toolsOf(d, body)) > 0}
 	if given(format.Get("schema")) || str(format, "type") == "json_object" {
 		l.feature = str(format, "type")
 	}

@@ -15,6 +15,9 @@ type Request struct {
 	Schema   json.RawMessage // the JSON Schema of the answer; replaces Body's
 	Tools    []Tool          // replace Body's
 	NoTools  bool            // offers the model no tools, whatever Body and Tools say
+
+	// Forced, which [Upstream.Inspect] sets, names the tools of which Body's tool_choice demands a call.
+	Forced []string
 }
 
 // A Message is one turn of a conversation.
