@@ -70,7 +70,7 @@ func (g *generation) answer(ctx context.Context) outcome {
 	}
 	m := g.model
 	if g.attempts == 1 && g.draft != "" {
-		m = recite(strings.NewReader(g.draft))
+		m = recite(strings.NewReader(g.draft), len(g.draft))
 	}
 	o := g.listen(ctx, m, g.request, a, true)
 	if o.code == "" {

@@ -20,15 +20,15 @@ func Parse(text io.Reader, schema json.RawMessage, o Options) iter.Seq2[Event, e
 		return only[Event](err)
 	}
 	return func(yield func(Event, error) bool) {
-		newGeneration(terms, question, recite(text), yield).run(context.Background())
+		newGeneration(terms, question, recite(text, 32<<10), yield).run(context.Background())
 	}
 }
 
-// recite returns a model that answers with text.
-func recite(text io.Reader) model {
+// recite returns a model that answers with text, in pieces of up to size bytes.
+func recite(text io.Reader, size int) model {
 	return func(_ context.Context, _ upstream.Request, _ *int, yield func(upstream.Delta) bool) (upstream.Reply, error) {
 		reply := upstream.Reply{Message: upstream.Message{Role: "assistant"}, Finish: upstream.Stop}
-		buffer := make([]byte, 32<<10)
+		buffer := make([]byte, size)
 		for {
 			n, err := text.Read(buffer)
 			if n > 0 && (!yield(upstream.Delta{Kind: upstream.Text, Text: buffer[:n]}) || !yield(upstream.Delta{Kind: upstream.Pause})) {

@@ -38,6 +38,7 @@ type part struct {
 const (
 	textHead, textMember = `{"type":"text"`, `,"text":`
 	jsonHead, jsonMember = `{"type":"json"`, `,"value":`
+	noArguments          = "{}" // what a call without any text means
 )
 
 func (a *parts) add(d upstream.Delta) {
@@ -134,6 +135,9 @@ func (a *parts) update() (text []byte, kept int, reset bool) {
 		if !followed || !p.ended(a.list[a.current+1]) {
 			break
 		}
+		if p.prose == nil && !p.written {
+			a.text = append(a.text, p.member+noArguments...)
+		}
 		if a.body > 0 {
 			a.text = append(a.text, p.closers()...)
 		}
@@ -203,7 +207,7 @@ func (a *parts) finish(o *outcome) {
 		switch member := p.member[len(`,"`) : len(p.member)-len(`":`)]; {
 		case p.json == nil:
 		case !p.written:
-			body = []byte("{}")
+			body = []byte(noArguments)
 		default:
 			body = p.json.close(o, "/"+strconv.Itoa(count)+"/"+member)
 		}

@@ -100,3 +100,17 @@ func TestAForcedCallIsRequired(t *testing.T) {
 		wantIn(t, s.requests[1], "a tool must be called")
 	}
 }
+
+func TestACallWithoutArgumentsHoldsUpNoOther(t *testing.T) {
+	s := play(t, withTools(), calling("", "a", "ping", "", "b", "save", goodContact))
+	want := "[" + callPart("a", "ping", "{}") + "," + callPart("b", "save", goodContact) + "]"
+	if s.wantDone(t, want, 1); s.partials[len(s.partials)-1] != want {
+		t.Errorf("the last partial is %s", s.partials[len(s.partials)-1])
+	}
+}
+
+func TestALongDraftKeepsItsCharacters(t *testing.T) {
+	r := withTools()
+	r.Draft = "a" + strings.Repeat("é", 20_000)
+	play(t, r, calling("")).wantDone(t, `[{"type":"text","text":"`+r.Draft+`"}]`, 1)
+}

@@ -87,7 +87,8 @@ func (f faults) apply(doc, operation *ordered.Value) *ordered.Value {
 func (f faults) loses(path string, before, after *ordered.Value) bool {
 	switch {
 	case after == nil:
-		return !f.cover(path) || holdsElements(before) && !f.unwanted(path)
+		ofSchema := slices.DeleteFunc(slices.Clone(f), func(p schema.Problem) bool { return p.Keyword == "" }) // a check blames no member
+		return !ofSchema.cover(path) || holdsElements(before) && !f.unwanted(path)
 	case before.Kind != after.Kind:
 		shrinks := after.Kind == ordered.Array && len(after.Items) < len(before.Items)
 		return len(before.Items) > 0 && (!f.cover(path) || holdsElements(before) || shrinks)

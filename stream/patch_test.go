@@ -1,6 +1,8 @@
 package stream_test
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -126,4 +128,16 @@ func TestAnUpstreamErrorOnTheLastPatchReachesTheCaller(t *testing.T) {
 	s := play(t, r, replay.Answer{Text: table(60, 40)}, replay.Answer{Status: 401, Error: "key revoked"})
 	s.wantFailed(t, stream.Upstream, 2)
 	wantIn(t, s.failure.Message, "key revoked")
+}
+
+func TestAFailedCheckLetsAPatchDropNothing(t *testing.T) {
+	r := stream.Request{Options: stream.Options{Attempts: 2}, Check: func(value json.RawMessage) error {
+		if strings.Contains(string(value), " at ") {
+			return errors.New("an address is wrong")
+		}
+		return nil
+	}}
+	first := replay.Answer{Text: table(60, 40)}
+	play(t, r, first, patchOf(mendRow40)).wantDone(t, table(60), 2)
+	play(t, r, first, patchOf(mendRow40, `{"op":"remove","path":"/note"}`)).wantFailed(t, stream.Invalid, 2)
 }

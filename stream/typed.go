@@ -36,9 +36,8 @@ func Of[T any](ctx context.Context, c Client, r Request, check func(T) error) it
 		var partial bind.Value[T]
 		var result T
 		request := r
-		request.Check = func(value json.RawMessage) error {
-			result = *new(T)
-			err := json.Unmarshal(value, &result)
+		request.Check = func(value json.RawMessage) (err error) {
+			result, err = bind.Unmarshal[T](value)
 			if err == nil && r.Check != nil {
 				err = r.Check(value)
 			}

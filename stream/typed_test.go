@@ -45,3 +45,16 @@ func TestOf(t *testing.T) {
 	wantIn(t, string(requests[0]), `"properties":{"items":`)
 	wantIn(t, string(requests[2]), "count must be the number of items")
 }
+
+func TestOfReadsEverySpellingOfAnInteger(t *testing.T) {
+	c, _ := client(t, replay.Answer{Text: `[3.0, 1e3, "2.0"]`})
+	var result []int
+	for e, err := range stream.Of[[]int](t.Context(), c, stream.Request{Model: "m", Prompt: "Go."}, nil) {
+		if result = e.Value; err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !reflect.DeepEqual(result, []int{3, 1000, 2}) {
+		t.Errorf("got %v", result)
+	}
+}

@@ -154,11 +154,17 @@ func digits(t reflect.Type) string {
 	return ""
 }
 
+// cutPattern finds a tag that the library would silently split inside a {2,3}.
+var cutPattern = regexp.MustCompile(`pattern=[^,]*\{\d+,`)
+
 // object derives a struct from a flat one with the fields that encoding/json sees.
 func (d *deriver) object(t reflect.Type) *jsonschema.Schema {
 	fields := visible(t)
 	flat := make([]reflect.StructField, len(fields))
 	for i, f := range fields {
+		if cutPattern.MatchString(f.Tag.Get("jsonschema")) {
+			panic("a comma ends the pattern of field " + f.Name + `; write it as \\,`)
+		}
 		tag := fmt.Sprintf("json:%q %s", "F"+strconv.Itoa(i)+","+f.options, f.Tag)
 		flat[i] = reflect.StructField{Name: "F" + strconv.Itoa(i), Type: f.Type, Tag: reflect.StructTag(tag)}
 	}

@@ -75,3 +75,17 @@ func TestFor(t *testing.T) {
 		t.Errorf("error %v", err)
 	}
 }
+
+func TestForRefusesAPatternCutByAComma(t *testing.T) {
+	if _, err := For[struct {
+		Code string `jsonschema:"pattern=^[0-9]{2,3}$"`
+	}](); err == nil {
+		t.Error("no error")
+	}
+	doc, err := For[struct {
+		Code string `jsonschema:"pattern=^[0-9]{2\\,3}$"`
+	}]()
+	if err != nil || !strings.Contains(string(doc), "{2,3}$") {
+		t.Errorf("got %s, %v", doc, err)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
@@ -151,3 +152,8 @@ func (d Default) check(*Task) error {
 func (d Default) try(_ context.Context, r *rescue) {
 	r.fallBack("default", ordered.Trusted(d.Value).JSON())
 }
+
+var reasoning = regexp.MustCompile(`(?is)^.*</(?:think|thinking|thought)>`)
+
+// afterReasoning leaves out a reasoning block, also one that the prompt had opened.
+func afterReasoning(answer string) string { return reasoning.ReplaceAllString(answer, "") }

@@ -21,7 +21,7 @@ type Rules struct {
 	Fields []Rule
 }
 
-// A Rule finds one member: the pattern's first group, or without one its whole
+// A Rule finds one member: the pattern's first group that matched, or without one its whole
 // match. Where the schema wants a list, every match is an element.
 type Rule struct {
 	Name    string
@@ -29,10 +29,10 @@ type Rule struct {
 }
 
 // Labelled returns a rule that reads a line such as "Label: value", in any letter
-// case, also as an item of a list or with the label in bold.
+// case, also as an item of a list or in bold.
 func Labelled(name, label string) Rule {
 	return Rule{name, regexp.MustCompile(`(?im)^[ \t]*(?:[-*•][ \t]+|\d+[.)][ \t]+)?(?:\*\*)?` + regexp.QuoteMeta(label) +
-		`(?:\*\*)?[ \t]*[:：](?:\*\*)?(.*)$`)}
+		`(?:\*\*)?[ \t]*[:：](?:\*\*)?[ \t]*(?:\*\*([^*\n]+)\*\*[ \t]*|(.*))$`)}
 }
 
 func (x Rules) check(t *Task) error {
@@ -71,7 +71,10 @@ func (x Rules) texts(r *rescue) []string {
 	if r.failure.Code == stream.Refused {
 		return nil
 	}
-	texts := slices.Clone(r.answers)
+	var texts []string
+	for _, answer := range r.answers {
+		texts = append(texts, afterReasoning(answer))
+	}
 	stoppedShort := !answered(r.failure.Code) || r.request.FailFast && r.failure.Code == stream.Invalid
 	if n := len(texts) - 1; n >= 0 && stoppedShort { // "Age: 3" may be the start of "Age: 36"
 		texts[n] = texts[n][:strings.LastIndexByte(texts[n], '\n')+1]
@@ -85,7 +88,7 @@ func (x Rules) read(text string, s shapes) (object *ordered.Value, ambiguous boo
 	for _, rule := range x.Fields {
 		var found []*ordered.Value
 		for _, match := range rule.Pattern.FindAllStringSubmatch(text, -1) {
-			if words := strings.TrimSpace(match[min(1, len(match)-1)]); words != "" {
+			if words := strings.TrimSpace(cmp.Or(match[min(1, len(match)-1):]...)); words != "" {
 				found = append(found, ordered.Str(words))
 			}
 		}

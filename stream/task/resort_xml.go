@@ -51,7 +51,7 @@ func (XML) try(ctx context.Context, r *rescue) {
 	if r.mayAsk = err == nil && reply.Finish == upstream.Stop; !r.mayAsk {
 		return
 	}
-	value, err := readXML(reply.Text, ordered.Trusted(r.task.Schema), cmp.Or(limits.Depth, partialjson.DefaultMaxDepth))
+	value, err := readXML(afterReasoning(reply.Text), ordered.Trusted(r.task.Schema), cmp.Or(limits.Depth, partialjson.DefaultMaxDepth))
 	if err == nil {
 		// XML has only text, so its numbers and booleans always need coercion.
 		r.accept("xml", &stream.Result{Value: value.JSON()}, stream.Options{Limits: limits})

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/streamproxy/streamproxy/internal/bind"
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream/schema"
 	"github.com/streamproxy/streamproxy/stream/upstream"
@@ -31,8 +32,7 @@ func Func[A, R any](name, description string, fn func(context.Context, A) (R, er
 		declaration: upstream.Tool{Name: name, Description: description, Schema: parameters},
 		err:         err,
 		bind: func(text []byte) (func(context.Context) (any, error), error) {
-			var arguments A
-			err := json.Unmarshal(text, &arguments)
+			arguments, err := bind.Unmarshal[A](text)
 			return func(ctx context.Context) (any, error) { return fn(ctx, arguments) }, err
 		},
 	}
