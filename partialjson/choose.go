@@ -38,6 +38,7 @@ type verdict struct {
 	ok      bool // still holds a value of that rank, and nothing contradicts it
 	err     error
 	repeats bool
+	endLine int // the line in which more text follows the value, or -1
 }
 
 func (c *chooser) restart() {

@@ -175,17 +175,25 @@ func (f *finder) reject(err error) {
 
 var textEnd = lexeme{kind: edge}
 
+const twoValues = "the text holds more than one JSON value"
+
 // settle offers as the answer the closed candidate, after which next stands.
 func (f *finder) settle(next lexeme) {
 	rank, broke := f.finalRank(next), f.broke
 	switch {
 	case rank == unranked:
+		if f.lead == leadNothing && next.is('[') { // as likely the first of two lists
+			f.object(inSentence, f.position, twoValues)
+		}
 		f.drop()
 	case f.outranks(rank):
 		if f.best.ok {
 			f.skipped(fixProse) // which is what the earlier value has become
 		}
 		f.take(rank, &f.mender)
+		if f.best.endLine = f.line; broke {
+			f.best.endLine = -1
+		}
 		f.loose = 0
 		f.leave()
 	case f.best.ok && bytes.Equal(f.out, f.still):
@@ -193,8 +201,8 @@ func (f *finder) settle(next lexeme) {
 		f.withdraw(&f.mender)
 		f.leave()
 	default:
-		if rank == f.best.rank || f.best.ok && mayCorrect(f.out, f.still) {
-			f.object(f.best.rank, f.from, "the text holds more than one JSON value")
+		if rank == f.best.rank || f.best.ok && (f.from.line == f.best.endLine || mayCorrect(f.out, f.still)) {
+			f.object(f.best.rank, f.from, twoValues)
 		}
 		f.drop()
 	}

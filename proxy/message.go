@@ -79,7 +79,7 @@ func (s *socket) open(m *message) *refusal {
 }
 
 func (s *socket) obeyStart(m *message, o options) *refusal {
-	if (m.Task == "") == (m.Request == nil) {
+	if (m.Task == "") == (m.Request == nil || string(m.Request) == "null") {
 		return badRequest("start takes either a request or a task")
 	}
 	if o.detach {

@@ -166,6 +166,9 @@ func (c *contract) judgeParts(o *outcome, parts *ordered.Value) []byte {
 			answered = true
 		}
 		part.Set(member, ordered.Trusted(c.judgeValue(o, path+"/"+member, s, part.Get(member).JSON())))
+		if arguments := part.Get("arguments"); arguments != nil && arguments.Kind != ordered.Object && o.code == "" {
+			o.reject(Invalid, path, schema.Problem{Path: "/arguments", Message: "must be an object"})
+		}
 	}
 	if !called {
 		o.reject(Invalid, "", schema.Problem{Message: "a tool must be called: " + strings.Join(c.forced, " or ")})

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/partialjson"
 	"github.com/streamproxy/streamproxy/stream/schema"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
@@ -193,9 +194,23 @@ func (a *parts) index(i int) int {
 
 func (p *part) blank() bool { return p.prose != nil && !p.written }
 
+// dropReasoning removes from ended text a reasoning block that the prompt had opened.
+func (p *part) dropReasoning() bool {
+	reasoning, rest, found := bytes.Cut(p.prose, []byte("</think>"))
+	if !found || bytes.Contains(reasoning, []byte("<think>")) {
+		return false
+	}
+	rest = bytes.TrimSpace(ordered.AppendUnescaped(nil, rest))
+	p.prose, p.written = ordered.AppendEscaped([]byte{'"'}, rest), len(rest) > 0
+	return p.json == nil // or else its parser reports it
+}
+
 func (a *parts) finish(o *outcome) {
 	var value []byte
 	count := 0
+	if len(a.list) > 0 && a.list[0].dropReasoning() {
+		o.fixed("", []partialjson.Fix{{Kind: "reasoning"}}, 1)
+	}
 	for _, p := range a.list {
 		if p.blank() {
 			continue

@@ -114,3 +114,14 @@ func TestALongDraftKeepsItsCharacters(t *testing.T) {
 	r.Draft = "a" + strings.Repeat("é", 20_000)
 	play(t, r, calling("")).wantDone(t, `[{"type":"text","text":"`+r.Draft+`"}]`, 1)
 }
+
+func TestReasoningThatThePromptOpenedIsNoPart(t *testing.T) {
+	ping := callPart("a", "ping", "{}")
+	play(t, withTools(), calling("Hm.</think>\nHello", "a", "ping", "{}")).wantDone(t, `[{"type":"text","text":"Hello"},`+ping+"]", 1)
+	play(t, withTools(), calling("Hm.</think>\n", "a", "ping", "{}")).wantDone(t, "["+ping+"]", 1)
+}
+
+func TestArgumentsAreAnObjectWhateverTheSchema(t *testing.T) {
+	r := stream.Request{Tools: []upstream.Tool{{Name: "run", Schema: []byte(`{}`)}}}
+	play(t, r, calling("", "a", "run", `"ls"`)).wantFailed(t, stream.Invalid, 3)
+}

@@ -18,7 +18,7 @@ const minPatched = 2 << 10
 func (g *generation) patchable(o outcome) bool {
 	outside := func(p schema.Problem) bool { return g.tools != nil && strings.Count(p.Path, "/") < 3 }
 	return o.code == Invalid && len(o.value) > minPatched && len(o.problems) < schema.MaxProblems &&
-		!slices.ContainsFunc(o.problems, outside)
+		!slices.ContainsFunc(o.problems, outside) && !faults(o.problems).misplaceRows(ordered.Trusted(o.value))
 }
 
 // patch asks the model to mend last.value. If its reply is unusable, the outcome

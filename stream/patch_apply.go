@@ -27,10 +27,12 @@ func (f faults) tooLong(path string) bool {
 	})
 }
 
-// unwanted reports whether the member at path is one that may not be there.
-func (f faults) unwanted(path string) bool {
+// misplaceRows reports whether a value in error holds array elements and has to go,
+// or change its type. A patch could only mend that by dropping or repeating them.
+func (f faults) misplaceRows(doc *ordered.Value) bool {
 	return slices.ContainsFunc(f, func(p schema.Problem) bool {
-		return p.Path == path && slices.Contains([]string{"additionalProperties", "propertyNames", "false"}, p.Keyword)
+		value := doc.At(ordered.Split(p.Path)...)
+		return slices.Contains([]string{"type", "additionalProperties", "propertyNames", "false"}, p.Keyword) && value != nil && holdsElements(value)
 	})
 }
 
@@ -88,9 +90,9 @@ func (f faults) loses(path string, before, after *ordered.Value) bool {
 	switch {
 	case after == nil:
 		ofSchema := slices.DeleteFunc(slices.Clone(f), func(p schema.Problem) bool { return p.Keyword == "" }) // a check blames no member
-		return !ofSchema.cover(path) || holdsElements(before) && !f.unwanted(path)
+		return !ofSchema.cover(path) || holdsElements(before)
 	case before.Kind != after.Kind:
-		shrinks := after.Kind == ordered.Array && len(after.Items) < len(before.Items)
+		shrinks := after.Kind == ordered.Null || after.Kind == ordered.Array && len(after.Items) < len(before.Items)
 		return len(before.Items) > 0 && (!f.cover(path) || holdsElements(before) || shrinks)
 	case before.Kind == ordered.Array && len(after.Items) < len(before.Items):
 		return !f.tooLong(path)

@@ -92,12 +92,10 @@ func TestPatchDropsRowsOnlyFromAListThatIsTooLong(t *testing.T) {
 }
 
 func TestPatchesThatThrowRowsAway(t *testing.T) {
-	rows := strings.TrimSuffix(strings.TrimPrefix(table(60), `{"rows":`), `,"note":"end"}`)
 	for name, c := range map[string]struct{ schema, answer, operation string }{
-		"root of the wrong type": {tableSchema, rows, `{"op":"replace","path":"","value":{"rows":[]}}`},
-		"list of the wrong type": {tableSchema, `{"rows":{"all":` + rows + `}}`, `{"op":"replace","path":"/rows","value":[]}`},
-		"list in error removed":  {`{"properties":{"rows":{"minItems":99}}}`, table(60), `{"op":"remove","path":"/rows"}`},
-		"more than it must":      {`{"properties":{"rows":{"maxItems":59}}}`, table(60), `{"op":"replace","path":"/rows","value":[]}`},
+		"row made null":         {`{"properties":{"rows":{"items":{"not":{"const":{"name":"Person 1","email":"p1@example.org"}}}}}}`, table(60), `{"op":"replace","path":"/rows/1","value":null}`},
+		"list in error removed": {`{"properties":{"rows":{"minItems":99}}}`, table(60), `{"op":"remove","path":"/rows"}`},
+		"more than it must":     {`{"properties":{"rows":{"maxItems":59}}}`, table(60), `{"op":"replace","path":"/rows","value":[]}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := withSchema(c.schema)
@@ -140,4 +138,15 @@ func TestAFailedCheckLetsAPatchDropNothing(t *testing.T) {
 	first := replay.Answer{Text: table(60, 40)}
 	play(t, r, first, patchOf(mendRow40)).wantDone(t, table(60), 2)
 	play(t, r, first, patchOf(mendRow40, `{"op":"remove","path":"/note"}`)).wantFailed(t, stream.Invalid, 2)
+}
+
+func TestMisplacedRowsGetANewAnswerAtOnce(t *testing.T) {
+	rows := strings.TrimSuffix(strings.TrimPrefix(table(60), `{"rows":`), `,"note":"end"}`)
+	closed := strings.Replace(tableSchema, `"properties"`, `"additionalProperties":false,"properties"`, 1)
+	for _, answer := range []string{rows, `{"rows":{"all":` + rows + `}}`, `{"Rows":` + rows + `}`} {
+		s := play(t, withSchema(closed), replay.Answer{Text: answer}, replay.Answer{Text: table(60)})
+		if s.wantDone(t, table(60), 2); strings.Contains(s.requests[1], "patch") {
+			t.Errorf("a patch was asked for after %.20s", answer)
+		}
+	}
 }

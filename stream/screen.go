@@ -16,7 +16,12 @@ type screen struct {
 	// They take its place once they are as long as enough.
 	reason string
 	enough int
+	resets int
 }
+
+// Each reset costs a reader the whole value again. After this many, the value has
+// to double between them, which keeps the total linear.
+const freeResets = 8
 
 // The reasons for a reset.
 const (
@@ -34,6 +39,9 @@ func (s *screen) show(text []byte, kept int, reset bool) {
 	shown := len(s.doc.Tape())
 	if s.reason == "" && (reset || len(text) == 0) {
 		s.reason, s.enough = reasonText, 0
+		if s.resets++; s.resets > freeResets {
+			s.enough = 2 * shown
+		}
 	}
 	if s.reason != "" {
 		if len(text) < max(s.enough, 1) {

@@ -165,6 +165,14 @@ func TestResetIsAnnounced(t *testing.T) {
 	}
 }
 
+func TestResetsAreBounded(t *testing.T) {
+	text := strings.Repeat(`{"a":1}</think>{"b":1}</think>`, 100) + goodContact
+	s := watch(t, stream.Parse(iotest.OneByteReader(strings.NewReader(text)), nil, stream.Options{}))
+	if s.wantDone(t, goodContact, 1); len(s.notices) > 12 {
+		t.Errorf("%d resets", len(s.notices))
+	}
+}
+
 func TestCheckAndDraft(t *testing.T) {
 	r := withSchema(contactSchema)
 	r.Draft = `{"name":"Bob","email":"bob@example.org"}`
@@ -206,7 +214,7 @@ func TestTheWrapperStaysHidden(t *testing.T) {
 
 func TestPrefill(t *testing.T) {
 	c, script := client(t, replay.Answer{Text: badContact[1:]}, replay.Answer{Text: goodContact})
-	body := `{"model":"m","messages":[{"role":"user","content":"Go."},{"role":"assistant","content":"{","prefix":true}]}`
+	body := `{"model":"m","messages":[{"role":"user","content":"Go."},{"role":"assistant","content":"{"}]}`
 	s := watch(t, c.Stream(t.Context(), stream.Request{Body: []byte(body), Schema: []byte(contactSchema)}))
 	s.wantDone(t, goodContact, 2)
 	if repair := string(script.Requests()[1]); s.notices[0].Errors[0].Path != "/email" || strings.Count(repair, `"assistant"`) != 1 {

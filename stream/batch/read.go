@@ -32,7 +32,7 @@ func Read(r io.Reader) iter.Seq[Input] {
 	return func(yield func(Input) bool) {
 		f := &file{Reader: bufio.NewReader(textfile.NewReader(r)), line: 1}
 		rows := f.lines
-		if first, _ := f.skipSpace(); first == '[' {
+		if first, _ := f.skipSpace(); first == '[' && !linesOfArrays(f.peek()) {
 			rows = f.elements
 		}
 		count := 0
@@ -43,6 +43,12 @@ func Read(r io.Reader) iter.Seq[Input] {
 			}
 		}
 	}
+}
+
+// linesOfArrays reports whether text starts with a whole array in one line, and then another.
+func linesOfArrays(text []byte) bool {
+	first, rest, _ := bytes.Cut(text, []byte("\n"))
+	return json.Valid(first) && bytes.HasPrefix(bytes.TrimLeft(rest, space+"\uFEFF"), []byte("["))
 }
 
 type file struct {
@@ -121,7 +127,7 @@ func (f *file) lines(yield func(Input) bool) {
 		}
 		if len(row) > maxRow {
 			in.Err = errTooLong
-		} else if err := json.Unmarshal(bytes.TrimRight(row, space), &in.Value); err != nil {
+		} else if err := json.Unmarshal(bytes.Trim(row, space+"\uFEFF"), &in.Value); err != nil {
 			in.Err = fmt.Errorf("not JSON: %w", err)
 		}
 		if in.Err != nil && f.err != nil && !errors.Is(f.err, io.EOF) {

@@ -52,7 +52,7 @@ func TestRead(t *testing.T) {
 		"missing comma":  {"[\n{}\n{}]", "2:{} | 3!expected comma after array element" + rest},
 		"cut array":      {"[\n{},\n{\"a\":", "2:{} | 3!the array is not closed" + rest},
 		"unclosed array": {"[{}", "1:{} | 1!the array is not closed" + rest},
-		"after array":    {"[{}]\n[{}]\n", "1:{} | 2!more text follows the array" + rest},
+		"after array":    {"[{}]\n{}\n", "1:{} | 2!more text follows the array" + rest},
 	} {
 		t.Run(name, func(t *testing.T) {
 			windows := strings.ReplaceAll(c.text, "\n", "\r\n")
@@ -105,6 +105,12 @@ func TestReadStreams(t *testing.T) {
 func TestReadRefusesLatin1(t *testing.T) {
 	got := describe(t, strings.NewReader("{}\n{\"a\":\"caf\xe9\"}\n{}"))
 	if !strings.HasPrefix(got, "1:{} | 2!the text is not UTF-8") || !strings.HasSuffix(got, ErrUnread.Error()) {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestRowsThatAreArraysAndFilesJoinedWithTheirMarks(t *testing.T) {
+	if got := describe(t, strings.NewReader("[\"a\",1]\n\uFEFF[\"b\",2]\n[3]\n")); got != describe(t, strings.NewReader("[\"a\",1]\n[\"b\",2]\n[3]\n")) || !strings.Contains(got, `2:["b",2]`) {
 		t.Errorf("got %s", got)
 	}
 }

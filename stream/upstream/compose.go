@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/partialjson"
 )
 
 var byteOrderMark = []byte("\uFEFF")
@@ -59,13 +60,18 @@ func prefill(d dialect, body *ordered.Value) (text string) {
 		return ""
 	}
 	last := turns[len(turns)-1]
-	if str(last, "role") != "assistant" || !d.traits().continues && !boolean(true).Equal(last.Get("prefix")) {
+	if str(last, "role") != "assistant" {
 		return ""
 	}
 	for _, block := range elements(last.Get("content")) {
 		text += str(block, "text")
 	}
-	return cmp.Or(text, str(last, "content"))
+	text = cmp.Or(text, str(last, "content"))
+	_, err := partialjson.Repair([]byte(text))
+	if d.traits().continues || boolean(true).Equal(last.Get("prefix")) || errors.Is(err, partialjson.ErrTruncated) {
+		return text
+	}
+	return ""
 }
 
 // compose lays r's fields over its Body, and checks the result.

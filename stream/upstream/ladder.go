@@ -179,9 +179,9 @@ func (l *ladder) promptFormat(body *ordered.Value) {
 	var format *ordered.Value
 	if l.plan.format == jsonObject {
 		format = object("type", "json_object")
-		if given(schema) {
-			schema, l.wrapped = asObject(schema)
-		}
+	}
+	if given(schema) && (format != nil || isScalar(schema)) { // small models write an object for those anyway
+		schema, l.wrapped = asObject(schema)
 	}
 	note := "Answer with JSON only, with no other text and no code fence."
 	if l.hasTools {

@@ -47,3 +47,9 @@ func appendSketch(dst []byte, node outline.Node, depth int) []byte {
 	}
 	return append(dst, "..."...)
 }
+
+// isScalar reports whether a schema is for a choice, a string, a number or a boolean.
+func isScalar(schema *ordered.Value) bool {
+	typed := func(name string) bool { return hasType(schema, name) }
+	return schema.Get("enum") != nil || slices.ContainsFunc([]string{"string", "integer", "number", "boolean"}, typed)
+}
