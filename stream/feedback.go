@@ -18,7 +18,7 @@ const maxListed = 20
 
 // askAgain prepares the request for a new answer after o. If the model was not at
 // fault, the last request stands.
-func (g *generation) askAgain(o outcome) {
+func (g *generation) askAgain(o *outcome) {
 	if o.reply.Role == "" {
 		return
 	}
@@ -35,7 +35,7 @@ func (g *generation) askAgain(o outcome) {
 }
 
 // feedbackOn returns the turns that show the model its answer and the errors.
-func (g *generation) feedbackOn(o outcome) []upstream.Message {
+func (g *generation) feedbackOn(o *outcome) []upstream.Message {
 	turns := []upstream.Message{o.reply}
 	if g.tools == nil {
 		turns[0].Calls = nil
@@ -52,7 +52,7 @@ func (g *generation) feedbackOn(o outcome) []upstream.Message {
 	return append(turns, upstream.Message{Role: "user", Text: text})
 }
 
-func wrapperNote(o outcome) string {
+func wrapperNote(o *outcome) string {
 	if !o.wrapped {
 		return ""
 	}
@@ -60,7 +60,7 @@ func wrapperNote(o outcome) string {
 }
 
 // patchRequest returns the request for a patch to o.value.
-func (g *generation) patchRequest(o outcome) upstream.Request {
+func (g *generation) patchRequest(o *outcome) upstream.Request {
 	text := "Your answer has errors:\n" + list(o.problems, schema.MaxProblems)
 	if g.tools == nil && len(g.question.Schema) > 0 { // this request's own schema takes its place
 		text += "It must fit this JSON Schema:\n" + string(g.question.Schema) + "\n"

@@ -63,7 +63,7 @@ func (g *generation) run(ctx context.Context) {
 }
 
 // answer asks for a whole answer, and shows it as it arrives.
-func (g *generation) answer(ctx context.Context) outcome {
+func (g *generation) answer(ctx context.Context) *outcome {
 	var a answer = &parts{contract: g.contract}
 	if g.tools == nil {
 		a = g.newReading(g.schema)
@@ -74,13 +74,13 @@ func (g *generation) answer(ctx context.Context) outcome {
 	}
 	o := g.listen(ctx, m, g.request, a, true)
 	if o.code == "" {
-		g.judge(&o)
+		g.judge(o)
 	}
 	return o
 }
 
 // turn returns o.value as the assistant's turn.
-func (g *generation) turn(o outcome) upstream.Message {
+func (g *generation) turn(o *outcome) upstream.Message {
 	message := o.reply
 	if message.Calls = nil; g.tools == nil {
 		message.Text = string(o.value)
@@ -98,14 +98,14 @@ func (g *generation) turn(o outcome) upstream.Message {
 	return message
 }
 
-func (g *generation) result(o outcome) *Result {
+func (g *generation) result(o *outcome) *Result {
 	return &Result{
 		Value: o.value, Attempts: g.attempts, Usage: g.usage, Message: g.turn(o),
 		Fixes: append([]partialjson.Fix{}, o.fixes...), FixCount: o.fixCount,
 	}
 }
 
-func (g *generation) failure(o outcome) *Failure {
+func (g *generation) failure(o *outcome) *Failure {
 	return &Failure{
 		Code: o.code, Message: o.message, Err: o.err, Errors: o.problems,
 		Partial: bytes.Clone(g.doc.Snapshot()), Attempts: g.attempts, Usage: g.usage, Answers: g.answers,

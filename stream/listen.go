@@ -24,7 +24,7 @@ type listener struct {
 }
 
 // listen makes one call. The outcome has a value that is yet to be judged, or a code.
-func (g *generation) listen(ctx context.Context, m model, question upstream.Request, a answer, visible bool) outcome {
+func (g *generation) listen(ctx context.Context, m model, question upstream.Request, a answer, visible bool) *outcome {
 	l := &listener{generation: g, answer: a, visible: visible}
 	reply, err := m(ctx, question, &g.retries, l.hear)
 	if reply.Text == "" && g.attempts == 1 {
@@ -52,7 +52,7 @@ func (g *generation) listen(ctx context.Context, m model, question upstream.Requ
 	default:
 		a.finish(o)
 	}
-	return *o
+	return o
 }
 
 func (l *listener) hear(d upstream.Delta) bool {

@@ -15,7 +15,7 @@ const minPatched = 2 << 10
 
 // patchable reports whether o is worth a patch. Of a list of parts, only the
 // insides of arguments and values can be patched.
-func (g *generation) patchable(o outcome) bool {
+func (g *generation) patchable(o *outcome) bool {
 	outside := func(p schema.Problem) bool { return g.tools != nil && strings.Count(p.Path, "/") < 3 }
 	return o.code == Invalid && len(o.value) > minPatched && len(o.problems) < schema.MaxProblems &&
 		!slices.ContainsFunc(o.problems, outside) && !faults(o.problems).misplaceRows(ordered.Trusted(o.value))
@@ -23,7 +23,7 @@ func (g *generation) patchable(o outcome) bool {
 
 // patch asks the model to mend last.value. If its reply is unusable, the outcome
 // is last again.
-func (g *generation) patch(ctx context.Context, last outcome) outcome {
+func (g *generation) patch(ctx context.Context, last *outcome) *outcome {
 	reply := g.listen(ctx, g.model, g.patchRequest(last), g.newReading(nil), false)
 	switch reply.code {
 	case "":
@@ -40,7 +40,7 @@ func (g *generation) patch(ctx context.Context, last outcome) outcome {
 	before, said := ordered.Trusted(last.value), ordered.Trusted(reply.value)
 	after, f, o := said, faults(last.problems), reply
 	if operations := operationsIn(said, before); operations != nil {
-		o = outcome{fixes: slices.Clone(last.fixes), fixCount: last.fixCount, reply: last.reply, wrapped: last.wrapped, patched: true}
+		o = &outcome{fixes: slices.Clone(last.fixes), fixCount: last.fixCount, reply: last.reply, wrapped: last.wrapped, patched: true}
 		after = before.Clone()
 		for _, op := range operations.Items {
 			if after = f.apply(after, op); after == nil {
@@ -54,7 +54,7 @@ func (g *generation) patch(ctx context.Context, last outcome) outcome {
 	if o.value = after.JSON(); f.loses("", before, after) || !g.withinLimits(o.value) || g.cutsTooMuch(f, before, after) {
 		return last
 	}
-	g.judge(&o)
+	g.judge(o)
 	o.reply = g.turn(o) // what the next request's errors are about
 	return o
 }

@@ -15,10 +15,14 @@ func AppendQuote[S string | []byte](dst []byte, s S) []byte {
 // quotes, backslashes and control characters are escaped, so equal strings have
 // equal bytes. Invalid UTF-8 becomes U+FFFD.
 func AppendEscaped[S string | []byte](dst []byte, s S) []byte {
-	for _, r := range string(s) {
-		dst = AppendRune(dst, r)
+	from := 0 // of the run that stands for itself
+	for i, r := range string(s) {
+		if r < ' ' || r == '"' || r == '\\' || r == utf8.RuneError {
+			_, size := utf8.DecodeRuneInString(string(s[i:min(i+3, len(s))]))
+			dst, from = AppendRune(append(dst, s[from:i]...), r), i+size
+		}
 	}
-	return dst
+	return append(dst, s[from:]...)
 }
 
 // AppendRune appends r as it stands in a canonical JSON string.

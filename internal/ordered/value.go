@@ -69,6 +69,9 @@ func (v *Value) Set(key string, item *Value) {
 		v.Items[i] = item
 		return
 	}
+	if v.Keys == nil { // most objects are small: spare them growing one member at a time
+		v.Keys, v.Items = make([]string, 0, 4), make([]*Value, 0, 4)
+	}
 	v.Keys, v.Items = append(v.Keys, key), append(v.Items, item)
 	if v.index != nil {
 		v.index[key] = len(v.Keys)
@@ -107,7 +110,19 @@ func (v *Value) Equal(w *Value) bool {
 }
 
 // JSON returns v as compact JSON with canonical strings.
-func (v *Value) JSON() []byte { return v.Append(nil) }
+func (v *Value) JSON() []byte { return v.Append(make([]byte, 0, v.size())) }
+
+// size is about the length of v's JSON, or less if it has many escapes.
+func (v *Value) size() int {
+	n := len(v.Text) + len(`"",`)
+	for _, key := range v.Keys {
+		n += len(key) + len(`"":`)
+	}
+	for _, item := range v.Items {
+		n += item.size()
+	}
+	return n
+}
 
 // MarshalJSON implements json.Marshaler.
 func (v *Value) MarshalJSON() ([]byte, error) { return v.JSON(), nil }
