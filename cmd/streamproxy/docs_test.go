@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/alecthomas/kong"
@@ -49,4 +50,13 @@ func TestEveryFlagIsDocumentedWithItsDefault(t *testing.T) {
 		}
 		mustHold(t, page, row+"|")
 	}
+}
+
+func TestTheReadmeRequestGivesItsOutput(t *testing.T) {
+	example := regexp.MustCompile("(?s)curl -N localhost:8080(\\S+) .*? -d '(.*?)'.*?```text\n(.*?)```").FindStringSubmatch(readDoc(t, "README.md"))
+	output := startServer(t, nil).post(example[1], "", example[2])
+	// Which partials there are depends on how the tokens happen to arrive.
+	shown := strings.Split(example[3], "…")
+	mustHold(t, output, "event: partial\n", shown[1], shown[2])
+	mustLack(t, output, "ada at example")
 }
