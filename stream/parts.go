@@ -119,7 +119,8 @@ func (a *parts) update() (text []byte, kept int, reset bool) {
 			a.body, reset = 0, true
 		}
 		body, bodyKept, bodyReset := p.update()
-		reset = reset || bodyReset
+		retyped := followed && p.prose != nil && a.body > 0 && bodyKept == 0 // settling removed a repeated key
+		reset = reset || bodyReset || retyped
 		if a.body == 0 && (len(body) > 0 || p.prose == nil) {
 			a.start = len(a.text)
 			a.text = append(append(a.text, separator(a.start)), p.head...)
