@@ -69,13 +69,19 @@ func TestElements(t *testing.T) {
 
 func TestIteratorsStop(t *testing.T) {
 	r := strings.NewReader(`[1, 2, 3, "x"]`)
-	for range partialjson.Elements[int](new(partialjson.Parser), iotest.OneByteReader(r), "") {
+	for _, err := range partialjson.Elements[int](new(partialjson.Parser), iotest.OneByteReader(r), "") {
+		if err != nil {
+			t.Fatal(err)
+		}
 		break
 	}
 	if r.Len() != len(` 2, 3, "x"]`) {
 		t.Errorf("%d bytes are unread", r.Len())
 	}
-	for range new(partialjson.Decoder[[]int]).Partials(bytewise(`[1, 2`)) {
+	for _, err := range new(partialjson.Decoder[[]int]).Partials(bytewise(`[1, 2`)) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		break // and yielding again would panic
 	}
 }

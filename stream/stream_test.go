@@ -227,7 +227,10 @@ func TestStopping(t *testing.T) {
 	r := stream.Request{Model: "m", Prompt: "Go."}
 	t.Run("leaving the loop", func(t *testing.T) {
 		c, script := client(t, hang)
-		for range c.Stream(t.Context(), r) {
+		for _, err := range c.Stream(t.Context(), r) {
+			if err != nil {
+				t.Fatal(err)
+			}
 			break
 		}
 		if n := len(script.Requests()); n != 1 { // and the server's Close returns

@@ -58,10 +58,10 @@ func (f *Filter) clearDoubt(c *cursor, text []byte) bool {
 	f.meter.charge((c.scout.reached - object.start) / 16)
 	var seen uint64
 	for _, name := range ordered.Trusted(c.text[object.start:c.scout.reached]).Keys {
-		key := string(ordered.AppendEscaped(nil, name))
+		key := ordered.AppendEscaped(nil, name)
 		f.meter.charge(len(object.forms) / 8)
 		for _, form := range object.forms {
-			seen |= form.members[key].bit
+			seen |= form.members[string(key)].bit
 		}
 	}
 	f.restrict(at, func(form *form) bool { return form.required&^seen == 0 })

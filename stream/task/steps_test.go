@@ -80,7 +80,10 @@ func TestLeavingAtAnyEvent(t *testing.T) {
 		main, _ := load(t, support, say(`{"other":"a long time"}`, `{"kind":"bill"}`, `{}`, `{"amount":1}`)...)
 		main.Steps[0].Show = true
 		seen := 0
-		for event := range main.Stream(t.Context(), json.RawMessage(ticket)) {
+		for event, err := range main.Stream(t.Context(), json.RawMessage(ticket)) {
+			if err != nil {
+				t.Fatal(err)
+			}
 			if event.Kind == stream.Done {
 				equal(t, "value", string(event.Value), `{"amount":1}`)
 				return
