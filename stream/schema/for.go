@@ -9,10 +9,11 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/invopop/jsonschema"
+
+	"github.com/streamproxy/streamproxy/internal/jsonfield"
 )
 
 // For derives a schema for the JSON that encoding/json reads into a T.
@@ -159,13 +160,13 @@ var cutPattern = regexp.MustCompile(`pattern=[^,]*\{\d+,`)
 
 // object derives a struct from a flat one with the fields that encoding/json sees.
 func (d *deriver) object(t reflect.Type) *jsonschema.Schema {
-	fields := visible(t)
+	fields := jsonfield.Of(t)
 	flat := make([]reflect.StructField, len(fields))
 	for i, f := range fields {
 		if cutPattern.MatchString(f.Tag.Get("jsonschema")) {
 			panic("a comma ends the pattern of field " + f.Name + `; write it as \\,`)
 		}
-		tag := fmt.Sprintf("json:%q %s", "F"+strconv.Itoa(i)+","+f.options, f.Tag)
+		tag := fmt.Sprintf("json:%q %s", "F"+strconv.Itoa(i)+","+f.Options, f.Tag)
 		flat[i] = reflect.StructField{Name: "F" + strconv.Itoa(i), Type: f.Type, Tag: reflect.StructTag(tag)}
 	}
 	s := d.reflect(reflect.StructOf(flat), reflect.StructOf(flat))
@@ -173,13 +174,13 @@ func (d *deriver) object(t reflect.Type) *jsonschema.Schema {
 	s.Properties, s.Required = jsonschema.NewProperties(), nil
 	for i, f := range fields {
 		if property, ok := properties.Get(flat[i].Name); ok {
-			if property.Type == "string" && slices.Contains(strings.Split(f.options, ","), "string") {
+			if property.Type == "string" && f.Quoted() {
 				quoted(property, pointee(f.Type))
 			}
-			s.Properties.Set(f.name, orNull(f.Type, property))
+			s.Properties.Set(f.Key, orNull(f.Type, property))
 		}
 		if slices.Contains(required, flat[i].Name) {
-			s.Required = append(s.Required, f.name)
+			s.Required = append(s.Required, f.Key)
 		}
 	}
 	return s
@@ -188,46 +189,6 @@ func (d *deriver) object(t reflect.Type) *jsonschema.Schema {
 // quoted corrects s for a number that the option "string" puts in quotes.
 func quoted(s *jsonschema.Schema, t reflect.Type) {
 	s.Minimum, s.Maximum, s.Pattern = "", "", cmp.Or(s.Pattern, digits(t))
-}
-
-type field struct {
-	reflect.StructField
-	name, options string
-	rank          int // of several fields with one name, only a single lowest counts
-}
-
-func visible(t reflect.Type) []field {
-	all := fieldsOf(t, nil)
-	return slices.DeleteFunc(slices.Clone(all), func(f field) bool {
-		rivals := 0
-		for _, other := range all {
-			if other.name == f.name && other.rank <= f.rank {
-				rivals++
-			}
-		}
-		return rivals > 1
-	})
-}
-
-// fieldsOf lists the fields of t and of the structs that it embeds.
-func fieldsOf(t reflect.Type, outer []reflect.Type) (fields []field) {
-	if slices.Contains(outer, t) {
-		return nil
-	}
-	for f := range t.Fields() {
-		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
-		embedded := f.Anonymous && pointee(f.Type).Kind() == reflect.Struct
-		switch {
-		case f.Tag.Get("json") == "-" || !f.IsExported() && !embedded:
-		case name != "":
-			fields = append(fields, field{f, name, options, 2 * len(outer)})
-		case embedded:
-			fields = append(fields, fieldsOf(pointee(f.Type), append(outer, t))...)
-		default:
-			fields = append(fields, field{f, f.Name, options, 2*len(outer) + 1})
-		}
-	}
-	return fields
 }
 
 func pointee(t reflect.Type) reflect.Type {
