@@ -2,10 +2,9 @@ package task
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/internal/outline"
 )
 
 // shapes tells where a schema wants lists and objects, to readers of text that does not say.
@@ -20,7 +19,7 @@ func (s shapes) resolve(schema *ordered.Value) *ordered.Value {
 		case schema.Get("type") != nil:
 			return schema
 		case ref != nil:
-			schema = s.root.At(ordered.Split(strings.TrimPrefix(ref.Text, "#"))...)
+			schema = outline.Resolve(s.root, ref.Text)
 		default:
 			schema = cmp.Or(branch, schema)
 		}
@@ -30,14 +29,10 @@ func (s shapes) resolve(schema *ordered.Value) *ordered.Value {
 
 // containerKind is Array or Object if the schema's type says so, and otherwise Null.
 func containerKind(schema *ordered.Value) ordered.Kind {
-	types := cmp.Or(schema.Get("type"), &ordered.Value{})
-	has := func(name string) bool {
-		return types.Text == name || slices.ContainsFunc(types.Items, func(v *ordered.Value) bool { return v.Text == name })
-	}
 	switch {
-	case has("array"):
+	case outline.HasType(schema, "array"):
 		return ordered.Array
-	case has("object"):
+	case outline.HasType(schema, "object"):
 		return ordered.Object
 	}
 	return ordered.Null

@@ -2,11 +2,11 @@ package upstream
 
 import (
 	"cmp"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/internal/outline"
 )
 
 // Inlining the references of an allOf can grow a schema without end, so each
@@ -53,7 +53,7 @@ func (l *loosener) schema(s *ordered.Value) *ordered.Value {
 	if loose.Get("anyOf") != nil && s.Get("properties") == nil {
 		loose.Delete("type") // the branches have it, and Anthropic refuses both
 	}
-	if l.closed && (hasType(loose, "object") || loose.Get("properties") != nil) {
+	if l.closed && (outline.HasType(loose, "object") || loose.Get("properties") != nil) {
 		l.failed = l.failed || !closable(s)
 		loose.Set("additionalProperties", boolean(false))
 	}
@@ -191,9 +191,8 @@ func (l *loosener) flatten(s *ordered.Value) *ordered.Value {
 // inline returns the schema to which s refers, or s.
 func (l *loosener) inline(s *ordered.Value) *ordered.Value {
 	for s.Get("$ref") != nil && !l.failed {
-		pointer, err := url.PathUnescape(str(s, "$ref"))
-		target := l.root.At(ordered.Split(pointer)...)
-		if err != nil || target == nil || pointer != "#" && !strings.HasPrefix(pointer, "#/") {
+		target := outline.Resolve(l.root, str(s, "$ref"))
+		if target == nil {
 			l.failed = true
 			break
 		}

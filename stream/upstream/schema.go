@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/internal/outline"
 )
 
 // walk visits schema and every schema inside it, but not beneath one for which
@@ -30,11 +31,6 @@ func walk(schema *ordered.Value, visit func(*ordered.Value) bool) {
 			walk(s, visit)
 		}
 	}
-}
-
-func hasType(schema *ordered.Value, name string) bool {
-	return str(schema, "type") == name ||
-		slices.ContainsFunc(elements(schema.Get("type")), func(t *ordered.Value) bool { return str(t) == name })
 }
 
 func isClosed(schema *ordered.Value) bool {
@@ -71,10 +67,10 @@ func fitsStrictItself(s *ordered.Value) bool {
 		return false
 	case s.Get("$ref") != nil:
 		return len(s.Keys) == 1
-	case hasType(s, "object"):
+	case outline.HasType(s, "object"):
 		properties := s.Get("properties")
 		return isClosed(s) && properties != nil && len(elements(s.Get("required"))) == len(properties.Keys)
-	case hasType(s, "array"):
+	case outline.HasType(s, "array"):
 		return is(s.Get("items"), ordered.Object)
 	}
 	return s.Get("type") != nil || s.Get("anyOf") != nil

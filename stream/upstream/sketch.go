@@ -50,6 +50,6 @@ func appendSketch(dst []byte, node outline.Node, depth int) []byte {
 
 // isScalar reports whether a schema is for a choice, a string, a number or a boolean.
 func isScalar(schema *ordered.Value) bool {
-	typed := func(name string) bool { return hasType(schema, name) }
+	typed := func(name string) bool { return outline.HasType(schema, name) }
 	return schema.Get("enum") != nil || slices.ContainsFunc([]string{"string", "integer", "number", "boolean"}, typed)
 }

@@ -37,6 +37,12 @@ func Resolve(root *ordered.Value, ref string) *ordered.Value {
 	return root.At(ordered.Split(pointer)...)
 }
 
+// HasType reports whether a schema's own type keyword is name, or lists it.
+func HasType(schema *ordered.Value, name string) bool {
+	types, want := schema.Get("type"), ordered.Str(name)
+	return types != nil && (want.Equal(types) || types.Kind == ordered.Array && slices.ContainsFunc(types.Items, want.Equal))
+}
+
 // Keyword returns each value that a keyword has here, looking through $ref,
 // allOf, anyOf and oneOf.
 func (n Node) Keyword(name string) []*ordered.Value {
