@@ -36,12 +36,9 @@ func (g *generation) askAgain(o *outcome) {
 
 // feedbackOn returns the turns that show the model its answer and the errors.
 func (g *generation) feedbackOn(o *outcome) []upstream.Message {
-	turns := []upstream.Message{o.reply}
+	answer := o.reply // package upstream answers each of its calls as not run
 	if g.tools == nil {
-		turns[0].Calls = nil
-	}
-	for _, call := range turns[0].Calls {
-		turns = append(turns, upstream.Message{Role: "tool", CallID: call.ID, Text: "Not run. See the next message."})
+		answer.Calls = nil
 	}
 	request := "Answer again with the complete, corrected JSON and nothing else. Keep everything that was right."
 	if g.tools != nil {
@@ -49,7 +46,7 @@ func (g *generation) feedbackOn(o *outcome) []upstream.Message {
 			"No tool was run. Answer again in full, with every call, corrected."
 	}
 	text := "Your answer has errors:\n" + list(o.problems, maxListed) + wrapperNote(o) + request
-	return append(turns, upstream.Message{Role: "user", Text: text})
+	return []upstream.Message{answer, {Role: "user", Text: text}}
 }
 
 func wrapperNote(o *outcome) string {

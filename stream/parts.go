@@ -173,14 +173,15 @@ func (a *parts) violation() *schema.Problem {
 		return nil
 	}
 	p := a.list[a.current]
-	path, problem := "/"+strconv.Itoa(a.index(a.current)), p.unknown
+	member, problem := "", p.unknown
 	if problem == nil && p.prose == nil { // text is not yet known to be the answer
-		path, problem = path+"/arguments", p.json.violation()
+		member, problem = "/arguments", p.json.violation()
 	}
 	if problem == nil {
 		return nil
 	}
-	return &schema.Problem{Path: path + problem.Path, Message: problem.Message, Keyword: problem.Keyword}
+	path := "/" + strconv.Itoa(a.index(a.current)) + member + problem.Path
+	return &schema.Problem{Path: path, Message: problem.Message, Keyword: problem.Keyword}
 }
 
 // index returns the place of a.list[i] in the value, which leaves out blank text.
