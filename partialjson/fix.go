@@ -44,8 +44,8 @@ const (
 	fixDoubledBrace  = "doubled_brace"
 )
 
-// maxFixes is how many fixes are listed; the rest are only counted.
-const maxFixes = 100
+// MaxFixes is how many fixes are listed; the rest are only counted.
+const MaxFixes = 100
 
 // maxPaths bounds the bytes of all paths listed, each of which may repeat a huge key.
 const maxPaths = 64 << 10
@@ -64,7 +64,7 @@ type placedFix struct {
 func (l *fixLog) reset() { l.list, l.count = l.list[:0], 0 }
 
 func (l *fixLog) add(kind string, offset, at int) {
-	if l.count++; l.count <= maxFixes {
+	if l.count++; l.count <= MaxFixes {
 		l.list = append(l.list, placedFix{Fix{Kind: kind, Offset: offset}, at})
 	}
 }

@@ -218,7 +218,7 @@ func (p *Parser) Fixes() []Fix {
 		fixes = append(fixes, fix.Fix)
 	}
 	slices.SortStableFunc(fixes, func(a, b Fix) int { return a.Offset - b.Offset })
-	return fixes[:min(len(fixes), maxFixes)]
+	return fixes[:min(len(fixes), MaxFixes)]
 }
 
 // FixCount returns the number of all fixes. It is zero for valid JSON.

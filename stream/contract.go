@@ -75,12 +75,10 @@ type outcome struct {
 	patched  bool // value is the last one, changed only by a patch
 }
 
-const maxFixes = 100
-
 // fixed records fixes to the value at path, which are the first of count.
 func (o *outcome) fixed(path string, fixes []partialjson.Fix, count int) {
 	o.fixCount += count
-	for _, fix := range fixes[:min(len(fixes), maxFixes-len(o.fixes))] {
+	for _, fix := range fixes[:min(len(fixes), partialjson.MaxFixes-len(o.fixes))] {
 		fix.Path = path + fix.Path
 		o.fixes = append(o.fixes, fix)
 	}

@@ -55,14 +55,23 @@ type Limits struct {
 // DefaultAttempts is the number of attempts when [Options] name none.
 const DefaultAttempts = 3
 
-func (o Options) withDefaults() Options {
-	o.Attempts = cmp.Or(o.Attempts, DefaultAttempts)
-	o.Limits = Limits{
-		Depth:      cmp.Or(o.Limits.Depth, partialjson.DefaultMaxDepth),
-		Answer:     cmp.Or(o.Limits.Answer, partialjson.DefaultMaxBytes),
-		Whitespace: cmp.Or(o.Limits.Whitespace, 64<<10),
-		Schema:     cmp.Or(o.Limits.Schema, 1<<20),
-		Retries:    max(cmp.Or(o.Limits.Retries, 5), 0),
+// DefaultLimits returns the limits that apply where none is set.
+func DefaultLimits() Limits {
+	return Limits{Depth: partialjson.DefaultMaxDepth, Answer: partialjson.DefaultMaxBytes, Whitespace: 64 << 10, Schema: 1 << 20, Retries: 5}
+}
+
+// Or returns l with each limit that it does not set taken from other.
+func (l Limits) Or(other Limits) Limits {
+	return Limits{
+		Depth:      cmp.Or(l.Depth, other.Depth),
+		Answer:     cmp.Or(l.Answer, other.Answer),
+		Whitespace: cmp.Or(l.Whitespace, other.Whitespace),
+		Schema:     cmp.Or(l.Schema, other.Schema),
+		Retries:    cmp.Or(l.Retries, other.Retries),
 	}
+}
+
+func (o Options) withDefaults() Options {
+	o.Attempts, o.Limits = cmp.Or(o.Attempts, DefaultAttempts), o.Limits.Or(DefaultLimits())
 	return o
 }

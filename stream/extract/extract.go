@@ -38,7 +38,6 @@ const (
 
 const (
 	defaultPartSize = 8000
-	maxFixes        = 100
 )
 
 // A Job says what to extract, and how.
@@ -213,7 +212,7 @@ func (j *job) call(ctx context.Context, r stream.Request, what string) (*stream.
 
 func (j *job) fixed(fixes ...partialjson.Fix) {
 	j.total.FixCount += len(fixes)
-	j.total.Fixes = append(j.total.Fixes, fixes[:min(len(fixes), maxFixes-len(j.total.Fixes))]...)
+	j.total.Fixes = append(j.total.Fixes, fixes[:min(len(fixes), partialjson.MaxFixes-len(j.total.Fixes))]...)
 }
 
 func (j *job) fixedIn(result *stream.Result) {

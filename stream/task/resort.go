@@ -26,9 +26,6 @@ type Resort interface {
 	try(context.Context, *rescue)
 }
 
-// maxFixes is how many fixes a [stream.Result] lists.
-const maxFixes = 100
-
 // A rescue is a failed stream on its way through the last resorts.
 type rescue struct {
 	task    *Task
@@ -95,7 +92,7 @@ func (r *rescue) accept(source string, given *stream.Result, o stream.Options) b
 		return false
 	}
 	fixes := slices.Concat([]partialjson.Fix{{Kind: source}}, given.Fixes, result.Fixes)
-	result.Fixes = fixes[:min(len(fixes), maxFixes)]
+	result.Fixes = fixes[:min(len(fixes), partialjson.MaxFixes)]
 	result.FixCount += 1 + given.FixCount
 	result.Attempts = 0 // no model was asked
 	r.result = result

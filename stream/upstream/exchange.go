@@ -22,7 +22,7 @@ const maxDrain = 50 * time.Millisecond
 func (u *Upstream) exchange(parent context.Context, endpoint *url.URL, l *ladder, a *answer) Reply {
 	ctx, cancel := context.WithCancelCause(parent)
 	defer cancel(nil)
-	watch := newWatchdog(cmp.Or(u.Silence, 5*time.Minute), func() { cancel(ErrSilent) })
+	watch := newWatchdog(cmp.Or(u.Silence, DefaultSilence), func() { cancel(ErrSilent) })
 	defer watch.stop()
 
 	r := l.dialect.newReader(a)

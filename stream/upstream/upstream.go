@@ -39,6 +39,9 @@ type Upstream struct {
 	memory memory
 }
 
+// DefaultSilence is the longest wait for a byte when an [Upstream] names none.
+const DefaultSilence = 5 * time.Minute
+
 // A Dialect is a wire format.
 type Dialect string
 

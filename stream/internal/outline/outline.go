@@ -1,5 +1,5 @@
-// Package outline reads the layout of values from a JSON Schema: which members
-// an object has, and in what order. It validates nothing.
+// Package outline reads a JSON Schema as a document: which keywords hold more
+// schemas, and which members and elements its values have. It validates nothing.
 package outline
 
 import (
@@ -35,12 +35,6 @@ func Resolve(root *ordered.Value, ref string) *ordered.Value {
 		return nil
 	}
 	return root.At(ordered.Split(pointer)...)
-}
-
-// HasType reports whether a schema's own type keyword is name, or lists it.
-func HasType(schema *ordered.Value, name string) bool {
-	types, want := schema.Get("type"), ordered.Str(name)
-	return types != nil && (want.Equal(types) || types.Kind == ordered.Array && slices.ContainsFunc(types.Items, want.Equal))
 }
 
 // Keyword returns each value that a keyword has here, looking through $ref,
@@ -98,4 +92,26 @@ func (n Node) Member(name string) Node {
 		})
 	}
 	return member
+}
+
+// Element returns the node of an array's elements.
+func (n Node) Element() Node {
+	isList := func(items *ordered.Value) bool { return items.Kind == ordered.Array }
+	return Node{slices.DeleteFunc(n.Keyword("items"), isList), n.root}
+}
+
+// Container returns Array or Object if that is the one kind of container among
+// the types named here, and otherwise Null.
+func (n Node) Container() ordered.Kind {
+	types := n.Keyword("type")
+	has := func(name string) bool {
+		return slices.ContainsFunc(types, func(v *ordered.Value) bool { return listsType(v, name) })
+	}
+	switch array, object := has("array"), has("object"); {
+	case array && !object:
+		return ordered.Array
+	case object && !array:
+		return ordered.Object
+	}
+	return ordered.Null
 }
