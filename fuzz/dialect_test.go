@@ -195,7 +195,7 @@ func FuzzDialectText(f *testing.F) {
 	})
 }
 
-// FuzzDialectRequest takes any request down every rung. What Inspect accepts
+// FuzzDialectRequest takes any request down every rung. What Decode accepts
 // must always be sent as JSON, and end in the vendor's error.
 func FuzzDialectRequest(f *testing.F) {
 	const schema = `{"type":"array","prefixItems":[{"$ref":"#"},{"const":"a"}],"items":{"allOf":[{"$ref":"#/$defs/a"},{"required":["b"]}]},` +
@@ -205,7 +205,7 @@ func FuzzDialectRequest(f *testing.F) {
 	f.Add(uint8(2), []byte(`{"messages":[{}],"system":[{}],"output_config":{"format":{"schema":`+schema+`}},"tools":[{"name":"f","input_schema":{}}]}`), []byte{})
 	f.Fuzz(func(t *testing.T, which uint8, body, schema []byte) {
 		u := dialectUpstream(t, which, func() (int, io.Reader) { return http.StatusBadRequest, strings.NewReader("invalid schema") })
-		r, err := u.Inspect(upstream.Request{Model: "m", System: "s", Body: body, Schema: schema})
+		r, err := u.Decode(upstream.Request{Model: "m", System: "s", Body: body, Schema: schema})
 		if err != nil {
 			return
 		}

@@ -19,8 +19,13 @@ import (
 // ErrTooLarge is wrapped by the error for a schema beyond [Limits].
 var ErrTooLarge = errors.New("too large")
 
-// A Client runs generations on one upstream. It is safe for concurrent use.
+// A Client runs generations on one model. It is safe for concurrent use.
 type Client struct {
+	// Model is what is asked, such as an adapter for your own SDK.
+	Model upstream.Model
+
+	// Upstream is the short way to name a model behind an HTTP API. Beside a Model, it
+	// only says in which dialect a request's Body is.
 	Upstream *upstream.Upstream
 }
 
@@ -36,30 +41,45 @@ func (c Client) Stream(ctx context.Context, r Request) iter.Seq2[Event, error] {
 
 // Prepare checks a request and compiles its schemas, without calling the model.
 func (c Client) Prepare(r Request) (Run, error) {
-	if c.Upstream == nil {
-		return nil, errors.New("no upstream configured")
+	g, err := c.prepare(r)
+	if err != nil {
+		return nil, err
 	}
-	messages := r.Messages
+	return g.events, nil
+}
+
+func (c Client) prepare(r Request) (g generation, err error) {
+	g.model, g.draft = c.Model, draftOf(r)
+	if g.model == nil && c.Upstream != nil {
+		g.model = c.Upstream
+	}
+	switch {
+	case g.model == nil && g.draft == nil:
+		return g, errors.New("no model or upstream configured")
+	case g.model == nil && r.Attempts >= 0:
+		r.Attempts = 1 // there is nobody to ask for a repair
+	}
+	if g.question, err = c.Decode(r); err != nil {
+		return g, err
+	}
+	if len(r.DraftCalls) > 0 && len(g.question.Tools) == 0 {
+		return g, errors.New("a draft with calls needs the request's tools")
+	}
+	g.contract, err = newContract(g.question, r.Options, r.Check)
+	return g, err
+}
+
+// Decode returns what the model is first asked for r, with the schema and tools of
+// its Body filled in.
+func (c Client) Decode(r Request) (upstream.Request, error) {
+	question := upstream.Request{Body: r.Body, Model: r.Model, System: r.System, Messages: r.Messages, Schema: r.Schema, Tools: r.Tools}
 	if r.Prompt != "" {
-		messages = slices.Concat(messages, []upstream.Message{{Role: "user", Text: r.Prompt}})
+		question.Messages = append(slices.Clip(r.Messages), upstream.Message{Role: "user", Text: r.Prompt})
 	}
-	question, err := c.Upstream.Inspect(upstream.Request{
-		Body: r.Body, Model: r.Model, System: r.System, Messages: messages, Schema: r.Schema, Tools: r.Tools,
-	})
-	if err != nil {
-		return nil, err
+	if c.Upstream != nil {
+		return c.Upstream.Decode(question)
 	}
-	terms, err := newContract(question, r.Options, r.Check)
-	if err != nil {
-		return nil, err
-	}
-	return func(ctx context.Context) iter.Seq2[Event, error] {
-		return func(yield func(Event, error) bool) {
-			g := newGeneration(terms, question, c.Upstream.Call, yield)
-			g.draft = r.Draft
-			g.run(ctx)
-		}
-	}, nil
+	return upstream.Decode(c.Model, question)
 }
 
 // only is the stream that consists of err.

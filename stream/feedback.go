@@ -67,7 +67,7 @@ func (g *generation) patchRequest(o *outcome) upstream.Request {
 Use "add" for what is missing and "remove" for a property that is not allowed. Change nothing else, and drop no list item.`
 
 	r := g.question
-	r.Schema, r.NoTools = []byte(patchSchema), true
+	r.Schema, r.Tools, r.NoTools = []byte(patchSchema), nil, true
 	r.Messages = slices.Concat(r.Messages, []upstream.Message{{Role: "assistant", Text: string(o.value)}, {Role: "user", Text: text}})
 	return r
 }

@@ -3,7 +3,7 @@ package stream
 import (
 	"bytes"
 	"context"
-	"strings"
+	"iter"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/partialjson"
@@ -11,28 +11,30 @@ import (
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
-// A model is upstream.Upstream.Call, or a text that stands in for it.
-type model func(ctx context.Context, r upstream.Request, retries *int, yield func(upstream.Delta) bool) (upstream.Reply, error)
-
-// A generation climbs the repair ladder for one stream: local fixes, then a
-// patch from the model, then a new answer.
+// A generation is one stream's way to a value: an answer, local fixes, and then a
+// patch or a new answer from the model for as long as attempts are left.
 type generation struct {
 	*contract
-	screen
-	model    model
+	model    upstream.Model
+	draft    upstream.Model // if set, it gives the first answer, at no cost
 	question upstream.Request
-	draft    string
 
+	screen
 	request  upstream.Request // for the next whole answer
 	told     []schema.Problem // the errors that it names
 	attempts int
-	retries  int
+	retries  int // that are left
 	usage    upstream.Usage
 	answers  []string
 }
 
-func newGeneration(c *contract, question upstream.Request, m model, yield func(Event, error) bool) *generation {
-	return &generation{contract: c, screen: screen{yield: yield}, model: m, question: question, request: question, retries: c.Limits.Retries}
+// events is the [Run] of a generation that is prepared. Each loop has its own copy.
+func (g generation) events(ctx context.Context) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		g := g
+		g.yield, g.request, g.retries = yield, g.question, g.Limits.Retries
+		g.run(ctx)
+	}
 }
 
 func (g *generation) run(ctx context.Context) {
@@ -69,8 +71,8 @@ func (g *generation) answer(ctx context.Context) *outcome {
 		a = g.newReading(g.schema)
 	}
 	m := g.model
-	if g.attempts == 1 && g.draft != "" {
-		m = recite(strings.NewReader(g.draft), len(g.draft))
+	if g.attempts == 1 && g.draft != nil {
+		m = g.draft
 	}
 	o := g.listen(ctx, m, g.request, a, true)
 	if o.code == "" {

@@ -18,21 +18,19 @@ type listener struct {
 	answer  answer
 	visible bool // the answer goes on the screen
 
-	size, space int    // bytes so far; of them, the whitespace at the end
-	raw         []byte // text not yet yielded
-	fresh       bool   // something has arrived since the last flush
+	size, space int // bytes so far; of them, the whitespace at the end
 }
 
 // listen makes one call. The outcome has a value that is yet to be judged, or a code.
-func (g *generation) listen(ctx context.Context, m model, question upstream.Request, a answer, visible bool) *outcome {
+func (g *generation) listen(ctx context.Context, m upstream.Model, question upstream.Request, a answer, visible bool) *outcome {
 	l := &listener{generation: g, answer: a, visible: visible}
-	reply, err := m(ctx, question, &g.retries, l.hear)
-	if reply.Text == "" && g.attempts == 1 {
-		reply.Text = g.draft
+	question.Retries = g.retries
+	reply, err := upstream.Generate(ctx, m, question, l.hear)
+	if g.attempts > 1 || g.draft == nil {
+		g.retries -= max(reply.Requests-1, 0)
+		g.usage.Add(reply.Usage)
 	}
-	g.usage.Add(reply.Usage)
 	g.answers = append(g.answers, transcript(reply.Message))
-	l.flush()
 
 	o := &l.outcome
 	o.reply = reply.Message
@@ -57,16 +55,17 @@ func (g *generation) listen(ctx context.Context, m model, question upstream.Requ
 
 func (l *listener) hear(d upstream.Delta) bool {
 	switch {
-	case d.Kind == upstream.Pause:
-		l.flush()
-		l.failFast()
 	case d.Kind == upstream.Begin:
 		l.outcome.wrapped = d.Wrapped
 		l.answer.add(d)
 	case l.measure(d):
 		l.answer.add(d)
-		if l.fresh = true; l.Raw {
-			l.raw = append(l.raw, d.Text...)
+		if l.Raw && len(d.Text) > 0 {
+			l.emit(Event{Kind: Raw, Text: string(d.Text)})
+		}
+		if l.visible {
+			l.show(l.answer.update())
+			l.failFast()
 		}
 	}
 	return l.outcome.code == "" && !l.gone
@@ -91,20 +90,8 @@ func (l *listener) measure(d upstream.Delta) bool {
 	return true
 }
 
-// flush yields all that has arrived.
-func (l *listener) flush() {
-	if len(l.raw) > 0 {
-		l.emit(Event{Kind: Raw, Text: string(l.raw)})
-		l.raw = l.raw[:0]
-	}
-	if l.fresh && l.visible {
-		l.show(l.answer.update())
-	}
-	l.fresh = false
-}
-
 func (l *listener) failFast() {
-	if !l.FailFast || !l.visible {
+	if !l.FailFast {
 		return
 	}
 	if problem := l.answer.violation(); problem != nil {

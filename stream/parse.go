@@ -14,31 +14,40 @@ import (
 // It yields a partial after each read. The schema may be nil.
 func Parse(text io.Reader, schema json.RawMessage, o Options) iter.Seq2[Event, error] {
 	o.Attempts = 1
-	question := upstream.Request{Schema: schema}
-	terms, err := newContract(question, o, nil)
+	g, err := Client{Model: reader{text}}.prepare(Request{Schema: schema, Options: o})
 	if err != nil {
 		return only[Event](err)
 	}
-	return func(yield func(Event, error) bool) {
-		newGeneration(terms, question, recite(text, 32<<10), yield).run(context.Background())
+	g.draft = g.model
+	return g.events(context.Background())
+}
+
+// A reader is a model whose answer is what it reads.
+type reader struct{ io.Reader }
+
+func (r reader) Generate(_ context.Context, _ upstream.Request, yield func(upstream.Delta) bool) (upstream.Reply, error) {
+	buffer := make([]byte, 32<<10)
+	for {
+		n, err := r.Read(buffer)
+		if !yield(upstream.Delta{Text: buffer[:n]}) || errors.Is(err, io.EOF) {
+			return upstream.Reply{}, nil
+		} else if err != nil {
+			return upstream.Reply{}, err
+		}
 	}
 }
 
-// recite returns a model that answers with text, in pieces of up to size bytes.
-func recite(text io.Reader, size int) model {
-	return func(_ context.Context, _ upstream.Request, _ *int, yield func(upstream.Delta) bool) (upstream.Reply, error) {
-		reply := upstream.Reply{Message: upstream.Message{Role: "assistant"}, Finish: upstream.Stop}
-		buffer := make([]byte, size)
-		for {
-			n, err := text.Read(buffer)
-			if n > 0 && (!yield(upstream.Delta{Kind: upstream.Text, Text: buffer[:n]}) || !yield(upstream.Delta{Kind: upstream.Pause})) {
-				return reply, nil
-			}
-			if errors.Is(err, io.EOF) {
-				return reply, nil
-			} else if err != nil {
-				return reply, err
-			}
-		}
+// draftOf returns a model whose answer is r's draft, or nil if it has none.
+func draftOf(r Request) upstream.Model {
+	if r.Draft == "" && len(r.DraftCalls) == 0 {
+		return nil
 	}
+	return given{Text: r.Draft, Calls: r.DraftCalls}
+}
+
+// given is a model that has one answer.
+type given upstream.Message
+
+func (m given) Generate(context.Context, upstream.Request, func(upstream.Delta) bool) (upstream.Reply, error) {
+	return upstream.Reply{Message: upstream.Message(m)}, nil
 }

@@ -3,8 +3,10 @@ package stream
 import (
 	"bytes"
 	"strconv"
+	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/internal/reasoning"
 	"github.com/streamproxy/streamproxy/partialjson"
 	"github.com/streamproxy/streamproxy/stream/schema"
 	"github.com/streamproxy/streamproxy/stream/upstream"
@@ -196,14 +198,17 @@ func (a *parts) index(i int) int {
 
 func (p *part) blank() bool { return p.prose != nil && !p.written }
 
-// dropReasoning removes from ended text a reasoning block that the prompt had opened.
+// dropReasoning removes from ended text the block of reasoning at its start.
 func (p *part) dropReasoning() bool {
-	reasoning, rest, found := bytes.Cut(p.prose, []byte("</think>"))
-	if !found || bytes.Contains(reasoning, []byte("<think>")) {
+	if p.prose == nil {
 		return false
 	}
-	rest = bytes.TrimSpace(ordered.AppendUnescaped(nil, rest))
-	p.prose, p.written = ordered.AppendEscaped([]byte{'"'}, rest), len(rest) > 0
+	rest, found := reasoning.Cut(string(ordered.AppendUnescaped(nil, p.prose[1:])))
+	if !found {
+		return false
+	}
+	rest = strings.TrimSpace(rest)
+	p.prose, p.written = ordered.AppendEscaped([]byte{'"'}, rest), rest != ""
 	return p.json == nil // or else its parser reports it
 }
 

@@ -1,13 +1,10 @@
 package stream
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/partialjson"
 	"github.com/streamproxy/streamproxy/stream/schema"
 	"github.com/streamproxy/streamproxy/stream/upstream"
@@ -30,13 +27,10 @@ type answer interface {
 type reading struct {
 	parser  partialjson.Parser
 	filter  *schema.Filter // nil without a schema
-	wrapped bool           // the model was asked for {"value": …}
-	skipped int            // bytes of that wrapper at the start of the parser's tape
+	wrapper *wrapper
 	resets  int
 	excused bool // its violation is not certain
 }
-
-const wrapper = `{"value":`
 
 func (c *contract) newReading(s *schema.Schema) *reading {
 	r := &reading{parser: partialjson.Parser{MaxDepth: c.Limits.Depth, MaxBytes: c.Limits.Answer}}
@@ -51,8 +45,8 @@ func (r *reading) add(d upstream.Delta) {
 	case upstream.Text:
 		r.write(d.Text)
 	case upstream.Begin:
-		if r.wrapped = d.Wrapped; r.wrapped {
-			r.parser.Root = partialjson.AnyRoot
+		if r.wrapper = nil; d.Wrapped {
+			r.wrapper, r.parser.Root = new(wrapper), partialjson.AnyRoot
 		}
 	}
 }
@@ -63,15 +57,7 @@ func (r *reading) update() (text []byte, kept int, reset bool) {
 	text, kept = r.parser.Stable()
 	reset, r.resets = r.resets != r.parser.Resets(), r.parser.Resets()
 	r.excused = r.excused && !reset
-	if r.wrapped {
-		skipped := 0 // the model may have left the wrapper out
-		if bytes.HasPrefix(text, []byte(wrapper)) || len(text) == 1 && text[0] == '{' {
-			skipped = min(len(text), len(wrapper))
-		}
-		if text, kept = text[skipped:], max(kept-skipped, 0); skipped != r.skipped {
-			kept, r.skipped = 0, skipped
-		}
-	}
+	text, kept = r.wrapper.tape(text, kept)
 	if r.filter != nil {
 		text, kept = r.filter.Update(text, kept)
 	}
@@ -111,10 +97,10 @@ func (r *reading) close(o *outcome, path string) []byte {
 	var syntax *partialjson.SyntaxError
 	switch {
 	case err == nil:
-		return r.unwrap(o, path)
+		return r.value(o, path)
 	case errors.As(err, &syntax):
 		message := fmt.Sprintf("invalid JSON at line %d, column %d: %s", syntax.Line, syntax.Column, syntax.Reason)
-		o.reject(Malformed, path, schema.Problem{Path: r.inside(syntax.Pointer), Message: message})
+		o.reject(Malformed, path, schema.Problem{Path: r.wrapper.pointer(syntax.Pointer), Message: message})
 	case errors.Is(err, partialjson.ErrTruncated):
 		o.reject(Truncated, path, schema.Problem{Message: "the JSON is not complete"})
 	case errors.Is(err, partialjson.ErrNoJSON):
@@ -126,30 +112,16 @@ func (r *reading) close(o *outcome, path string) []byte {
 	return nil
 }
 
-// unwrap returns the parser's final value, less the wrapper if it has one.
-func (r *reading) unwrap(o *outcome, path string) []byte {
+// value returns the parser's final value, and records its fixes.
+func (r *reading) value(o *outcome, path string) []byte {
 	fixes := r.parser.Fixes()
 	for i := range fixes {
-		fixes[i].Path = r.inside(fixes[i].Path)
+		fixes[i].Path = r.wrapper.pointer(fixes[i].Path)
 	}
 	o.fixed(path, fixes, r.parser.FixCount())
-	if !r.wrapped {
-		return r.parser.Snapshot()
+	value := r.wrapper.value(r.parser.Snapshot())
+	if value == nil {
+		o.reject(Invalid, path, schema.Problem{Message: `nothing may stand beside "value"`})
 	}
-	switch v := ordered.Trusted(r.parser.Snapshot()); {
-	case v.Get("value") == nil:
-		return r.parser.Snapshot()
-	case len(v.Keys) == 1:
-		return v.Items[0].JSON()
-	}
-	o.reject(Invalid, path, schema.Problem{Message: `nothing may stand beside "value"`})
-	return nil
-}
-
-// inside returns a pointer of the parser's as one into the value.
-func (r *reading) inside(pointer string) string {
-	if r.wrapped && strings.HasPrefix(pointer+"/", "/value/") {
-		return pointer[len("/value"):]
-	}
-	return pointer
+	return value
 }

@@ -25,9 +25,11 @@ type Request struct {
 	// the model like a schema error.
 	Check func(value json.RawMessage) error
 
-	// Draft, if set, is taken as the first attempt's answer, so that the model is
-	// called only if it needs repair.
-	Draft string
+	// Draft and DraftCalls, if either is set, are taken as the first attempt's answer,
+	// so that the model is called only if that needs repair. A client needs no model
+	// for a request that has them.
+	Draft      string
+	DraftCalls []upstream.Call
 
 	Options
 }

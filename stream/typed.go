@@ -23,9 +23,6 @@ type Typed[T any] struct {
 // The optional check sees each whole T that passes the schema, and its error goes
 // to the model like a schema error.
 func Of[T any](ctx context.Context, c Client, r Request, check func(T) error) iter.Seq2[Typed[T], error] {
-	if len(r.Tools) > 0 {
-		return only[Typed[T]](errors.New("a request with tools yields a list of parts: use Client.Stream"))
-	}
 	if r.Schema == nil {
 		var err error
 		if r.Schema, err = schema.For[T](); err != nil {
@@ -46,7 +43,15 @@ func Of[T any](ctx context.Context, c Client, r Request, check func(T) error) it
 			}
 			return err
 		}
-		for event, err := range c.Stream(ctx, request) {
+		g, err := c.prepare(request)
+		if err == nil && g.tools != nil {
+			err = errors.New("a request with tools yields a list of parts: use Client.Stream")
+		}
+		if err != nil {
+			yield(Typed[T]{}, err)
+			return
+		}
+		for event, err := range g.events(ctx) {
 			if event.Kind == Partial {
 				_ = partial.Update(event.Value[:event.Stable], event.Kept) // Check reports what does not fit
 			}

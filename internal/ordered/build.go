@@ -8,7 +8,7 @@ import (
 
 // NewObject builds an object from names and values in turn. A value is a string,
 // a bool, an int or a *Value, which is left out if nil.
-func NewObject(pairs ...any) *Value { return (&Value{Kind: Object}).put(pairs) }
+func NewObject(pairs ...any) *Value { return (&Value{Kind: Object}).Put(pairs...) }
 
 // NewArray returns an array of the items.
 func NewArray(items ...*Value) *Value { return &Value{Kind: Array, Items: items} }
@@ -27,10 +27,11 @@ func (v *Value) With(pairs ...any) *Value {
 	if !v.Is(Object) {
 		return NewObject(pairs...)
 	}
-	return v.Copy().put(pairs)
+	return v.Copy().Put(pairs...)
 }
 
-func (v *Value) put(pairs []any) *Value {
+// Put is [Value.With] in place. It returns v.
+func (v *Value) Put(pairs ...any) *Value {
 	for pair := range slices.Chunk(pairs, 2) {
 		var item *Value
 		switch x := pair[1].(type) {

@@ -32,7 +32,7 @@ func ask(t *testing.T, r upstream.Request) (upstream.Request, upstream.Reply, er
 	}
 	body.Set("replay_speed", ordered.Trusted([]byte("0")))
 	r.Body = body.JSON()
-	r, err := u.Inspect(r)
+	r, err := u.Decode(r)
 	if err != nil {
 		t.Fatal(err)
 	}

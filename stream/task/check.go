@@ -1,13 +1,13 @@
 package task
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
-	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream"
 	"github.com/streamproxy/streamproxy/stream/schema"
 	"github.com/streamproxy/streamproxy/stream/upstream"
@@ -82,42 +82,41 @@ func checkUpstream(u *upstream.Upstream) error {
 	return u.Check()
 }
 
-// checkRequest finds what would make every request of the task fail.
+// checkRequest finds what would make every request of the task fail. Its parts are
+// checked one by one first, so that each mistake has its place in the file.
 func (t *Task) checkRequest() {
-	params, _ := ordered.Parse(t.Params)
-	if t.Prompt == "" && !t.Conversation && params.Get("messages") == nil && params.Get("input") == nil {
-		t.note(errors.New("a task needs a prompt, steps or conversation: true"))
-	}
-	if t.Model == "" && params.Get("model") == nil {
-		t.note(errors.New("a task needs a model"))
-	}
 	t.note(checkUpstream(t.Upstream), "upstream")
 	_, err := compileOptional(t.Schema)
 	t.note(err, "schema")
 	for i, tool := range t.Tools {
-		if tool.Name == "" {
-			t.note(errors.New("a tool needs a name"), "tools", strconv.Itoa(i))
-		}
-		_, err := compileOptional(tool.Schema)
+		_, err := upstream.Decode(nil, upstream.Request{Tools: t.Tools[i : i+1]})
+		t.note(err, "tools", strconv.Itoa(i))
+		_, err = compileOptional(tool.Schema)
 		t.note(err, "tools", strconv.Itoa(i), "schema")
 	}
 	t.answer = t.Schema
+
+	// Only the dialect knows whether Params has a model or turns, so it is asked.
+	client := stream.Client{Upstream: cmp.Or(t.Upstream, new(upstream.Upstream))}
+	lacks := func(model, prompt string) bool {
+		_, without := client.Decode(stream.Request{Body: t.Params, Model: model, Prompt: prompt})
+		_, with := client.Decode(stream.Request{Body: t.Params, Model: "?", Prompt: "?"})
+		return without != nil && with == nil
+	}
+	if t.Prompt == "" && !t.Conversation && lacks("?", "") {
+		t.note(errors.New("a task needs a prompt, steps or conversation: true"))
+	}
+	if t.Model == "" && lacks("", "?") {
+		t.note(errors.New("a task needs a model"))
+	}
 	if len(t.mistakes) > 0 {
 		return
 	}
 	request := t.request(t.Options)
 	request.Prompt = "?"
-	_, err = stream.Client{Upstream: t.Upstream}.Prepare(request)
+	_, err = t.client().Prepare(request)
 	t.note(err)
-	if whole, err := t.Upstream.Inspect(upstreamRequest(request)); err == nil {
+	if whole, err := t.client().Decode(request); err == nil {
 		t.answer, t.hasTools = whole.Schema, len(whole.Tools) > 0
 	}
-}
-
-func upstreamRequest(r stream.Request) upstream.Request {
-	turns := r.Messages[:len(r.Messages):len(r.Messages)]
-	if r.Prompt != "" {
-		turns = append(turns, upstream.Message{Role: "user", Text: r.Prompt})
-	}
-	return upstream.Request{Body: r.Body, Model: r.Model, System: r.System, Messages: turns, Schema: r.Schema, Tools: r.Tools}
 }

@@ -84,7 +84,7 @@ func TestMistakesHaveLines(t *testing.T) {
 		head + "    input_schema: [a]":                                           `5: task a: input_schema:`,
 		head + "    params: 3":                                                   `5: params must be a mapping`,
 		head + "    params: {n: 2}":                                              `2: task a:`,
-		head + "    tools:\n      - description: d":                              `6: task a: tools: a tool needs a name`,
+		head + "    tools:\n      - description: d":                              `6: task a: tools: a tool has no name`,
 		head + "    last_resorts:\n      - xml":                                  `6: task a: last_resorts: xml needs the task to have a schema`,
 		head + "    last_resorts:\n      - xmll":                                 `6: a last resort is`,
 		head + "    last_resorts:\n      - review: q\n      - default: 1":        `6: task a: last_resorts: review must come last`,

@@ -1,18 +1,10 @@
 package task
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"log/slog"
-	"maps"
-	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
@@ -30,10 +22,7 @@ type Moderation struct {
 	Timeout  time.Duration      // default 30 seconds
 }
 
-var (
-	errFlagged          = errors.New("moderation blocked the answer")
-	moderationTransport = http.RoundTripper(upstream.NewTransport())
-)
+var errFlagged = errors.New("moderation blocked the answer")
 
 func (m *Moderation) guard(run stream.Run) stream.Run {
 	return layer(func(ctx context.Context, _ sink) ending {
@@ -69,51 +58,11 @@ func (m *Moderation) guard(run stream.Run) stream.Run {
 func (m *Moderation) check(ctx context.Context, value []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(m.Timeout, 30*time.Second))
 	defer cancel()
-	response, err := m.post(ctx, cmp.Or(string(appendWords(nil, ordered.Trusted(value))), string(value)))
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("the moderation endpoint answered %d", response.StatusCode)
-	}
-	var verdict struct{ Results []struct{ Flagged *bool } }
-	if err := json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&verdict); err != nil {
-		return fmt.Errorf("reading the moderation endpoint's answer: %w", err)
-	}
-	if len(verdict.Results) != 1 || verdict.Results[0].Flagged == nil {
-		return errors.New("the moderation endpoint did not give one verdict")
-	}
-	if *verdict.Results[0].Flagged {
+	flagged, err := m.Upstream.Moderate(ctx, m.Model, cmp.Or(string(appendWords(nil, ordered.Trusted(value))), string(value)))
+	if flagged {
 		return errFlagged
 	}
-	return nil
-}
-
-// post sends the text. It follows no redirect, so the key goes nowhere else.
-func (m *Moderation) post(ctx context.Context, text string) (*http.Response, error) {
-	body := &ordered.Value{Kind: ordered.Object}
-	body.Set("input", ordered.Str(text))
-	if m.Model != "" {
-		body.Set("model", ordered.Str(m.Model))
-	}
-	endpoint, err := url.JoinPath(m.Upstream.URL, "moderations")
-	if err != nil {
-		return nil, err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint, bytes.NewReader(body.JSON()))
-	if err != nil {
-		return nil, err
-	}
-	if key := strings.TrimSpace(m.Upstream.Key); key != "" {
-		request.Header.Set("Authorization", "Bearer "+key)
-	} else if user := request.URL.User; user != nil {
-		password, _ := user.Password()
-		request.SetBasicAuth(user.Username(), password)
-	}
-	maps.Copy(request.Header, m.Upstream.Header)
-	request.Header.Set("Content-Type", "application/json")
-	return cmp.Or(m.Upstream.Transport, moderationTransport).RoundTrip(request)
+	return err
 }
 
 // appendWords appends a value as a person would see it: names and values, without

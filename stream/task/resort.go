@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"slices"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
@@ -125,7 +124,7 @@ func (x Relaxed) try(ctx context.Context, r *rescue) {
 	}
 	request := r.request
 	request.Schema, request.Attempts = x.Schema, 1
-	end := relay(stream.Client{Upstream: r.task.Upstream}.Stream(ctx, request), discard)
+	end := relay(r.task.client().Stream(ctx, request), discard)
 	ending{failure: r.failure}.after(end)
 	if end.failure != nil {
 		r.failure.Answers = append(r.failure.Answers, end.failure.Answers...)
@@ -149,8 +148,3 @@ func (d Default) check(*Task) error {
 func (d Default) try(_ context.Context, r *rescue) {
 	r.fallBack("default", ordered.Trusted(d.Value).JSON())
 }
-
-var reasoning = regexp.MustCompile(`(?is)^.*</(?:think|thinking|thought)>`)
-
-// afterReasoning leaves out a reasoning block, also one that the prompt had opened.
-func afterReasoning(answer string) string { return reasoning.ReplaceAllString(answer, "") }

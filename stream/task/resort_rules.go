@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/internal/reasoning"
 	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/internal/outline"
 )
 
 // Rules pick the members of an object out of plain text, without asking the model.
@@ -46,7 +48,7 @@ func (x Rules) try(_ context.Context, r *rescue) {
 	schema, _ := ordered.Parse(r.task.answer)
 	texts := x.texts(r)
 	for i, text := range slices.Backward(texts) {
-		value, ambiguous := x.read(text, shapes{schema})
+		value, ambiguous := x.read(text, outline.Of(schema))
 		if len(value.Keys) == 0 {
 			continue
 		}
@@ -73,7 +75,7 @@ func (x Rules) texts(r *rescue) []string {
 	}
 	var texts []string
 	for _, answer := range r.answers {
-		texts = append(texts, afterReasoning(answer))
+		texts = append(texts, reasoning.AfterLast(answer))
 	}
 	stoppedShort := !answered(r.failure.Code) || r.request.FailFast && r.failure.Code == stream.Invalid
 	if n := len(texts) - 1; n >= 0 && stoppedShort { // "Age: 3" may be the start of "Age: 36"
@@ -82,7 +84,7 @@ func (x Rules) texts(r *rescue) []string {
 	return texts
 }
 
-func (x Rules) read(text string, s shapes) (object *ordered.Value, ambiguous bool) {
+func (x Rules) read(text string, node outline.Node) (object *ordered.Value, ambiguous bool) {
 	object = &ordered.Value{Kind: ordered.Object}
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	for _, rule := range x.Fields {
@@ -94,7 +96,7 @@ func (x Rules) read(text string, s shapes) (object *ordered.Value, ambiguous boo
 		}
 		switch {
 		case len(found) == 0:
-		case containerKind(s.resolve(s.resolve(s.root).At("properties", rule.Name))) == ordered.Array:
+		case node.Member(rule.Name).Container() == ordered.Array:
 			object.Set(rule.Name, &ordered.Value{Kind: ordered.Array, Items: found})
 		default:
 			object.Set(rule.Name, found[0])

@@ -10,8 +10,9 @@ import (
 	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
-	"github.com/streamproxy/streamproxy/partialjson"
+	"github.com/streamproxy/streamproxy/internal/reasoning"
 	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/internal/outline"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
@@ -36,12 +37,12 @@ func (XML) try(ctx context.Context, r *rescue) {
 	if !r.ask() {
 		return
 	}
-	request := upstreamRequest(r.request)
-	request.Schema = nil
-	request.System = strings.TrimSpace(request.System + "\n\n" + xmlInstructions + string(r.task.Schema))
-	limits := r.request.Limits
-	room, retries := cmp.Or(limits.Answer, partialjson.DefaultMaxBytes), 0
-	reply, err := r.task.Upstream.Call(ctx, request, &retries, func(d upstream.Delta) bool {
+	request := r.request
+	request.Schema, request.System = nil, strings.TrimSpace(request.System+"\n\n"+xmlInstructions+string(r.task.Schema))
+	client, limits := r.task.client(), request.Limits.Or(stream.DefaultLimits())
+	question, _ := client.Decode(request) // it passed with the schema
+	room := limits.Answer
+	reply, err := upstream.Generate(ctx, client.Upstream, question, func(d upstream.Delta) bool {
 		room -= len(d.Text)
 		return room >= 0
 	})
@@ -51,7 +52,8 @@ func (XML) try(ctx context.Context, r *rescue) {
 	if r.mayAsk = err == nil && reply.Finish == upstream.Stop; !r.mayAsk {
 		return
 	}
-	value, err := readXML(afterReasoning(reply.Text), ordered.Trusted(r.task.Schema), cmp.Or(limits.Depth, partialjson.DefaultMaxDepth))
+	text, _ := reasoning.Cut(reply.Text)
+	value, err := readXML(text, outline.Of(ordered.Trusted(r.task.Schema)), limits.Depth)
 	if err == nil {
 		// XML has only text, so its numbers and booleans always need coercion.
 		r.accept("xml", &stream.Result{Value: value.JSON()}, stream.Options{Limits: limits})
@@ -59,38 +61,34 @@ func (XML) try(ctx context.Context, r *rescue) {
 }
 
 // readXML reads the one answer element of a text, with the schema to tell lists from objects.
-func readXML(text string, schema *ordered.Value, depth int) (*ordered.Value, error) {
+func readXML(text string, node outline.Node, depth int) (*ordered.Value, error) {
 	at := strings.Index(text, "<answer>")
 	if at < 0 {
 		return nil, errors.New("no answer tag")
 	}
 	text = text[at:]
-	r := xmlReader{xml.NewDecoder(strings.NewReader(text)), shapes{schema}}
+	r := xmlReader{xml.NewDecoder(strings.NewReader(text))}
 	r.Strict, r.Entity = false, xml.HTMLEntity // models forget to escape &
 	start, err := r.RawToken()
 	if err != nil {
 		return nil, err
 	}
-	value, err := r.element(start.(xml.StartElement), schema, depth)
+	value, err := r.element(start.(xml.StartElement), node, depth)
 	if err == nil && strings.Contains(text[r.InputOffset():], "<answer>") {
 		return nil, errors.New("two answers")
 	}
 	return value, err
 }
 
-type xmlReader struct {
-	*xml.Decoder
-	shapes
-}
+type xmlReader struct{ *xml.Decoder }
 
 // element reads up to start's end tag. It uses raw tokens, since the others invent missing end tags.
-func (r xmlReader) element(start xml.StartElement, schema *ordered.Value, depth int) (*ordered.Value, error) {
+func (r xmlReader) element(start xml.StartElement, node outline.Node, depth int) (*ordered.Value, error) {
 	if slices.ContainsFunc(start.Attr, func(a xml.Attr) bool { return a.Name.Local != "name" && a.Name.Local != "null" }) ||
 		attribute(start, "name") != "" && start.Name.Local != "field" {
 		return nil, fmt.Errorf("<%s> has data in an attribute", start.Name.Local)
 	}
-	schema = r.resolve(schema)
-	value := &ordered.Value{Kind: containerKind(schema)}
+	value := &ordered.Value{Kind: node.Container()}
 	var text []byte
 	for depth >= 0 {
 		token, err := r.RawToken()
@@ -101,7 +99,7 @@ func (r xmlReader) element(start xml.StartElement, schema *ordered.Value, depth 
 		case xml.CharData:
 			text = append(text, token...)
 		case xml.StartElement:
-			if err := r.child(value, token, schema, depth-1); err != nil {
+			if err := r.child(value, token, node, depth-1); err != nil {
 				return nil, err
 			}
 		case xml.EndElement:
@@ -121,7 +119,7 @@ func (r xmlReader) element(start xml.StartElement, schema *ordered.Value, depth 
 }
 
 // child reads an element into its parent, whose kind is null if the schema did not tell.
-func (r xmlReader) child(parent *ordered.Value, start xml.StartElement, schema *ordered.Value, depth int) error {
+func (r xmlReader) child(parent *ordered.Value, start xml.StartElement, node outline.Node, depth int) error {
 	name := start.Name.Local
 	if name == "field" {
 		name = cmp.Or(attribute(start, "name"), name)
@@ -133,14 +131,14 @@ func (r xmlReader) child(parent *ordered.Value, start xml.StartElement, schema *
 		}
 	}
 	if parent.Kind == ordered.Array {
-		item, err := r.element(start, schema.Get("items"), depth)
+		item, err := r.element(start, node.Element(), depth)
 		parent.Items = append(parent.Items, item)
 		return err
 	}
 	if parent.Get(name) != nil {
 		return fmt.Errorf("<%s> is repeated", name)
 	}
-	member, err := r.element(start, cmp.Or(schema.At("properties", name), schema.Get("additionalProperties")), depth)
+	member, err := r.element(start, node.Member(name), depth)
 	parent.Set(name, member)
 	return err
 }

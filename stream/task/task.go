@@ -7,7 +7,6 @@
 package task
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -93,7 +92,7 @@ func (t *Task) Prepare(input json.RawMessage, ask stream.Options) (stream.Run, e
 // own way, and so without the task's last resorts. A task with steps or moderation
 // is more than one request, and gives an error.
 func (t *Task) Request(input json.RawMessage) (stream.Client, stream.Request, error) {
-	client := stream.Client{Upstream: t.Upstream}
+	client := t.client()
 	if len(t.Steps) > 0 || t.Moderation != nil {
 		return client, stream.Request{}, errors.New("a task with steps or moderation cannot be used as a single request")
 	}
@@ -144,7 +143,7 @@ func (t *Task) prepare(input *ordered.Value, ask stream.Options) (run stream.Run
 	if len(t.Steps) > 0 {
 		run, err = t.prepareSteps(input, t.narrow(ask))
 	} else if request, err = t.render(input, t.narrow(ask)); err == nil {
-		run, err = stream.Client{Upstream: t.Upstream}.Prepare(request)
+		run, err = t.client().Prepare(request)
 	}
 	if err != nil {
 		return nil, err
@@ -170,9 +169,11 @@ func (t *Task) narrow(ask stream.Options) stream.Options {
 	o.Raw = ask.Raw
 	o.FailFast = o.FailFast || ask.FailFast
 	o.NoCoercion = o.NoCoercion || ask.NoCoercion
-	o.Limits = cmp.Or(o.Limits, ask.Limits)
+	o.Limits = o.Limits.Or(ask.Limits)
 	return o
 }
+
+func (t *Task) client() stream.Client { return stream.Client{Upstream: t.Upstream} }
 
 // request returns what is the same for every input.
 func (t *Task) request(o stream.Options) stream.Request {

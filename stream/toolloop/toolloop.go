@@ -109,7 +109,7 @@ func (c *conversation) run(ctx context.Context, r stream.Request) error {
 			return err
 		}
 		c.usage.Add(turn.Usage)
-		r.Messages, r.Draft = append(r.Messages, turn.Message), ""
+		r.Messages, r.Draft, r.DraftCalls = append(r.Messages, turn.Message), "", nil
 		if len(turn.Message.Calls) == 0 {
 			result := &Result{Text: turn.Message.Text, Value: answerIn(turn.Value), Steps: c.step, Usage: c.usage, Messages: r.Messages}
 			return c.emit(Event{Result: result})

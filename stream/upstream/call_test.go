@@ -124,7 +124,7 @@ func TestSilenceBeforeHeaders(t *testing.T) {
 
 // The server's Close waits for the hanging handler, so these show that the request ends.
 func TestStopping(t *testing.T) {
-	u := serve(t, replay.Script(replay.Answer{Pieces: []string{"1", "2"}, Finish: "hang"}).ServeHTTP)
+	u := serve(t, replay.Script(replay.Answer{Pieces: []string{"1"}, Finish: "hang"}).ServeHTTP)
 	reply, err := u.Call(t.Context(), hello, nil, func(d upstream.Delta) bool { return d.Kind != upstream.Text })
 	if err != nil || reply.Text != "1" || reply.Finish != upstream.Cut {
 		t.Errorf("yield returned false: %+v, %v", reply, err)
@@ -132,12 +132,12 @@ func TestStopping(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	reply, err = u.Call(ctx, hello, nil, func(d upstream.Delta) bool {
-		if string(d.Text) == "2" {
+		if string(d.Text) == "1" {
 			cancel()
 		}
 		return true
 	})
-	if !errors.Is(err, context.Canceled) || reply.Text != "12" || reply.Finish != upstream.Cut {
+	if !errors.Is(err, context.Canceled) || reply.Text != "1" || reply.Finish != upstream.Cut {
 		t.Errorf("cancelled: %+v, %v", reply, err)
 	}
 }

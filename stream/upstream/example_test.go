@@ -10,28 +10,27 @@ import (
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
-func ExampleUpstream_Call() {
-	model := httptest.NewServer(replay.Script(replay.Answer{Pieces: []string{`{"city":`, `"Oslo"}`}}))
+func ExampleUpstream_Generate() {
+	model := httptest.NewServer(replay.Script(replay.Answer{Text: `{"city":"Oslo"}`}))
 	defer model.Close()
 
 	u := &upstream.Upstream{URL: model.URL}
 	request := upstream.Request{
 		Model:    "scripted",
 		Messages: []upstream.Message{{Role: "user", Text: "Name a city, in JSON."}},
+		Retries:  2,
 	}
-	retries := 2
-	reply, err := u.Call(context.Background(), request, &retries, func(d upstream.Delta) bool {
+	reply, err := u.Generate(context.Background(), request, func(d upstream.Delta) bool {
 		if d.Kind == upstream.Text {
-			fmt.Printf("%s\n", d.Text)
+			fmt.Printf("%s", d.Text)
 		}
 		return true
 	})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(reply.Finish, reply.Text)
+	fmt.Printf("\n%s after %d request\n", reply.Finish, reply.Requests)
 	// Output:
-	// {"city":
-	// "Oslo"}
-	// stop {"city":"Oslo"}
+	// {"city":"Oslo"}
+	// stop after 1 request
 }

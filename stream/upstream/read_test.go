@@ -167,7 +167,7 @@ func TestLikeChunks(t *testing.T) {
 	}
 }
 
-func TestPauseComesOncePerRead(t *testing.T) {
+func TestADeltaHoldsAllOfOneRead(t *testing.T) {
 	u := canned(upstream.Chat, "", func(io.Reader) io.Reader {
 		third := content("c")
 		var reads []io.Reader
@@ -176,12 +176,12 @@ func TestPauseComesOncePerRead(t *testing.T) {
 		}
 		return io.MultiReader(reads...)
 	})
-	var got []upstream.DeltaKind
-	_, err := u.Call(t.Context(), hello, nil, func(d upstream.Delta) bool {
-		got = append(got, d.Kind)
+	var got []string
+	_, err := u.Generate(t.Context(), hello, func(d upstream.Delta) bool {
+		got = append(got, string(d.Text))
 		return true
 	})
-	want := []upstream.DeltaKind{upstream.Begin, upstream.Text, upstream.Text, upstream.Pause, upstream.Text, upstream.Pause}
+	want := []string{"", "ab", "c"}
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v, %v; want %v", got, err, want)
 	}

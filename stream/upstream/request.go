@@ -1,6 +1,17 @@
 package upstream
 
-import "encoding/json"
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/upstream/internal/stepdown"
+)
 
 // A Request is what to ask a model, in any dialect. The other fields are laid
 // over Body, so either may be used alone.
@@ -15,29 +26,183 @@ type Request struct {
 	Schema   json.RawMessage // the JSON Schema of the answer; replaces Body's
 	Tools    []Tool          // replace Body's
 	NoTools  bool            // offers the model no tools, whatever Body and Tools say
+	Retries  int             // the most requests to make beyond the first
 
-	// Forced, which [Upstream.Inspect] sets, names the tools of which Body's tool_choice demands a call.
+	// Forced names the tools of which Body demands a call. Decode sets it.
 	Forced []string
-}
 
-// A Message is one turn of a conversation.
-type Message struct {
-	Role   string // "user", "assistant" or "tool"
-	Text   string
-	Calls  []Call // the tools that an assistant called
-	CallID string // the call whose result a tool message holds
-
-	echo *echo // what the vendor that wrote this turn needs to see again
-}
-
-// A Call is a model's use of a tool.
-type Call struct {
-	ID, Name  string
-	Arguments string // as the model wrote them; empty means {}
+	decoded *decoded
 }
 
 // A Tool is a function that a model may call.
 type Tool struct {
 	Name, Description string
 	Schema            json.RawMessage // the JSON Schema of its arguments; nil allows any object
+}
+
+// A Decoder is a [Model] that knows the dialect of a request's Body.
+type Decoder interface {
+	// Decode checks r, and returns it with Model, Schema and Tools filled in from Body
+	// where they were empty. An error is the request's fault.
+	Decode(r Request) (Request, error)
+}
+
+// Decode is [Decoder.Decode] for any model. One that is no Decoder takes no Body,
+// since a schema in it would go unchecked.
+func Decode(m Model, r Request) (Request, error) {
+	if d, ok := m.(Decoder); ok {
+		return d.Decode(r)
+	}
+	if len(r.Body) > 0 {
+		return r, errors.New("a request's Body needs an upstream that says in which dialect it is")
+	}
+	return r, cmp.Or(checkRoles(r.Messages), checkNames(r.Tools))
+}
+
+// decoded holds the trees of a request, so that later calls parse only what has
+// changed. It is shared by copies of the Request, and never changed.
+type decoded struct {
+	dialect *dialect.Dialect
+	body    []byte
+	written dialect.Request // body alone
+
+	schema  json.RawMessage
+	tools   []Tool
+	request dialect.Request // written, with schema and tools laid over it
+}
+
+// Decode implements [Decoder]. As long as Schema and Tools stay as it leaves them,
+// Body's own are sent as they were written.
+func (u *Upstream) Decode(r Request) (Request, error) {
+	d, err := u.dialect()
+	if err != nil {
+		return r, err
+	}
+	var c decoded
+	if r.decoded != nil && r.decoded.dialect == d && bytes.Equal(r.decoded.body, r.Body) {
+		c = *r.decoded
+	} else if c, err = decodeBody(d, r.Body); err != nil {
+		return r, err
+	}
+	if err := cmp.Or(c.setSchema(r.Schema), c.setTools(r.Tools), checkNames(c.tools), checkRoles(r.Messages)); err != nil {
+		return r, err
+	}
+	r.Model, r.Schema, r.Tools, r.Forced, r.decoded = cmp.Or(r.Model, c.written.Model), c.schema, c.tools, forced(c.request), &c
+	switch format := c.request.Format; {
+	case r.Model == "":
+		err = errors.New("the request names no model")
+	case format != nil && format.Schema == nil && !format.Mode:
+		err = errors.New("the response format asks for a schema, but has no schema")
+	case c.written.Missing != "" && len(r.Messages) == 0:
+		err = fmt.Errorf("the request has no %s", c.written.Missing)
+	}
+	return r, err
+}
+
+func decodeBody(d *dialect.Dialect, text []byte) (c decoded, err error) {
+	body := ordered.NewObject()
+	if len(text) > 0 {
+		if body, err = parse(text, "the request"); err != nil {
+			return c, err
+		}
+	}
+	if body.Kind != ordered.Object {
+		return c, errors.New("the request must be a JSON object")
+	}
+	r, err := d.Decode(body)
+	r.Written = r.Format
+	c = decoded{dialect: d, body: text, written: r, request: r}
+	return c, cmp.Or(err, c.setSchema(nil), c.setTools(nil))
+}
+
+func parse(text []byte, what string) (*ordered.Value, error) {
+	v, err := ordered.Parse(bytes.TrimPrefix(text, []byte("\uFEFF")))
+	if err != nil {
+		return nil, fmt.Errorf("%s is not JSON: %w", what, err)
+	}
+	return v, nil
+}
+
+func raw(v *ordered.Value) json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.JSON()
+}
+
+// setSchema lays a schema over the body's, unless it is empty.
+func (c *decoded) setSchema(text json.RawMessage) error {
+	if len(text) == 0 {
+		if c.schema, c.request.Format = nil, c.written.Format; c.written.Format != nil {
+			c.schema = raw(c.written.Format.Schema)
+		}
+		return nil
+	}
+	if bytes.Equal(text, c.schema) {
+		return nil
+	}
+	schema, err := parse(text, "the schema")
+	if err == nil && (c.schema == nil || !bytes.Equal(schema.JSON(), c.schema)) {
+		c.request.Format = &dialect.Format{Schema: schema, Strict: stepdown.FitsStrict(schema)}
+	}
+	c.schema = text
+	return err
+}
+
+// setTools lays tools over the body's, unless there are none.
+func (c *decoded) setTools(tools []Tool) (err error) {
+	same := func(a, b Tool) bool {
+		return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Schema, b.Schema)
+	}
+	if len(tools) == 0 {
+		c.tools, c.request.Tools, c.request.OwnTools = nil, c.written.Tools, false
+		for _, t := range c.written.Tools {
+			c.tools = append(c.tools, Tool{t.Name, t.Description, raw(t.Schema)})
+		}
+	} else if !slices.EqualFunc(tools, c.tools, same) {
+		c.tools, c.request.Tools, c.request.OwnTools = slices.Clone(tools), nil, true
+		for _, t := range tools {
+			tool := dialect.Tool{Name: t.Name, Description: t.Description, Schema: stepdown.AnyObject}
+			if len(t.Schema) > 0 && err == nil {
+				tool.Schema, err = parse(t.Schema, fmt.Sprintf("the schema of tool %q", t.Name))
+			}
+			c.request.Tools = append(c.request.Tools, tool)
+		}
+	}
+	return err
+}
+
+func checkNames(tools []Tool) error {
+	named := map[string]bool{}
+	for _, tool := range tools {
+		if tool.Name == "" {
+			return errors.New("a tool has no name")
+		}
+		if named[tool.Name] {
+			return fmt.Errorf("two tools are named %q", tool.Name)
+		}
+		named[tool.Name] = true
+	}
+	return nil
+}
+
+// forced lists the tools of which r demands a call.
+func forced(r dialect.Request) (names []string) {
+	for _, tool := range r.Tools {
+		// A tool that the vendor runs would meet a demand for any, unseen.
+		if r.MustCall && (slices.Contains(r.Allowed, tool.Name) || r.Allowed == nil && (!r.Hosted || r.OwnTools)) {
+			names = append(names, tool.Name)
+		}
+	}
+	return names
+}
+
+// forDialect returns all that a decoded request asks, for its dialect to encode.
+func (r Request) forDialect() dialect.Request {
+	request := r.decoded.request
+	request.Model, request.System, request.Turns = r.Model, r.System, turns(r.Messages, r.Tools, r.decoded.dialect)
+	if r.NoTools {
+		request.Tools, request.OwnTools = nil, true
+	}
+	return request
 }

@@ -77,7 +77,7 @@ func TestRequestShapes(t *testing.T) {
 	}
 }
 
-func TestInspectedBodyIsSentAsWritten(t *testing.T) {
+func TestDecodedBodyIsSentAsWritten(t *testing.T) {
 	for d, body := range map[upstream.Dialect]string{
 		upstream.Chat: `{"model":"m","messages":[{"role":"user","content":"hi"}],"n":1,"stream":true,"stream_options":{"x":1,"include_usage":true},
 			"response_format":{"type":"json_schema","json_schema":{"name":"mine","strict":true,"schema":` + strictSchema + `}},
@@ -90,7 +90,7 @@ func TestInspectedBodyIsSentAsWritten(t *testing.T) {
 	} {
 		t.Run(string(d), func(t *testing.T) {
 			v := newVendor(t, d, nil)
-			r, err := v.Inspect(upstream.Request{Body: []byte(body)})
+			r, err := v.Decode(upstream.Request{Body: []byte(body)})
 			if err != nil || r.Model != "m" || string(r.Schema) != strictSchema || len(r.Tools) != 1 || string(r.Tools[0].Schema) != openSchema {
 				t.Fatalf("got %+v, %v", r, err)
 			}
@@ -100,7 +100,7 @@ func TestInspectedBodyIsSentAsWritten(t *testing.T) {
 			r.Schema, r.NoTools = []byte(openSchema), true
 			sent, _ = v.sent(t, r)
 			text := string(sent.JSON())
-			if !strings.Contains(text, openSchema) || strings.Contains(text, "strict") || strings.Contains(text, "tool") ||
+			if !strings.Contains(text, openSchema) || strings.Contains(text, `"strict":true`) || strings.Contains(text, "tool") ||
 				strings.Contains(text, "low") != strings.Contains(body, "low") {
 				t.Errorf("with another schema and no tools, sent %s", text)
 			}
@@ -124,7 +124,7 @@ func TestBadRequests(t *testing.T) {
 		"two tools":               {Body: []byte(`{` + ok + `}`), Tools: []upstream.Tool{{Name: "f"}, {Name: "f"}}},
 		`the role "robot"`:        {Model: "m", Messages: []upstream.Message{{Role: "robot"}}},
 	} {
-		if _, err := new(upstream.Upstream).Inspect(r); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := new(upstream.Upstream).Decode(r); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -1,11 +1,15 @@
-// Package upstream asks a model for one streamed answer, through OpenAI's Chat
-// Completions or Responses API or Anthropic's Messages API.
+// Package upstream asks a model for one streamed answer. A [Model] is anything that
+// can give one; an [Upstream] is a model behind a vendor's HTTP API.
 //
 // It hides the vendors' differences: how requests and events are shaped, which
 // failures are worth a retry, and which schemas they accept. It does not parse
 // or validate the answer; package stream does. It takes no key from the
 // environment, and follows no redirect.
 package upstream
+
+// The work is in three folders beneath internal: dialect has the wire formats,
+// stepdown finds the form of a schema that a vendor takes, and transport has HTTP
+// and event framing. call.go puts them together.
 
 import (
 	"cmp"
@@ -17,6 +21,10 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/upstream/internal/stepdown"
+	"github.com/streamproxy/streamproxy/stream/upstream/internal/transport"
 )
 
 // An Upstream is a model API. It is safe for concurrent use, and must not be
@@ -36,21 +44,13 @@ type Upstream struct {
 	Silence   time.Duration     // the longest wait for a byte, before [ErrSilent]; default 5 minutes
 	Backoff   time.Duration     // the longest wait before the first retry, doubled for each next one; default 250 ms
 
-	memory memory
+	memory stepdown.Memory
 }
 
 // DefaultSilence is the longest wait for a byte when an [Upstream] names none.
 const DefaultSilence = 5 * time.Minute
 
-// A Dialect is a wire format.
-type Dialect string
-
-// The dialects.
-const (
-	Chat      Dialect = "chat"      // OpenAI Chat Completions, which most vendors and engines speak
-	Responses Dialect = "responses" // OpenAI Responses
-	Anthropic Dialect = "anthropic" // Anthropic Messages
-)
+var firstSteps = map[string]stepdown.Step{"": stepdown.AsWritten, "auto": stepdown.AsWritten, "json_object": stepdown.JSONMode, "prompt": stepdown.Prompted}
 
 // NewTransport returns a transport that keeps enough idle connections for
 // thousands of streams to one host. Like net/http's own, it honours HTTPS_PROXY.
@@ -71,37 +71,49 @@ var defaultTransport http.RoundTripper = NewTransport()
 
 // Check reports a mistake in u's fields. It makes no request.
 func (u *Upstream) Check() error {
-	_, err := u.endpoint()
-	return err
-}
-
-func (u *Upstream) dialect() (dialect, error) {
-	if d, ok := dialects[cmp.Or(u.Dialect, Chat)]; ok {
-		return d, nil
+	if _, err := u.dialect(); err != nil {
+		return err
 	}
-	return nil, fmt.Errorf("unknown dialect %q: use chat, responses or anthropic", u.Dialect)
-}
-
-// endpoint checks u and returns the URL to post to.
-func (u *Upstream) endpoint() (*url.URL, error) {
-	d, err := u.dialect()
-	if err != nil {
-		return nil, err
-	}
-	if _, ok := firstRungs[u.Schemas]; !ok {
-		return nil, fmt.Errorf("unknown schemas setting %q: use auto, json_object or prompt", u.Schemas)
+	if _, ok := firstSteps[u.Schemas]; !ok {
+		return fmt.Errorf("unknown schemas setting %q: use auto, json_object or prompt", u.Schemas)
 	}
 	if strings.ContainsFunc(u.key(), unicode.IsControl) {
-		return nil, errors.New("the upstream's key holds a control character")
+		return errors.New("the upstream's key holds a control character")
 	}
-	base, err := url.Parse(u.URL)
-	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
+	if base, err := url.Parse(u.URL); err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
 		// The URL may hold credentials, so it is not quoted.
-		return nil, errors.New("the upstream's URL must be an http or https URL, such as http://localhost:11434/v1")
+		return errors.New("the upstream's URL must be an http or https URL, such as http://localhost:11434/v1")
 	}
-	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), d.traits().path) + d.traits().path
-	return base, nil
+	return nil
+}
+
+func (u *Upstream) dialect() (*dialect.Dialect, error) {
+	var names []string
+	for _, d := range dialects {
+		if u.Dialect == "" || string(u.Dialect) == d.Name {
+			return d, nil
+		}
+		names = append(names, d.Name)
+	}
+	return nil, fmt.Errorf("unknown dialect %q: use one of %s", u.Dialect, strings.Join(names, ", "))
 }
 
 // key is Key without the line end that it has when it was read from a file.
 func (u *Upstream) key() string { return strings.TrimSpace(u.Key) }
+
+// request returns a request, as yet without a body, for one of the endpoints of an
+// upstream that has been checked. Its URL may already end in its dialect's.
+func (u *Upstream) request(d *dialect.Dialect, path, model string) transport.Request {
+	own, _ := u.dialect()
+	endpoint, _ := url.Parse(u.URL)
+	endpoint.Path = strings.TrimSuffix(strings.TrimRight(endpoint.Path, "/"), own.Path) + path
+	if d.Address != nil {
+		d.Address(endpoint, model)
+	}
+	header := http.Header{"Accept": {"text/event-stream, application/json"}, "User-Agent": {"streamproxy"}}
+	d.Authorize(header, u.key())
+	for name, values := range u.Header {
+		header[http.CanonicalHeaderKey(name)] = values
+	}
+	return transport.Request{URL: endpoint, Header: header, Silence: cmp.Or(u.Silence, DefaultSilence)}
+}

@@ -1,0 +1,125 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
+)
+
+// Generate asks any model for one answer, and holds it to what an [Upstream] does:
+// the deltas add up to the reply, each ends on a whole character, every call has an
+// ID of its own, and nothing is yielded once yield has returned false or ctx is done.
+func Generate(ctx context.Context, m Model, r Request, yield func(Delta) bool) (Reply, error) {
+	if u, ok := m.(*Upstream); ok {
+		return u.Generate(ctx, r, yield)
+	}
+	inner, cancel := context.WithCancel(ctx)
+	defer cancel()
+	c := &collector{ctx: inner, cancel: cancel, yield: yield, ids: map[string]bool{}}
+	reply, err := m.Generate(inner, r, c.add)
+	if err == nil {
+		c.finish(reply.Message)
+	}
+	reply.Role, reply.Text, reply.Calls = "assistant", string(c.text.sent()), nil
+	for _, call := range c.calls {
+		reply.Calls = append(reply.Calls, Call{call.id, call.name, string(call.sent())})
+	}
+	if err = cmp.Or(c.err, ctx.Err(), err); c.stopped {
+		err = nil
+	}
+	if err != nil || c.stopped {
+		reply.Finish = Cut
+	} else if reply.Refusal != "" {
+		reply.Finish = Refused
+	}
+	reply.Finish, reply.Requests = cmp.Or(reply.Finish, Stop), max(reply.Requests, 1)
+	return reply, err
+}
+
+// A collector stands between a model and the caller's yield.
+type collector struct {
+	ctx    context.Context
+	cancel context.CancelFunc
+	yield  func(Delta) bool
+
+	text  collected
+	calls []*collected
+	ids   map[string]bool
+
+	stopped bool  // yield returned false
+	err     error // the model's mistake
+}
+
+// collected is the text of an answer, or a call.
+type collected struct {
+	id, name string
+	text     []byte
+	held     int // bytes at the end that are part of a character
+}
+
+func (c *collected) sent() []byte { return c.text[:len(c.text)-c.held] }
+
+func (c *collector) add(d Delta) bool {
+	switch {
+	case c.ctx.Err() != nil:
+	case d.Kind == Text:
+		c.extend(&c.text, d, false)
+	case d.Kind == CallStart:
+		call := &collected{id: dialect.UniqueID(d.ID, c.ids), name: d.Name}
+		index := len(c.calls)
+		c.calls = append(c.calls, call)
+		c.pass(Delta{Kind: CallStart, Index: index, ID: call.id, Name: call.name})
+		c.extend(call, Delta{Kind: Arguments, Index: index, Text: d.Text}, false)
+	case d.Kind == Arguments && (d.Index < 0 || d.Index >= len(c.calls)):
+		c.err = fmt.Errorf("the model gave arguments for call %d, which has not started", d.Index)
+		c.cancel()
+	case d.Kind == Arguments:
+		c.extend(c.calls[d.Index], d, false)
+	case d.Kind == Begin:
+		c.text, c.calls, c.ids = collected{}, nil, map[string]bool{}
+		fallthrough
+	default:
+		c.pass(d)
+	}
+	return c.ctx.Err() == nil
+}
+
+func (c *collector) pass(d Delta) {
+	if c.ctx.Err() == nil && !c.yield(d) {
+		c.stopped = true
+		c.cancel()
+	}
+}
+
+// extend adds d's text, and passes on all but an unfinished last character.
+func (c *collector) extend(to *collected, d Delta, final bool) {
+	from := len(to.sent())
+	to.text, to.held = append(to.text, d.Text...), 0
+	for n := 1; n < utf8.UTFMax && n <= len(to.text)-from && !final; n++ {
+		if !utf8.FullRune(to.text[len(to.text)-n:]) {
+			to.held = n
+		}
+	}
+	if d.Text = to.sent()[from:]; len(d.Text) > 0 {
+		c.pass(d)
+	}
+}
+
+// finish yields what was held back, and what the model only put in its reply.
+func (c *collector) finish(reply Message) {
+	if len(c.text.text) == 0 {
+		c.add(Delta{Text: []byte(reply.Text)})
+	}
+	if len(c.calls) == 0 {
+		for _, call := range reply.Calls {
+			c.add(Delta{Kind: CallStart, ID: call.ID, Name: call.Name, Text: []byte(call.Arguments)})
+		}
+	}
+	c.extend(&c.text, Delta{}, true)
+	for i, call := range c.calls {
+		c.extend(call, Delta{Kind: Arguments, Index: i}, true)
+	}
+}

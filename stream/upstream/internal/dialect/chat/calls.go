@@ -1,0 +1,85 @@
+package chat
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
+)
+
+// calls tells to which call a fragment belongs. Vendors leave out or repeat both
+// indexes and IDs.
+type calls struct {
+	latest  *call
+	byIndex map[int]*call
+	byID    map[string]*call
+}
+
+type call struct {
+	*dialect.ToolCall
+	id string // as the vendor gave it
+}
+
+func (r *reader) toolCall(fragment dialect.Field, whole bool) {
+	f := r.Pick(fragment.Object(), "index", "id", "function", "extra_content")
+	c, extra := r.function(f[0].Index(), f[1].String(), f[2], whole), f[3]
+	if c != nil && extra.Object() != nil && r.Charge(len(extra.Data)) {
+		c.Fields = ordered.NewObject("extra_content", r.Tree(extra)) // Gemini's signature
+	}
+}
+
+// function reads a fragment of a call, and returns that call. Index is -1 if
+// the vendor gave none.
+func (r *reader) function(index int, id string, function dialect.Field, whole bool) *call {
+	f := r.Pick(function.Object(), "name", "arguments")
+	name, arguments := f[0].String(), f[1]
+	if id == "" && name == "" && arguments.Empty() {
+		return nil
+	}
+	c := r.continued(index, id)
+	if c == nil || whole || c.precedes(name, arguments.Data) {
+		if r.byIndex == nil {
+			r.byIndex, r.byID = map[int]*call{}, map[string]*call{}
+		}
+		c = &call{ToolCall: r.NewCall()}
+		r.byIndex[index] = c
+	}
+	r.latest = c
+	if id != "" && c.id == "" && r.Charge(len(id)) {
+		c.id, c.ID, r.byID[id] = id, id, c
+	}
+	if name != "" && !c.Started && c.Name != name && r.Charge(len(name)) {
+		c.Name += name
+	}
+	r.AddArguments(c.ToolCall, arguments)
+	if whole || id != "" || name != "" {
+		r.Changed() // the same fields could mean another call next time
+	}
+	return c
+}
+
+// continued returns the call that a fragment continues. A new index, or a
+// different ID, starts a call; anything else continues the call at that index,
+// or the latest.
+func (s *calls) continued(index int, id string) *call {
+	c := s.latest
+	if index >= 0 {
+		c = s.byIndex[index]
+	}
+	if c == nil || id == "" || c.id == id || c.id == "" && !c.Started {
+		return c
+	}
+	return s.byID[id]
+}
+
+// precedes reports whether a fragment with neither an index nor an ID of its own
+// begins the call after c: it has another name, or c's arguments are complete
+// and it opens new ones.
+func (c *call) precedes(name string, arguments []byte) bool {
+	if name == "" || !c.Started {
+		return false
+	}
+	old := bytes.TrimSpace(c.Arguments.Bytes())
+	return c.Name != name || bytes.HasPrefix(arguments, []byte("{")) && bytes.HasSuffix(old, []byte("}")) && json.Valid(old)
+}

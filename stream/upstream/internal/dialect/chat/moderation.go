@@ -1,0 +1,25 @@
+package chat
+
+import (
+	"errors"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+)
+
+// ModerationPath is where moderation is, beneath the base URL.
+const ModerationPath = "/moderations"
+
+// EncodeModeration returns the request to moderate a text. The model may be empty.
+func EncodeModeration(model, text string) []byte {
+	return ordered.NewObject("input", text, "model", ordered.Optional(model)).JSON()
+}
+
+// DecodeModeration reads the verdict on one text.
+func DecodeModeration(body []byte) (flagged bool, err error) {
+	response, _ := ordered.Parse(body)
+	verdict := response.At("results", "0", "flagged")
+	if len(response.List("results")) != 1 || !verdict.Is(ordered.Bool) {
+		return false, errors.New("the moderation endpoint did not give one verdict")
+	}
+	return verdict.IsBool(true), nil
+}

@@ -1,0 +1,118 @@
+package chat
+
+import (
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
+)
+
+type reader struct {
+	*dialect.Answer
+	calls
+
+	reasoning dialect.Run    // DeepSeek's reasoning_content
+	details   []*detail      // OpenRouter's reasoning_details
+	extra     *ordered.Value // Gemini's signature for the message
+}
+
+// A detail is one entry of reasoning_details, joined from its fragments.
+type detail struct {
+	fields *ordered.Value
+	key    string // the member that grows, if any
+	text   []byte
+}
+
+func newReader(a *dialect.Answer, _ dialect.Request) dialect.Reader { return &reader{Answer: a} }
+
+func (r *reader) Whole(body []byte) bool {
+	r.Event(body)
+	return ordered.Trusted(body).At("choices", "0", "message") != nil
+}
+
+func (r *reader) Event(data []byte) {
+	f := r.Pick(data, "choices", "usage", "x_groq", "error", "object")
+	choices, usage, groq, failure, kind := f[0], f[1], f[2], f[3], f[4]
+	if usage.Object() == nil {
+		usage = r.Pick(groq.Object(), "usage")[0]
+	}
+	if counts := r.Tree(usage); counts != nil {
+		r.Count(dialect.Usage{InputTokens: counts.Int("prompt_tokens"), OutputTokens: counts.Int("completion_tokens")})
+	}
+	r.Elements(choices, r.choice)
+	if len(failure.Object()) > len("{}") || len(failure.Text()) > 0 || string(kind.Text()) == "error" { // the last is vLLM's
+		r.Fail(dialect.ReadError(0, data))
+	}
+}
+
+func (r *reader) choice(choice dialect.Field) {
+	f := r.Pick(choice.Object(), "index", "delta", "message", "finish_reason", "error")
+	index, delta, message, reason, failure := f[0], f[1], f[2], f[3], f[4]
+	if index.Index() > 0 {
+		return
+	}
+	if delta.Object() != nil {
+		r.delta(delta, false)
+	} else {
+		r.delta(message, true)
+	}
+	r.End(dialect.FinishOf(reason.String()))
+	if failure.Object() != nil {
+		r.Fail(dialect.ReadError(0, failure.Data))
+	}
+}
+
+// delta reads more of the message, or all of it.
+func (r *reader) delta(delta dialect.Field, whole bool) {
+	r.Members(delta.Object(), func(key []byte, value dialect.Field) {
+		switch string(key) {
+		case "content":
+			r.Add(&r.Text, value.Text())
+			r.Elements(value, func(part dialect.Field) { // Mistral
+				if f := r.Pick(part.Object(), "type", "text"); string(f[0].Text()) == "text" {
+					r.Add(&r.Text, f[1].Text())
+				}
+			})
+		case "refusal":
+			r.Add(&r.Refusal, value.Text())
+		case "reasoning_content":
+			r.Add(&r.reasoning, value.Text())
+		case "reasoning_details":
+			r.Elements(value, r.detail)
+		case "extra_content":
+			if value.Object() != nil {
+				r.extra = r.Tree(value)
+			}
+		case "tool_calls":
+			r.Elements(value, func(fragment dialect.Field) { r.toolCall(fragment, whole) })
+		case "function_call":
+			r.function(-1, "", value, whole)
+		}
+	})
+}
+
+func (r *reader) detail(fragment dialect.Field) {
+	fields := r.Tree(fragment)
+	if !r.Charge(len(fragment.Data)) || fields == nil {
+		return
+	}
+	key := map[string]string{"reasoning.text": "text", "reasoning.summary": "summary"}[fields.Str("type")]
+	n := len(r.details)
+	if n == 0 || key == "" || r.details[n-1].key != key || r.details[n-1].fields.Int("index") != fields.Int("index") {
+		r.details = append(r.details, &detail{fields: fields, key: key})
+	}
+	d := r.details[len(r.details)-1]
+	d.text = append(d.text, fields.Str(key)...)
+	if signature := fields.Str("signature"); signature != "" {
+		d.fields.Put("signature", signature)
+	}
+}
+
+func (r *reader) Close() *ordered.Value {
+	details := ordered.NewArray()
+	for _, d := range r.details {
+		if d.key != "" {
+			d.fields.Put(d.key, string(d.text))
+		}
+		details.Items = append(details.Items, d.fields)
+	}
+	return ordered.NewObject("reasoning_content", ordered.Optional(r.reasoning.String()), "extra_content", r.extra, "reasoning_details", details.OrNil())
+}

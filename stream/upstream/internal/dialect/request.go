@@ -1,0 +1,236 @@
+package dialect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+)
+
+// A Request is a caller's body, with the parts that shared code reads or changes
+// lifted out of it. Its trees are shared between calls, and never changed.
+type Request struct {
+	Body  *ordered.Value // as the caller wrote it
+	Model string
+
+	System string // to add to Body's
+	Turns  []Turn // to follow Body's
+
+	Format   *Format // nil if the request does not ask for JSON
+	Written  *Format // Body's own; while Format is this one, it is sent as it stands
+	Tools    []Tool  // the functions that the caller runs
+	OwnTools bool    // Tools are not Body's, and replace its whole list
+
+	Plain bool // leave out the optional members that some servers do not know
+
+	// The rest describes Body.
+	Missing  string   // the member that would hold the conversation, if it has none
+	Prefill  string   // the text of a last turn from which the model goes on
+	Hosted   bool     // it has tools that are not among Tools
+	MustCall bool     // the model has to call a tool
+	Allowed  []string // if any, the only tools that it may then call
+}
+
+// A Format asks for an answer in JSON.
+type Format struct {
+	Schema      *ordered.Value
+	Mode        bool // JSON mode, which needs no schema
+	Description string
+	Strict      bool
+	Source      *ordered.Value // its members in Body, if it is from there
+}
+
+// A Tool is a function that the model may call.
+type Tool struct {
+	Name, Description string
+	Schema            *ordered.Value
+	Strict            bool
+	Source            *ordered.Value // its object in Body, if it is from there
+}
+
+// A Turn is one message. Its role is "user", "assistant", or "tool" for the results
+// of all the calls before it.
+type Turn struct {
+	Role   string
+	Parts  []Part
+	Fields *ordered.Value // what this dialect's reader kept of the turn as a whole
+	Intact bool           // Parts are those that the vendor wrote, all and no others
+}
+
+// A Part is one piece of a turn.
+type Part struct {
+	Kind     Kind
+	Text     string         // Text, Result: the text. Call: the arguments.
+	ID, Name string         // Call, Result: the call's
+	Fields   *ordered.Value // what this dialect's reader kept of the part
+}
+
+// Kind says what a [Part] is.
+type Kind uint8
+
+// The kinds of part. The last two are all in their Fields.
+const (
+	Text      Kind = iota + 1
+	Call           // of one of the caller's functions
+	Result         // of a call
+	Reasoning      // the model's thoughts
+	Vendor         // anything else of the vendor's own, such as a search that it ran
+)
+
+// Text returns all the text of a turn.
+func (t Turn) Text() (text string) {
+	for _, p := range t.Parts {
+		if p.Kind == Text {
+			text += p.Text
+		}
+	}
+	return text
+}
+
+// Has reports whether a turn has a part of that kind.
+func (t Turn) Has(kind Kind) bool {
+	return slices.ContainsFunc(t.Parts, func(p Part) bool { return p.Kind == kind })
+}
+
+// CheckLists refuses a body whose turns or tools, under these keys, are misshapen.
+// It sets Missing if there are no turns.
+func (r *Request) CheckLists(turns, tools string) error {
+	notObject := func(v *ordered.Value) bool { return v.Kind != ordered.Object }
+	for _, key := range []string{turns, tools} {
+		if list := r.Body.Get(key); list.Given() && (list.Kind != ordered.Array || slices.ContainsFunc(list.Items, notObject)) {
+			return fmt.Errorf("%s must be a list of objects", key)
+		}
+	}
+	if len(r.Body.List(turns)) == 0 {
+		r.Missing = turns
+	}
+	return nil
+}
+
+// History returns the turns that Body has under key, less a prefill that the
+// answer which follows it already holds.
+func (r Request) History(key string) []*ordered.Value {
+	turns := r.Body.List(key)
+	if r.Prefill != "" && len(r.Turns) > 0 && r.Turns[0].Role == "assistant" {
+		return slices.Clip(turns[:len(turns)-1])
+	}
+	return turns
+}
+
+// Choose notes what Body demands of the model: a call of any tool, or of the named one.
+func (r *Request) Choose(anyTool bool, named string) {
+	if r.MustCall = anyTool || named != ""; named != "" {
+		r.Allowed = []string{named}
+	}
+}
+
+// NoTools reports whether the model is to be offered no tools at all.
+func (r Request) NoTools() bool { return r.OwnTools && len(r.Tools) == 0 }
+
+// EncodeTools returns what takes the place of written, Body's list of tools. Each
+// function becomes what declare gives. If they are Body's, that goes where the
+// function stood; otherwise list makes a new list of them.
+func (r Request) EncodeTools(written *ordered.Value, declare func(Tool) *ordered.Value, list func(...*ordered.Value) *ordered.Value) *ordered.Value {
+	var all []*ordered.Value
+	bySource := map[*ordered.Value]*ordered.Value{}
+	for _, tool := range r.Tools {
+		all = append(all, declare(tool))
+		bySource[tool.Source] = all[len(all)-1]
+	}
+	switch {
+	case r.NoTools():
+		return nil
+	case r.OwnTools:
+		return list(all...)
+	}
+	return substitute(written, bySource)
+}
+
+// substitute returns a copy of v in which some values are replaced by others.
+func substitute(v *ordered.Value, others map[*ordered.Value]*ordered.Value) *ordered.Value {
+	if other, ok := others[v]; ok {
+		return other
+	}
+	if v != nil {
+		v = v.Copy()
+		for i, item := range v.Items {
+			v.Items[i] = substitute(item, others)
+		}
+	}
+	return v
+}
+
+// isStrict reads the strict flag of a format or a function, given what its absence means.
+func isStrict(source *ordered.Value, implied bool) bool {
+	return source.Get("strict").IsBool(true) || implied && !source.Get("strict").IsBool(false)
+}
+
+// WithStrict returns fields with the strict flag set, unless they already say as much.
+func WithStrict(fields *ordered.Value, strict, implied bool) *ordered.Value {
+	if isStrict(fields, implied) == strict {
+		return fields
+	}
+	return fields.With("strict", strict)
+}
+
+// DecodeTool reads a function that has a name, a description and, under key, a schema.
+func DecodeTool(source *ordered.Value, key string, strictImplied bool) Tool {
+	t := Tool{Name: source.Str("name"), Description: source.Str("description"), Strict: isStrict(source, strictImplied), Source: source}
+	if source.Get(key).Given() {
+		t.Schema = source.Get(key)
+	}
+	return t
+}
+
+// Encode is the inverse of [DecodeTool]. It returns a copy of fields that says what t does.
+func (t Tool) Encode(fields *ordered.Value, key string, strictImplied bool) *ordered.Value {
+	fields = fields.With("name", t.Name, "description", cmp.Or(ordered.Optional(t.Description), fields.Get("description")), key, cmp.Or(t.Schema, fields.Get(key)))
+	return WithStrict(fields, t.Strict, strictImplied)
+}
+
+// DecodeFormat reads a response format in the flat form that several APIs share:
+// a type, and perhaps a schema, a description and strict. It is nil for any
+// format that is not JSON.
+func DecodeFormat(source *ordered.Value, strictImplied bool) *Format {
+	f := &Format{Mode: source.Str("type") == "json_object", Description: source.Str("description"), Strict: isStrict(source, strictImplied), Source: source}
+	if source.Get("schema").Given() {
+		f.Schema = source.Get("schema")
+	} else if !f.Mode && source.Str("type") != "json_schema" {
+		return nil
+	}
+	return f
+}
+
+// Paragraph returns text with more as a paragraph at its end.
+func Paragraph(text, more string) string {
+	if text == "" || more == "" {
+		return text + more
+	}
+	return text + "\n\n" + more
+}
+
+// AddText returns content, which is a string, a list of text blocks or missing,
+// with text at its end.
+func AddText(content *ordered.Value, text string) *ordered.Value {
+	if text == "" {
+		return content
+	}
+	if blocks := content.List(); len(blocks) > 0 {
+		return ordered.NewArray(append(blocks, ordered.NewObject("type", "text", "text", text))...)
+	}
+	return ordered.Str(Paragraph(content.Str(), text))
+}
+
+// OwnLastTurn returns the text of the last of turns, if that is the assistant's
+// and its content is a string or a list of text blocks.
+func OwnLastTurn(turns []*ordered.Value) (text string) {
+	if len(turns) == 0 || turns[len(turns)-1].Str("role") != "assistant" {
+		return ""
+	}
+	content := turns[len(turns)-1].Get("content")
+	for _, block := range content.List() {
+		text += block.Str("text")
+	}
+	return text + content.Str()
+}

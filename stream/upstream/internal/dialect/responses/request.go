@@ -1,0 +1,114 @@
+// Package responses is OpenAI's Responses API.
+package responses
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
+)
+
+// Dialect is the Responses API.
+var Dialect = dialect.Dialect{
+	Name: "responses", Path: "/responses", Authorize: dialect.Bearer,
+	Decode: decode, Encode: encode,
+	NewReader: newReader, Padding: []string{"obfuscation", "sequence_number"},
+	JSONMode: true, FormatField: regexp.MustCompile(`text\.format`),
+}
+
+// strictImplied is what it means here for a format or a function not to say.
+const strictImplied = true
+
+func decode(body *ordered.Value) (dialect.Request, error) {
+	r := dialect.Request{Body: body, Model: body.Str("model"), Format: dialect.DecodeFormat(body.At("text", "format"), strictImplied)}
+	for _, tool := range body.List("tools") {
+		if tool.Str("type") == "function" {
+			r.Tools = append(r.Tools, dialect.DecodeTool(tool, "parameters", strictImplied))
+		} else {
+			r.Hosted = true
+		}
+	}
+	r.Choose(body.Str("tool_choice") == "required", body.Str("tool_choice", "name"))
+	r.Body = body.With("input", inputList(body))
+	err := r.CheckLists("input", "tools")
+	if r.Body = body; body.Get("prompt").Given() || body.Get("previous_response_id").Given() || body.Get("conversation").Given() {
+		r.Missing = "" // the vendor has stored it
+	}
+	return r, err
+}
+
+// inputList returns the input as a list, which it need not be.
+func inputList(body *ordered.Value) *ordered.Value {
+	input := body.Get("input")
+	if input.Is(ordered.String) {
+		return ordered.NewArray(ordered.NewObject("role", "user", "content", input))
+	}
+	return input
+}
+
+func encode(r dialect.Request) *ordered.Value {
+	body := r.Body.With("model", r.Model)
+	if r.Format != r.Written {
+		body.Put("text", body.Get("text").With("format", encodeFormat(r.Format)).OrNil())
+	}
+	body.Put("tools", r.EncodeTools(body.Get("tools"), declare, ordered.NewArray))
+	if r.NoTools() {
+		body.Put("tool_choice", nil, "parallel_tool_calls", nil)
+	}
+	input := ordered.NewArray(inputList(body).List()...)
+	written := len(input.Items)
+	for _, turn := range r.Turns {
+		input.Items = append(input.Items, encodeTurn(turn)...)
+	}
+	// JSON mode demands the word in the input: instructions do not count.
+	if r.Format != nil && r.Format.Mode && !bytes.Contains(bytes.ToLower(input.JSON()), []byte("json")) {
+		input.Items = slices.Insert(input.Items, 0, ordered.NewObject("role", "system", "content", "Answer in JSON."))
+	}
+	if len(input.Items) > written {
+		body.Put("input", input)
+	}
+	return body.Put("instructions", dialect.AddText(body.Get("instructions"), r.System), "stream", true)
+}
+
+func encodeFormat(f *dialect.Format) *ordered.Value {
+	switch {
+	case f == nil:
+		return nil
+	case f.Schema == nil:
+		return ordered.NewObject("type", "json_object")
+	}
+	return ordered.Merge(ordered.NewObject("type", "json_schema", "name", "answer"), f.Source).Put("schema", f.Schema, "strict", f.Strict)
+}
+
+func declare(t dialect.Tool) *ordered.Value {
+	return t.Encode(t.Source.With("type", "function"), "parameters", strictImplied)
+}
+
+// encodeTurn returns the items of a turn. OpenAI ties reasoning to the item after it
+// by their IDs, and refuses either alone; so they go all or none. Reasoning that is
+// written out, as DeepSeek's is, stands by itself.
+func encodeTurn(turn dialect.Turn) (items []*ordered.Value) {
+	withIDs := turn.Intact && turn.Fields.Get("reusable").IsBool(true)
+	for _, p := range turn.Parts {
+		item := p.Fields
+		switch {
+		case p.Kind == dialect.Result:
+			item = ordered.NewObject("type", "function_call_output", "call_id", p.ID, "output", p.Text)
+		case p.Kind == dialect.Call:
+			if item = item.With("type", "function_call", "call_id", p.ID, "name", p.Name, "arguments", p.Text, "status", nil); !withIDs {
+				item.Delete("id")
+			}
+		case p.Kind == dialect.Text && withIDs:
+			content := ordered.NewObject("type", "output_text", "text", p.Text, "annotations", ordered.NewArray())
+			item = item.With("role", "assistant", "status", "completed", "content", ordered.NewArray(content))
+		case p.Kind == dialect.Text:
+			item = ordered.NewObject("role", turn.Role, "content", p.Text, "phase", ordered.Optional(item.Str("phase")))
+		case !withIDs && (p.Kind != dialect.Reasoning || len(item.List("content")) == 0):
+			continue
+		}
+		items = append(items, item)
+	}
+	return items
+}

@@ -1,0 +1,71 @@
+package transport
+
+import (
+	"io"
+	"sync"
+	"time"
+)
+
+// chunks reads a body so that a burst is cheap: a cached answer, a replay, or the
+// backlog after a stall. A stream at a model's pace neither waits nor holds more
+// than the small buffer.
+type chunks struct {
+	body  io.Reader
+	ended bool
+	size  int // of the last read
+
+	small [1 << 10]byte
+	large *largeBuffer // borrowed while reads fill the small one
+
+	last   time.Time // when the last read began
+	quick  int       // how many small reads have followed each other at once
+	waited bool      // before the last read
+	futile int       // grows with each wait after which little had come, and makes the next rarer
+}
+
+type largeBuffer = [64 << 10]byte
+
+var largeBuffers = sync.Pool{New: func() any { return new(largeBuffer) }}
+
+// next returns what the body has next, which is valid until the next call.
+func (c *chunks) next() []byte {
+	c.gather()
+	buffer := c.small[:]
+	if c.size < len(buffer) {
+		c.release()
+	} else {
+		if c.large == nil {
+			c.large, _ = largeBuffers.Get().(*largeBuffer)
+		}
+		buffer = c.large[:]
+	}
+	n, err := c.body.Read(buffer)
+	c.size, c.ended = n, err != nil
+	return buffer[:n]
+}
+
+func (c *chunks) release() {
+	if c.large != nil {
+		largeBuffers.Put(c.large)
+		c.large = nil
+	}
+}
+
+// gather waits after a run of small reads that came far faster than any model
+// writes. Each costs more than parsing dozens of tokens, so it pays to let the
+// rest pile up.
+func (c *chunks) gather() {
+	const small, quick, run, wait = 8 << 10, 100 * time.Microsecond, 4, 500 * time.Microsecond
+	if c.waited && c.size < len(c.small) {
+		c.futile += 2
+	} else if c.waited {
+		c.futile = 0
+	}
+	now := time.Now()
+	if c.quick++; c.waited || c.size >= small || now.Sub(c.last) > quick {
+		c.quick = 0
+	}
+	if c.last, c.waited = now, c.quick == run<<c.futile; c.waited {
+		time.Sleep(wait)
+	}
+}

@@ -1,0 +1,53 @@
+package stream
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+)
+
+// A wrapper hides the {"value": …} in which a model is asked for an answer when its
+// vendor takes only objects. The model may have left it out. A nil wrapper changes nothing.
+type wrapper struct {
+	skipped int // bytes at the start of the parser's tape
+}
+
+const wrapperHead = `{"value":`
+
+// tape returns what is inside the wrapper on a tape, and how much of that is unchanged.
+func (w *wrapper) tape(text []byte, kept int) ([]byte, int) {
+	if w == nil {
+		return text, kept
+	}
+	skipped := 0
+	if bytes.HasPrefix(text, []byte(wrapperHead)) || string(text) == "{" {
+		skipped = min(len(text), len(wrapperHead))
+	}
+	if skipped != w.skipped {
+		kept, w.skipped = 0, skipped
+	}
+	return text[skipped:], max(kept-skipped, 0)
+}
+
+// value returns what is inside the wrapper of a whole answer, or nil if more stands beside that.
+func (w *wrapper) value(answer []byte) []byte {
+	if w == nil {
+		return answer
+	}
+	switch v := ordered.Trusted(answer); {
+	case v.Get("value") == nil:
+		return answer
+	case len(v.Keys) == 1:
+		return v.Items[0].JSON()
+	}
+	return nil
+}
+
+// pointer returns a pointer into the answer as one into what is inside the wrapper.
+func (w *wrapper) pointer(pointer string) string {
+	if w != nil && strings.HasPrefix(pointer+"/", "/value/") {
+		return pointer[len("/value"):]
+	}
+	return pointer
+}
