@@ -85,7 +85,8 @@ func TestFaults(t *testing.T) {
 			done, counted := strings.Count(strings.Join(outcomes, " "), "done"), 0
 			for _, n := range nodes {
 				n.awaitIdle()
-				counted += int(n.metric(`streams_total{outcome="done",task=""}`))
+				here, _ := n.findMetric(`streams_total{outcome="done",task=""}`) // a node may have finished none
+				counted += int(here)
 			}
 			if done != counted || done < count/2 || done == count {
 				t.Errorf("of %d streams, clients saw %d done and the proxy counted %d", count, done, counted)

@@ -217,13 +217,23 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-// metric returns the value of a series, or 0 if there is none.
+// metric returns the value of a series, which must exist.
 func (n *node) metric(series string) float64 {
+	n.t.Helper()
+	value, found := n.findMetric(series)
+	if !found {
+		n.t.Fatalf("there is no metric %s", series)
+	}
+	return value
+}
+
+// findMetric is for a series with labels, which exists only once it has been counted.
+func (n *node) findMetric(series string) (value float64, found bool) {
 	n.t.Helper()
 	_, rest, _ := strings.Cut(n.do("GET", "/metrics", "", withKey...).text(), "\nstreamproxy_"+series+" ")
 	line, _, _ := strings.Cut(rest, "\n")
-	value, _ := strconv.ParseFloat(line, 64)
-	return value
+	value, err := strconv.ParseFloat(line, 64)
+	return value, err == nil
 }
 
 // shutDown begins a shutdown, and returns a function that waits for its result.

@@ -126,7 +126,10 @@ func TestStalledReader(t *testing.T) {
 			}
 		}
 		model.say(`"}`, stop)
-		eventually(t, "the stream ends", func() bool { return a.metric(`streams_total{outcome="done",task=""}`) == 1 })
+		eventually(t, "the stream ends", func() bool {
+			done, _ := a.findMetric(`streams_total{outcome="done",task=""}`)
+			return done == 1
+		})
 		text := stalled.text()
 		equal(t, strings.Count(text, "ü"), pieces*size) // half in patches, half in done
 		if events := strings.Count(text, "event: patch"); events >= pieces {
