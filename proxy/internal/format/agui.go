@@ -6,7 +6,6 @@ import (
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/internal/tape"
-	"github.com/streamproxy/streamproxy/stream"
 )
 
 // agui shows the value as the state of an AG-UI run. Its deltas are plain
@@ -62,7 +61,7 @@ func (a agui) done([]byte) {
 	a.finish()
 }
 
-func (a agui) failed(f *stream.Failure) {
+func (a agui) failed(f failure) {
 	a.flush()
 	a.begin("RUN_ERROR")
 	a.text("message", f.Message)

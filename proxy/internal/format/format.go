@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/streamproxy/streamproxy/stream"
 )
 
 // A Format is one way to show a stream.
@@ -38,7 +36,7 @@ type renderer interface {
 	notice(name string, data []byte)
 	heartbeat()
 	done(rest []byte) // rest is the done event's data, less the value
-	failed(*stream.Failure)
+	failed(failure)
 }
 
 // An Event is one message to a reader. One without data is a heartbeat.

@@ -1,11 +1,9 @@
 package format
 
 import (
-	"net/http"
 	"time"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
-	"github.com/streamproxy/streamproxy/stream"
 )
 
 // native has the events that the snapshot and patch formats share.
@@ -35,31 +33,15 @@ func (n native) done(rest []byte) {
 	n.send(Event{Name: "done", ID: End, Data: n.data})
 }
 
-func (n native) failed(f *stream.Failure) {
+func (n native) failed(f failure) {
 	n.flush()
-	n.send(failedEvent(f))
+	n.send(f.event())
 }
 
 // sendValue closes the event being built with "open", and sends it.
 func (n native) sendValue(name string) {
 	n.data = append(n.doc.AppendOpen(append(n.data, `,"open":`...)), '}')
 	n.send(Event{Name: name, ID: ID{n.pos, n.pos}, Data: n.data})
-}
-
-func failedEvent(f *stream.Failure) Event {
-	status := http.StatusUnprocessableEntity // the model answered, but not usably
-	switch f.Code {
-	case stream.Upstream:
-		status = http.StatusBadGateway
-	case stream.Timeout:
-		status = http.StatusGatewayTimeout
-	case stream.Cancelled:
-		status = http.StatusConflict
-	case stream.Lost:
-		status = http.StatusServiceUnavailable
-	}
-	data, _ := f.MarshalJSON() // its raw parts were read as JSON or are a snapshot
-	return Event{Name: "failed", ID: End, Data: data, Status: status}
 }
 
 // snapshots sends the whole value each time, paced by its size.

@@ -2,7 +2,6 @@ package format
 
 import (
 	"bytes"
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -105,10 +104,9 @@ func (t *text) done(rest []byte) {
 	case sent.Leads(final):
 		t.emit(final[len(t.wire):])
 	case t.wire[0] != '{' || !t.mend(ordered.Trusted(sent.Snapshot()), ordered.Trusted(final)):
-		f := stream.Failure{Code: stream.Invalid, Partial: final,
-			Message: "the final value does not fit the text already sent; the other formats can deliver it"}
-		_ = json.Unmarshal(rest, &f) // the attempts and the usage
-		t.failed(&f)
+		f := newFailure(stream.Invalid, "the final value does not fit the text already sent; the other formats can deliver it", final)
+		f.replace(rest, "attempts", "usage", "model", "calls")
+		t.failed(f)
 	}
 }
 
@@ -131,8 +129,8 @@ func (t *text) mend(sent, final *ordered.Value) bool {
 
 // failed spoils the text with a line break inside a string. Clients close a text
 // that merely stops, and would take it for a success if it fitted their schema.
-func (t *text) failed(f *stream.Failure) {
-	event := failedEvent(f)
+func (t *text) failed(f failure) {
+	event := f.event()
 	if !t.begun {
 		t.send(event)
 		return

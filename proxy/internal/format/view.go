@@ -1,7 +1,6 @@
 package format
 
 import (
-	"encoding/json"
 	"math"
 	"time"
 
@@ -99,9 +98,7 @@ func (v *View) Read(data []byte, now time.Time) (due time.Time) {
 func (v *View) Heartbeat() { v.renderer.heartbeat() }
 
 // Lose ends the view as if the stream's producer had gone away.
-func (v *View) Lose(message string) {
-	v.fail(&stream.Failure{Code: stream.Lost, Message: message, Partial: v.doc.Snapshot()})
-}
+func (v *View) Lose(message string) { v.fail(newFailure(stream.Lost, message, v.doc.Snapshot())) }
 
 // Broken reports whether the view has ended in a failure that its format can
 // signal only by breaking the connection.
@@ -130,21 +127,20 @@ func (v *View) apply(r journal.Record, size int) {
 		v.ended = true
 		v.renderer.done(r.Data)
 	case journal.Failed:
-		var f stream.Failure
-		if err := json.Unmarshal(r.Data, &f); err != nil {
+		if f, err := readFailure(r.Data); err == nil {
+			v.fail(f)
+		} else {
 			v.Lose("the stream's ending cannot be read")
-			break
 		}
-		v.fail(&f)
 	case journal.Lost:
 		v.Lose("the node that was producing the stream went away")
 	}
 	v.pos = v.next
 }
 
-func (v *View) fail(f *stream.Failure) {
-	if v.options.HideUpstreams && (f.Code == stream.Upstream || f.Code == stream.Timeout) {
-		f.Message = "the model did not answer"
+func (v *View) fail(f failure) {
+	if v.options.HideUpstreams {
+		f.hideUpstream()
 	}
 	v.ended = true
 	v.renderer.failed(f)
