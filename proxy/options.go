@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/proxy/internal/format"
 	"github.com/streamproxy/streamproxy/stream"
 )
@@ -58,33 +57,4 @@ func (p *Proxy) parseOptions(query url.Values, formats []*format.Format) (option
 	}
 	o.NoCoercion = !coerce
 	return o, nil
-}
-
-// aguiInput turns the body that an AG-UI client posts into a task's inputs: the
-// members of forwardedProps, and messages. It also returns the ids of the run.
-func aguiInput(body []byte) (input []byte, thread, run string, refused *refusal) {
-	posted := ordered.Trusted(body)
-	for _, id := range []struct {
-		name string
-		text *string
-	}{{"threadId", &thread}, {"runId", &run}} {
-		value := posted.Get(id.name)
-		if value == nil || value.Kind != ordered.String {
-			return nil, "", "", badRequest("an AG-UI run needs a string %s", id.name)
-		}
-		*id.text = value.Text
-	}
-	inputs := posted.Get("forwardedProps")
-	if inputs == nil || inputs.Kind == ordered.Null {
-		inputs = &ordered.Value{Kind: ordered.Object}
-	}
-	if inputs.Kind != ordered.Object {
-		return nil, "", "", badRequest("forwardedProps must be an object: its members are the task's inputs")
-	}
-	messages := posted.Get("messages")
-	if messages == nil {
-		messages = &ordered.Value{Kind: ordered.Array}
-	}
-	inputs.Set("messages", messages)
-	return inputs.JSON(), thread, run, nil
 }

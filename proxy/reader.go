@@ -33,9 +33,9 @@ type reader struct {
 	leave  func()
 }
 
-func (p *Proxy) newReader(st *store.Stream, c caller, f *format.Format, thread, run string) *reader {
+func (p *Proxy) newReader(st *store.Stream, c caller, f *format.Format) *reader {
 	p.readers.Add(1)
-	view := format.NewView(f, format.Options{Stream: st.ID, Thread: thread, Run: run, Rate: p.limits.SnapshotRate, HideUpstreams: !c.trusted})
+	view := format.NewView(f, format.Options{Stream: st.ID, Rate: p.limits.SnapshotRate, HideUpstreams: !c.trusted})
 	r := &reader{Proxy: p, stream: st, format: f, view: view, lease: lease{budget: &p.memory}, bell: journal.NewBell()}
 	st.Watch(r.bell)
 	return r
@@ -62,7 +62,7 @@ func (p *Proxy) follow(ctx context.Context, c caller, id, after string, f *forma
 	if err != nil {
 		return nil, storeRefusal(err)
 	}
-	r := p.newReader(st, c, f, id, id)
+	r := p.newReader(st, c, f)
 	r.leave = func() { p.store.Leave(st) }
 	data := r.await(ctx, from.Pos)
 	var refused *refusal

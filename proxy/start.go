@@ -2,13 +2,11 @@ package proxy
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
 
-	"github.com/streamproxy/streamproxy/proxy/internal/format"
 	"github.com/streamproxy/streamproxy/proxy/internal/store"
 	"github.com/streamproxy/streamproxy/stream"
 )
@@ -17,10 +15,9 @@ import (
 type order struct {
 	caller
 	options
-	task        string // empty if the body is a request for an upstream
-	thread, run string // AG-UI's ids
-	maxBody     int
-	held        *lease // the body's memory, which the producer takes over
+	task    string // empty if the body is a request for an upstream
+	maxBody int
+	held    *lease // the body's memory, which the producer takes over
 }
 
 // authorize makes the checks that need no body.
@@ -69,13 +66,12 @@ func (p *Proxy) prepare(o *order, body []byte) (stream.Run, *refusal) {
 	if err := json.Unmarshal(body, new(json.RawMessage)); err != nil {
 		return nil, badRequest("the input is not JSON: %v", err)
 	}
-	if o.format == format.AGUI {
-		var refused *refusal
-		if body, o.thread, o.run, refused = aguiInput(body); refused != nil {
-			return nil, refused
-		}
+	input, reply, err := o.format.Decode(body)
+	if err != nil {
+		return nil, badRequest("%v", err)
 	}
-	return prepared(p.config.Tasks[o.task].Prepare(body, o.Options))
+	o.format = reply
+	return prepared(p.config.Tasks[o.task].Prepare(input, o.Options))
 }
 
 func prepared(run stream.Run, err error) (stream.Run, *refusal) {
@@ -106,7 +102,7 @@ func (p *Proxy) start(ctx context.Context, o *order, body []byte) (id string, r 
 		return "", nil, redisIsMissing
 	}
 	if !o.detach {
-		r = p.newReader(st, o.caller, o.format, cmp.Or(o.thread, st.ID), cmp.Or(o.run, st.ID))
+		r = p.newReader(st, o.caller, o.format)
 		r.cancel = func() { producer.cancel(store.ErrCancelled) }
 		r.leave = func() { producer.cancel(store.ErrUnread) }
 		if producer.stored {

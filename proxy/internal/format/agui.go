@@ -2,6 +2,8 @@ package format
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"time"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
@@ -10,7 +12,34 @@ import (
 
 // agui shows the value as the state of an AG-UI run. Its deltas are plain
 // RFC 6902, so a growing string is sent again each time, paced like a snapshot.
-type agui struct{ *View }
+type agui struct {
+	base
+	thread, run string
+}
+
+// aguiFormat returns the format for one run. An empty id stands for the stream's own.
+func aguiFormat(thread, run string) *Format {
+	return &Format{Name: "ag-ui", MediaType: EventStream, decode: decodeAGUI, renderer: func(b base) renderer {
+		return agui{b, cmp.Or(thread, b.options.Stream), cmp.Or(run, b.options.Stream)}
+	}}
+}
+
+// decodeAGUI reads AG-UI's RunAgentInput. The task's inputs are the members of
+// forwardedProps, and messages.
+func decodeAGUI(body []byte) ([]byte, *Format, error) {
+	posted := ordered.Trusted(body)
+	for _, id := range []string{"threadId", "runId"} {
+		if !posted.Get(id).Is(ordered.String) {
+			return nil, nil, errors.New("an AG-UI run needs a string " + id)
+		}
+	}
+	props := posted.Get("forwardedProps")
+	if props.Given() && !props.Is(ordered.Object) {
+		return nil, nil, errors.New("forwardedProps must be an object: its members are the task's inputs")
+	}
+	inputs := props.With("messages", cmp.Or(posted.Get("messages"), ordered.NewArray()))
+	return inputs.JSON(), aguiFormat(posted.Str("threadId"), posted.Str("runId")), nil
+}
 
 func (a agui) start() {
 	a.beginRun("RUN_STARTED")
@@ -75,8 +104,8 @@ func (a agui) begin(kind string) {
 
 func (a agui) beginRun(kind string) {
 	a.begin(kind)
-	a.text("threadId", a.options.Thread)
-	a.text("runId", a.options.Run)
+	a.text("threadId", a.thread)
+	a.text("runId", a.run)
 }
 
 func (a agui) text(key, value string) { a.json(key, ordered.AppendQuote(nil, value)) }

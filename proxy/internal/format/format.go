@@ -1,5 +1,26 @@
 // Package format turns a stream's journal into the events that a reader asked
 // for. It knows nothing of connections: a [Sink] frames the events.
+//
+// Each reader has a [View]: an offset into the journal, and a copy of the value as
+// a tape, which is its JSON so far without the closing quotes and brackets.
+// [View.Read] applies the new records to that copy and calls the renderer of the
+// reader's [Format], which builds the events.
+//
+// An edit is not an event. It only marks the value as changed, and the value is
+// sent once the journal has been read to its end and the format's pace allows. So
+// a slow reader gets fewer and larger events, and needs no queue. Every other
+// record is sent at once.
+//
+// Here is a journal, and what a reader that keeps up gets in three formats:
+//
+//	record              snapshot            patch               text
+//	Edit 0 {"a":"x      partial {"a":"x"}   add {"a":"x"}       {"a":"x
+//	Edit 7 y"}          partial {"a":"xy"}  append "y" to /a    y"
+//	Final {"a":"xy"}
+//	Done                done {"a":"xy"}     done {"a":"xy"}     }
+//
+// An event's [ID] is an offset into the journal. To resume, [View.Seek] replays
+// the journal up to there and sends nothing, which rebuilds what the reader has.
 package format
 
 import (
@@ -14,7 +35,8 @@ type Format struct {
 	MediaType string // of an HTTP response
 	Resumable bool   // its reader learns the stream's id, and its events have ids
 
-	renderer func(*View) renderer
+	renderer func(base) renderer
+	decode   func(body []byte) ([]byte, *Format, error) // nil if clients post a task's input as it is
 }
 
 // EventStream is the media type of the formats that HTTP frames as SSE.
@@ -22,22 +44,44 @@ const EventStream = "text/event-stream"
 
 // The formats.
 var (
-	Snapshot = &Format{"snapshot", EventStream, true, func(v *View) renderer { return snapshots{native{v}} }}
-	Patch    = &Format{"patch", EventStream, true, func(v *View) renderer { return &patches{native: native{v}} }}
-	JSON     = &Format{"json", "application/json", false, func(v *View) renderer { return ending{native{v}} }}
-	Text     = &Format{"text", "text/plain; charset=utf-8", false, func(v *View) renderer { return &text{View: v} }}
-	AGUI     = &Format{"ag-ui", EventStream, false, func(v *View) renderer { return agui{v} }}
+	Snapshot = &Format{Name: "snapshot", MediaType: EventStream, Resumable: true, renderer: func(b base) renderer { return snapshots{native{b}} }}
+	Patch    = &Format{Name: "patch", MediaType: EventStream, Resumable: true, renderer: func(b base) renderer { return patches{native{b}} }}
+	JSON     = &Format{Name: "json", MediaType: "application/json", renderer: func(b base) renderer { return endingOnly{b} }}
+	Text     = &Format{Name: "text", MediaType: "text/plain; charset=utf-8", renderer: func(b base) renderer { return &text{base: b} }}
+	AGUI     = aguiFormat("", "")
 )
 
-// A renderer is what differs between formats. It reads the value from its view.
+// Decode reads the valid JSON that a client of this format posted to a task. It
+// returns the task's input, and the format in which to answer that client, which
+// may repeat parts of the request. An error's text is meant for the client.
+func (f *Format) Decode(body []byte) (input []byte, reply *Format, err error) {
+	if f.decode == nil {
+		return body, f, nil
+	}
+	return f.decode(body)
+}
+
+// A renderer builds one format's events from the value in its view.
 type renderer interface {
 	start()
-	show() (pause time.Duration) // sends the value; the next may follow after the pause
-	notice(name string, data []byte)
+	show() (pause time.Duration)     // sends the value; the next may follow after the pause
+	credit() time.Duration           // by how much the edits since then shorten that pause
+	notice(name string, data []byte) // a raw, reset or repair event
 	heartbeat()
+	beforeFinal()     // the final value is about to replace the last partial
 	done(rest []byte) // rest is the done event's data, less the value
 	failed(failure)
 }
+
+// base gives a renderer its view, and does nothing at each step that a format may skip.
+type base struct{ *View }
+
+func (base) start()                {}
+func (base) show() time.Duration   { return 0 }
+func (base) credit() time.Duration { return 0 }
+func (base) notice(string, []byte) {}
+func (base) heartbeat()            {}
+func (base) beforeFinal()          {}
 
 // An Event is one message to a reader. One without data is a heartbeat.
 type Event struct {
@@ -50,8 +94,8 @@ type Event struct {
 // A Sink takes events. Their data is valid during the call.
 type Sink interface{ Send(Event) }
 
-// An ID says how much of a journal a reader has had. A value can lag behind raw
-// events, which are never held back, so there are two offsets.
+// An ID says how much of a journal a reader has received. It has two offsets,
+// because pacing can delay the value while raw events are sent at once.
 type ID struct {
 	Shown int // the reader has the value as it was here
 	Pos   int // and every other event up to here

@@ -171,13 +171,17 @@ func TestTextGoesOnAfterARewind(t *testing.T) {
 }
 
 func TestAGUI(t *testing.T) {
+	_, run, err := format.AGUI.Decode([]byte(`{"threadId":"T","runId":"R"}`))
+	if err != nil {
+		t.Fatal(err)
+	}
 	forStories(t, 1500, func(s *story, rng *rand.Rand) error {
 		var state patchtest.Value
 		var last struct {
 			Type, ThreadID, RunID, Code string
 			Snapshot, Delta, Result     json.RawMessage
 		}
-		for _, e := range s.read(newView(format.AGUI), 0, rng) {
+		for _, e := range s.read(newView(run), 0, rng) {
 			if e.Data == nil {
 				continue
 			}

@@ -7,7 +7,7 @@ import (
 )
 
 // native has the events that the snapshot and patch formats share.
-type native struct{ *View }
+type native struct{ base }
 
 func (n native) start() {
 	n.data = append(ordered.AppendQuote(append(n.data[:0], `{"id":`...), n.options.Stream), '}')
@@ -53,18 +53,16 @@ func (s snapshots) show() time.Duration {
 	return s.pace()
 }
 
-// beforeFinal sends a first partial, however fast the answer came. Any later one
-// that is still waiting would only delay done.
+// beforeFinal makes sure that a reader gets at least one partial, however fast the
+// answer came. If it has had one, another would only delay done.
 func (s snapshots) beforeFinal() {
 	if s.shown == 0 {
 		s.flush()
 	}
 }
 
-// ending sends nothing else.
-type ending struct{ native }
+// endingOnly sends the data of done or failed, and nothing else.
+type endingOnly struct{ base }
 
-func (ending) start()                {}
-func (ending) show() time.Duration   { return 0 }
-func (ending) notice(string, []byte) {}
-func (ending) heartbeat()            {}
+func (e endingOnly) done(rest []byte) { native(e).done(rest) }
+func (e endingOnly) failed(f failure) { e.send(f.event()) }

@@ -7,23 +7,24 @@ import (
 	"github.com/streamproxy/streamproxy/internal/tape"
 )
 
-// Every patch repeats pointers, so a deep document with long keys could cost
-// more than the upstream sent. Pointers of ordinary length are free and never
-// delay a patch. The excess is a debt, which the growth of the value and the
-// passing of time pay off before the next patch goes.
+// Every operation repeats its JSON Pointer, so the patches of a deep document with
+// long keys could be far larger than what the upstream sent. To bound that, each
+// byte of a pointer beyond freePointer counts as debt, and the next patch waits
+// until the debt is paid: by time, or by the growth of the value. Ordinary pointers
+// are shorter than that, and never delay a patch.
 const (
 	freePointer   = 48                // bytes
-	creditPerByte = 6                 // bytes of debt that one byte of the journal pays
+	creditPerByte = 6                 // bytes of debt that one byte of edits pays
 	timePerByte   = time.Second / 256 // the time that pays one byte of debt
-	rootSlack     = 4096              // by how much replacing the root must be smaller
+	rootSlack     = 4096              // bytes by which the debt may exceed the value before the value is sent instead
 )
 
-func excess(pointerLength int) int { return max(0, pointerLength-freePointer) }
+func pointerDebt(length int) int { return max(0, length-freePointer) }
 
 // patches sends the changes since the last event.
 type patches struct{ native }
 
-func (p *patches) show() time.Duration {
+func (p patches) show() time.Duration {
 	p.data = append(p.data[:0], `{"ops":[`...)
 	debt, whole := p.appendChanges(tape.AppendStrings)
 	if whole {
@@ -31,15 +32,14 @@ func (p *patches) show() time.Duration {
 	}
 	p.data = append(p.data, ']')
 	p.sendValue("patch")
-	return time.Duration(debt+p.reach) * timePerByte
+	return time.Duration(debt+p.openDebt) * timePerByte
 }
 
-// credit returns how much of the pause the edits since the last patch have paid.
-func (p *patches) credit() time.Duration {
-	return time.Duration(p.earned*creditPerByte) * timePerByte
+func (p patches) credit() time.Duration {
+	return time.Duration(p.edited*creditPerByte) * timePerByte
 }
 
-func (p *patches) done(rest []byte) {
+func (p patches) done(rest []byte) {
 	p.flush()
 	p.native.done(rest)
 }
@@ -50,13 +50,14 @@ func (p *patches) done(rest []byte) {
 func (v *View) appendChanges(mode tape.Strings) (debt int, whole bool) {
 	text := v.doc.Tape()
 	start, limit := len(v.data), len(text)+rootSlack
-	// Even to list the changes would take too long if many may share a long pointer.
-	if v.reach > 0 && v.reach*bytes.Count(text[min(v.kept, len(text)):], []byte(",")) > limit {
+	// Each comma may be a change beneath the long open pointer. With many, even listing
+	// their pointers would take too long.
+	if v.openDebt > 0 && v.openDebt*bytes.Count(text[min(v.kept, len(text)):], []byte(",")) > limit {
 		v.doc.Restart()
 		debt = limit + 1
 	}
 	v.doc.Changes(mode, func(c tape.Change) {
-		if debt += excess(len(c.Path)); debt > limit {
+		if debt += pointerDebt(len(c.Path)); debt > limit {
 			return
 		}
 		if len(v.data) > start {
@@ -64,7 +65,7 @@ func (v *View) appendChanges(mode tape.Strings) (debt int, whole bool) {
 		}
 		v.data = c.Append(v.data)
 	})
-	v.reach = excess(len(v.doc.AppendOpen(v.data[len(v.data):])) - len(`""`))
+	v.openDebt = pointerDebt(len(v.doc.AppendOpen(v.data[len(v.data):])) - len(`""`))
 	if debt > limit {
 		v.data = v.data[:start]
 		return limit, true

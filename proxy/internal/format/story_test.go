@@ -134,7 +134,7 @@ func (list *events) bytes() []byte {
 }
 
 func newView(f *format.Format) *format.View {
-	return format.NewView(f, format.Options{Stream: "S", Thread: "T", Run: "R", Rate: 64 << 10})
+	return format.NewView(f, format.Options{Stream: "S", Rate: 64 << 10})
 }
 
 // read shows a story to a view that wakes at random, from the offset from on.

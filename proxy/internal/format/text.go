@@ -10,29 +10,26 @@ import (
 	"github.com/streamproxy/streamproxy/stream"
 )
 
-// Sending members again stops once the text is this many times the size of the
-// value, plus the slack. The rest then waits for the final value.
+// Corrections make the text longer than the value. Once it is maxRepeats times as
+// long, plus repeatSlack bytes, nothing more is sent until the final value.
 const (
 	maxRepeats  = 8
 	repeatSlack = 64 << 10
 )
 
-// text sends one growing JSON text. Bytes cannot be taken back, but of a repeated
-// key the last wins: so the root's closer waits for done, and an object is
-// corrected by sending its members again.
+// text sends one growing JSON text. Bytes cannot be taken back, but JSON parsers keep
+// the last value of a repeated key. So the root stays open until done, and a member
+// of a root object is corrected by sending it again: {"a":1,"b":2,"a":7}.
 type text struct {
-	*View
+	base
 	wire   []byte      // all that was sent, less heartbeats; itself a tape
 	at     tape.Walker // the end of wire
-	copied int         // how much of the value's tape the end of wire stands for
+	copied int         // how many bytes of the value's tape have been sent
 	member int         // where on that tape the latest member of the root starts
 	again  bool        // the value must be sent again from there
 	held   bool        // nothing more can be sent before the final value
 	begun  bool        // a byte has been sent
 }
-
-func (*text) start()                {}
-func (*text) notice(string, []byte) {}
 
 func (t *text) show() time.Duration {
 	t.again = t.again || t.kept < t.copied

@@ -12,7 +12,6 @@ import (
 // Options describe one reader.
 type Options struct {
 	Stream        string // the stream's id
-	Thread, Run   string // AG-UI's ids
 	Rate          int    // bytes a second, in formats that repeat what they have sent
 	HideUpstreams bool   // keep what an upstream said about a failure from this reader
 }
@@ -24,14 +23,16 @@ type View struct {
 	sink     Sink // nil while seeking
 
 	doc       tape.Doc
-	pos, next int       // the record being read starts at pos and ends at next
-	shown     int       // the offset at which the value was last sent
-	stale     bool      // the value has changed since then
-	kept      int       // how much of the tape has stayed the same since then
-	earned    int       // bytes of edits since then
-	reach     int       // the excess of the pointer that was open then
-	due       time.Time // when it may be sent again
-	data      []byte    // room to build an event
+	pos, next int    // the record being read starts at pos and ends at next
+	data      []byte // room to build an event
+
+	// These compare doc with the value that was last sent.
+	shown    int       // the journal's offset when it was sent
+	stale    bool      // doc has changed since
+	kept     int       // bytes at the start of the tape that have not changed
+	edited   int       // bytes of edit records read since
+	openDebt int       // the [pointerDebt] of the path to the part of it that was still growing
+	due      time.Time // the earliest time to send the value again
 
 	resumed, ended, broken bool
 }
@@ -39,7 +40,7 @@ type View struct {
 // NewView returns a view at the start of a journal.
 func NewView(f *Format, o Options) *View {
 	v := &View{options: o}
-	v.renderer = f.renderer(v)
+	v.renderer = f.renderer(base{v})
 	return v
 }
 
@@ -50,7 +51,8 @@ func (v *View) Seek(data []byte, id ID) bool {
 	reached := v.skip(data, id.Shown)
 	v.flush()
 	reached = reached && v.skip(data, id.Pos)
-	// A reader can be ahead of a copy that lost its producer. It gets the ending.
+	// If the producer's node died, this node's copy of the journal may stop short of
+	// what the reader got there. The id is accepted, so that it is told of the loss.
 	following, _ := journal.Next(data[v.pos:])
 	return reached || following.Kind == journal.Lost
 }
@@ -83,18 +85,14 @@ func (v *View) Read(data []byte, now time.Time) (due time.Time) {
 	if !v.stale || v.ended {
 		return time.Time{}
 	}
-	due = v.due
-	if p, ok := v.renderer.(*patches); ok {
-		due = due.Add(-p.credit())
-	}
-	if now.Before(due) {
+	if due = v.due.Add(-v.renderer.credit()); now.Before(due) {
 		return due
 	}
 	v.due = now.Add(v.flush())
 	return time.Time{}
 }
 
-// Heartbeat sends something that means nothing, if the format has such a thing.
+// Heartbeat sends filler that keeps the connection alive, if the format has any.
 func (v *View) Heartbeat() { v.renderer.heartbeat() }
 
 // Lose ends the view as if the stream's producer had gone away.
@@ -109,7 +107,7 @@ func (v *View) apply(r journal.Record, size int) {
 	switch r.Kind {
 	case journal.Edit:
 		v.doc.Edit(r.Kept, r.Data)
-		v.stale, v.kept, v.earned = true, min(v.kept, r.Kept), v.earned+size
+		v.stale, v.kept, v.edited = true, min(v.kept, r.Kept), v.edited+size
 	case journal.Raw:
 		v.renderer.notice("raw", r.Data)
 	case journal.Reset:
@@ -118,9 +116,7 @@ func (v *View) apply(r journal.Record, size int) {
 	case journal.Repair:
 		v.renderer.notice("repair", r.Data)
 	case journal.Final:
-		if s, ok := v.renderer.(snapshots); ok {
-			s.beforeFinal()
-		}
+		v.renderer.beforeFinal()
 		v.stale = v.stale || string(v.doc.Tape()) != string(r.Data)
 		v.doc.Set(r.Data)
 	case journal.Done:
@@ -151,7 +147,7 @@ func (v *View) flush() (pause time.Duration) {
 	if v.stale {
 		v.shown = v.pos
 		pause = v.renderer.show()
-		v.stale, v.kept, v.earned = false, math.MaxInt, 0
+		v.stale, v.kept, v.edited = false, math.MaxInt, 0
 	}
 	return pause
 }
