@@ -9,6 +9,7 @@ import (
 
 	"github.com/streamproxy/streamproxy/proxy"
 	"github.com/streamproxy/streamproxy/stream/replay"
+	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
 func answering() *replay.Server { return replay.Script(replay.Answer{Text: card}) }
@@ -92,6 +93,7 @@ func TestBadConfigs(t *testing.T) {
 	for _, c := range []proxy.Config{
 		{AllowOrigins: []string{"app.example.com"}}, {AllowOrigins: []string{"https://example.com/app"}}, {AllowOrigins: []string{"https://*.example.com"}},
 		{AllowOrigins: []string{"://"}}, {TrustedProxies: []string{"nginx"}}, {Limits: proxy.Limits{Streams: -1}}, {Tasks: map[string]proxy.Task{"t": {}}},
+		{Upstreams: map[string]*upstream.Upstream{"": nil}}, {Upstreams: map[string]*upstream.Upstream{"local": {URL: "localhost"}}},
 	} {
 		if _, err := proxy.New(c); err == nil {
 			t.Errorf("%+v was accepted", c)

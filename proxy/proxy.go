@@ -52,6 +52,14 @@ func New(c Config) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
+	for name, u := range c.Upstreams {
+		if u == nil {
+			return nil, fmt.Errorf("upstream %q is nil", name)
+		}
+		if err := u.Check(); err != nil {
+			return nil, fmt.Errorf("upstream %q: %w", name, err)
+		}
+	}
 	for name, task := range c.Tasks {
 		if task.Prepare == nil {
 			return nil, fmt.Errorf("task %q has no Prepare", name)
