@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"crypto/sha256"
-	"crypto/subtle"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -16,13 +15,7 @@ import (
 type access struct {
 	key     *[sha256.Size]byte // nil without a key
 	origins []string
-	*clients
-}
-
-// A caller is the sender of a request that was let in.
-type caller struct {
-	trusted bool         // it has the key, or none is needed
-	client  netip.Prefix // if not: whose rate limit it uses
+	clients *clients
 }
 
 func newAccess(c Config, publicRate int, log *slog.Logger) (*access, error) {
@@ -98,19 +91,6 @@ func signOfDistance(r *http.Request) string {
 		}
 	}
 	return ""
-}
-
-// identify treats a wrong key as none: a page may send its own site's token.
-func (a *access) identify(r *http.Request) caller {
-	if a.key == nil {
-		return caller{trusted: true}
-	}
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	sum := sha256.Sum256([]byte(strings.TrimSpace(token)))
-	if subtle.ConstantTimeCompare(sum[:], a.key[:]) == 1 && strings.EqualFold(scheme, "Bearer") {
-		return caller{trusted: true}
-	}
-	return caller{client: a.clientOf(r)}
 }
 
 // preflight answers a browser that asks whether it may make a request. The origin

@@ -21,12 +21,12 @@ const maxClients = 100_000
 type clients struct {
 	proxies   []netip.Prefix
 	perMinute int
-	limiters  *lru.Cache[netip.Prefix, *rate.Limiter]
+	limiters  *lru.Cache[string, *rate.Limiter]
 	warn      func()
 }
 
 func newClients(trustedProxies []string, perMinute int, log *slog.Logger) (*clients, error) {
-	limiters, err := lru.New[netip.Prefix, *rate.Limiter](maxClients)
+	limiters, err := lru.New[string, *rate.Limiter](maxClients)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func newClients(trustedProxies []string, perMinute int, log *slog.Logger) (*clie
 }
 
 // clientOf follows X-Forwarded-For back from the peer for as long as it was written
-// by trusted proxies. What stands before that, the client could have made up.
+// by trusted proxies. Earlier entries may have been made up by the client.
 func (c *clients) clientOf(r *http.Request) netip.Prefix {
 	client, forwarded := peerOf(r), r.Header.Values("X-Forwarded-For")
 	if len(forwarded) > 0 && !c.trusts(client) {
@@ -68,10 +68,14 @@ func (c *clients) trusts(ip netip.Addr) bool {
 	return slices.ContainsFunc(c.proxies, func(p netip.Prefix) bool { return p.Contains(ip) })
 }
 
-// spend takes one start from a client's allowance.
-func (c *clients) spend(client netip.Prefix) *refusal {
-	c.limiters.ContainsOrAdd(client, rate.NewLimiter(rate.Limit(c.perMinute)/60, c.perMinute))
-	limiter, ok := c.limiters.Get(client)
+// countStart counts a new stream against the caller's rate limit, or refuses it.
+func (c *clients) countStart(who caller) *refusal {
+	key, limited := who.rateKey()
+	if !limited {
+		return nil
+	}
+	c.limiters.ContainsOrAdd(key, rate.NewLimiter(rate.Limit(c.perMinute)/60, c.perMinute))
+	limiter, ok := c.limiters.Get(key)
 	if !ok || limiter.Allow() {
 		return nil
 	}

@@ -35,7 +35,7 @@ type reader struct {
 
 func (p *Proxy) newReader(st *store.Stream, c caller, f *format.Format) *reader {
 	p.readers.Add(1)
-	view := format.NewView(f, format.Options{Stream: st.ID, Rate: p.limits.SnapshotRate, HideUpstreams: !c.trusted})
+	view := format.NewView(f, format.Options{Stream: st.ID, Rate: p.limits.SnapshotRate, HideUpstreams: !c.maySeeUpstreams()})
 	r := &reader{Proxy: p, stream: st, format: f, view: view, lease: lease{budget: &p.memory}, bell: journal.NewBell()}
 	st.Watch(r.bell)
 	return r

@@ -145,7 +145,7 @@ func (p *Proxy) getHealth(w http.ResponseWriter, _ *http.Request) *refusal {
 }
 
 func (p *Proxy) getMetrics(w http.ResponseWriter, r *http.Request) *refusal {
-	if !p.access.identify(r).trusted {
+	if !p.access.identify(r).maySeeMetrics() {
 		return needsKey
 	}
 	p.metrics.handler.ServeHTTP(w, r)

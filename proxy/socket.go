@@ -83,10 +83,7 @@ func (s *socket) listen() {
 	}
 	s.conn.SetPongHandler(heard)
 	const envelope = 4 << 10
-	limit := s.limits.PublicRequest + envelope
-	if s.caller.trusted {
-		limit = s.limits.Request + envelope
-	}
+	limit := s.caller.maxRequest(s.limits) + envelope
 	s.conn.SetReadLimit(int64(2 * limit)) // up to here a message is rejected; beyond, the socket closes
 	for heard("") == nil {
 		_, r, err := s.conn.NextReader()

@@ -13,8 +13,8 @@ import (
 
 // An order is a caller's wish for a new stream, by either transport.
 type order struct {
-	caller
 	options
+	caller  caller
 	task    string // empty if the body is a request for an upstream
 	maxBody int
 	held    *lease // the body's memory, which the producer takes over
@@ -23,26 +23,22 @@ type order struct {
 // authorize makes the checks that need no body.
 func (p *Proxy) authorize(c caller, taskName string, o options, held *lease) (*order, *refusal) {
 	task, known := p.config.Tasks[taskName]
-	allowed := &order{caller: c, options: o, task: taskName, maxBody: p.limits.Request, held: held}
 	switch {
-	case !c.trusted && !task.Public:
+	case !c.mayStart(taskName, p.config.Tasks):
 		return nil, needsKey // whether or not there is such a task
-	case taskName == "":
-		return allowed, nil
-	case !known:
+	case taskName != "" && !known:
 		return nil, refuse(http.StatusNotFound, "not_found", "there is no task named %.100q", taskName)
-	case o.upstream != "" || o.RepairModel != "":
+	case taskName != "" && (o.upstream != "" || o.RepairModel != ""):
 		return nil, badRequest("a task has its own upstream and models")
-	case !task.Public:
-		return allowed, nil
 	}
-	if !c.trusted {
-		if refused := p.access.spend(c.client); refused != nil {
-			return nil, refused
-		}
+	if refused := p.access.clients.countStart(c); refused != nil {
+		return nil, refused
 	}
-	allowed.maxBody = p.limits.PublicRequest
-	return allowed, nil
+	maxBody := c.maxRequest(p.limits)
+	if task.Public {
+		maxBody = p.limits.PublicRequest
+	}
+	return &order{options: o, caller: c, task: taskName, maxBody: maxBody, held: held}, nil
 }
 
 // prepare checks the body. It calls no model.
