@@ -43,7 +43,7 @@ func (c *channel) carry(r *reader) {
 	defer r.close()
 	defer func() {
 		if cause := recover(); cause != nil { // as net/http does for its own goroutines
-			c.socket.logPanic(cause)
+			logPanic(c.socket.proxy.log, cause)
 			c.socket.close()
 		}
 	}()

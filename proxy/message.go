@@ -68,7 +68,7 @@ func (s *socket) open(m *message) *refusal {
 			query.Set(name, fmt.Sprint(value))
 		}
 	}
-	options, refused := s.parseOptions(query, socketFormats)
+	options, refused := s.proxy.parseOptions(query, socketFormats)
 	switch {
 	case refused != nil:
 		return refused
@@ -85,7 +85,7 @@ func (s *socket) obeyStart(m *message, o options) *refusal {
 	if o.detach {
 		return badRequest("a socket has no detach: its streams outlive it anyway")
 	}
-	order, refused := s.authorize(s.caller, m.Task, o, &m.held)
+	order, refused := s.proxy.authorize(s.caller, m.Task, o, &m.held)
 	if refused != nil {
 		return refused
 	}
@@ -93,7 +93,7 @@ func (s *socket) obeyStart(m *message, o options) *refusal {
 	if m.Task != "" {
 		body = m.Input
 	}
-	_, r, refused := s.start(s.ctx, order, body)
+	_, r, refused := s.proxy.start(s.ctx, order, body)
 	if refused != nil {
 		return refused
 	}
@@ -105,14 +105,14 @@ func (s *socket) obeyStart(m *message, o options) *refusal {
 }
 
 func (s *socket) obeyFollow(m *message, o options) *refusal {
-	if !s.followers.enter(s.limits.Followers) {
+	if !s.proxy.followers.enter(s.proxy.limits.Followers) {
 		return manyFollowers
 	}
-	c := s.newChannel(m.Ref, func() *refusal { return s.cancelStream(s.ctx, m.Stream) })
+	c := s.newChannel(m.Ref, func() *refusal { return s.proxy.cancelStream(s.ctx, m.Stream) })
 	go func() { // finding the stream may take a while, and the socket has other work
-		defer s.followers.leave()
+		defer s.proxy.followers.leave()
 		defer c.stop()
-		r, refused := s.follow(c.ctx, s.caller, m.Stream, m.After, o.format)
+		r, refused := s.proxy.follow(c.ctx, s.caller, m.Stream, m.After, o.format)
 		if r != nil {
 			c.carry(r)
 			return

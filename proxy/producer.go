@@ -23,9 +23,12 @@ var errNoMemory = errors.New(noMemory.Message)
 
 // A producer runs one stream into its journal, and sees that it gets one ending.
 type producer struct {
-	*Proxy
+	log     *slog.Logger
+	metrics *metrics
+	running *census      // which counts this producer until it has finished
+	store   *store.Store // nil if the stream is in none
+
 	stream   *store.Stream
-	stored   bool
 	task     string
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
@@ -42,11 +45,11 @@ func (p *Proxy) newProducer(o *order, bodySize int) (*producer, *refusal) {
 	if !p.streams.enter(p.limits.Streams) {
 		return nil, manyStreams
 	}
-	if p.draining.Load() { // asked only now, so that a shutdown counts every stream that it has not refused
+	if p.draining.Load() { // checked after counting, so that a shutdown either refuses this stream or waits for it
 		p.streams.leave()
 		return nil, shuttingDown
 	}
-	pr := &producer{Proxy: p, task: o.task, lease: o.held.take(), bodySize: bodySize, began: time.Now()}
+	pr := &producer{log: p.log, metrics: p.metrics, running: &p.streams, task: o.task, lease: o.held.take(), bodySize: bodySize, began: time.Now()}
 	pr.ctx, pr.cancel = context.WithCancelCause(p.producing)
 	pr.stream = store.NewStream(pr.cancel)
 	return pr, nil
@@ -58,7 +61,7 @@ func (p *producer) run(run stream.Run) { p.finish(p.record(run)) }
 func (p *producer) record(run stream.Run) (result *stream.Result, failure *stream.Failure) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			p.logPanic(cause)
+			logPanic(p.log, cause)
 			result, failure = nil, &stream.Failure{Code: stream.Lost, Message: "the server failed"}
 		}
 	}()
@@ -79,9 +82,9 @@ func (p *producer) record(run stream.Run) (result *stream.Result, failure *strea
 	return nil, &stream.Failure{Code: stream.Lost, Message: "the stream stopped without an ending"}
 }
 
-// logPanic leaves out what was panicked with, which may quote an answer.
-func (p *Proxy) logPanic(cause any) {
-	p.log.Error("panic", "type", fmt.Sprintf("%T", cause), "stack", string(debug.Stack()))
+// logPanic leaves out the panic's value, which may quote an answer.
+func logPanic(log *slog.Logger, cause any) {
+	log.Error("panic", "type", fmt.Sprintf("%T", cause), "stack", string(debug.Stack()))
 }
 
 func recordOf(e stream.Event) journal.Record {
@@ -99,7 +102,8 @@ func recordOf(e stream.Event) journal.Record {
 	return journal.Record{Kind: journal.Edit, Kept: e.Kept, Data: e.Value[e.Kept:e.Stable]}
 }
 
-// compacted makes a result's value a tape, whichever code wrote it.
+// compacted removes the whitespace from a result's value. Readers rely on there
+// being none, and a task written in Go may return any JSON.
 func compacted(result stream.Result) *stream.Result {
 	var value bytes.Buffer
 	if err := json.Compact(&value, result.Value); err != nil {
@@ -132,7 +136,7 @@ func (p *producer) explain(err error) *stream.Failure {
 
 // finish gives the stream its ending: a result or a failure.
 func (p *producer) finish(result *stream.Result, failure *stream.Failure) {
-	defer p.streams.leave()
+	defer p.running.leave()
 	p.cancel(nil)
 	p.lease.release()
 	if result != nil {
@@ -152,7 +156,7 @@ func (p *producer) finish(result *stream.Result, failure *stream.Failure) {
 		data, _ := failure.MarshalJSON() // readers take a failure that is not JSON for a lost stream
 		p.stream.Append(journal.Record{Kind: journal.Failed, Data: data})
 	}
-	if p.stored {
+	if p.store != nil {
 		p.store.End(p.stream)
 	}
 }

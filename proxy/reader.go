@@ -23,7 +23,10 @@ type outlet interface {
 
 // A reader delivers one stream to one client, by either transport.
 type reader struct {
-	*Proxy
+	limits   *Limits
+	open     *census         // which counts this reader until it is closed
+	shutdown context.Context // done when a shutdown stops waiting for readers
+
 	stream *store.Stream
 	format *format.Format
 	view   *format.View
@@ -36,7 +39,7 @@ type reader struct {
 func (p *Proxy) newReader(st *store.Stream, c caller, f *format.Format) *reader {
 	p.readers.Add(1)
 	view := format.NewView(f, format.Options{Stream: st.ID, Rate: p.limits.SnapshotRate, HideUpstreams: !c.maySeeUpstreams()})
-	r := &reader{Proxy: p, stream: st, format: f, view: view, lease: lease{budget: &p.memory}, bell: journal.NewBell()}
+	r := &reader{limits: &p.limits, open: &p.readers, shutdown: p.reading, stream: st, format: f, view: view, lease: lease{budget: &p.memory}, bell: journal.NewBell()}
 	st.Watch(r.bell)
 	return r
 }
@@ -45,7 +48,7 @@ func (r *reader) close() {
 	r.stream.Unwatch(r.bell)
 	r.leave()
 	r.lease.release()
-	r.readers.leave()
+	r.open.leave()
 }
 
 // follow returns a reader of an existing stream, placed after the given event id if
@@ -113,7 +116,7 @@ func (r *reader) await(ctx context.Context, size int) []byte {
 // must be broken instead of ended, so that the client resumes or sees a failure.
 func (r *reader) deliver(ctx context.Context, out outlet) (whole bool) {
 	defer context.AfterFunc(ctx, r.bell.Ring)()
-	defer context.AfterFunc(r.reading, r.bell.Ring)()
+	defer context.AfterFunc(r.shutdown, r.bell.Ring)()
 	lastWrite := time.Now().Add(-burst)
 	alarmAt := lastWrite.Add(r.limits.Heartbeat)
 	alarm := time.AfterFunc(r.limits.Heartbeat, r.bell.Ring)
@@ -122,7 +125,7 @@ func (r *reader) deliver(ctx context.Context, out outlet) (whole bool) {
 	r.view.Start(out)
 	for ctx.Err() == nil {
 		data, ended := r.stream.Bytes()
-		if !ended && (r.reading.Err() != nil || !r.lease.grow(len(data), readers)) {
+		if !ended && (r.shutdown.Err() != nil || !r.lease.grow(len(data), readers)) {
 			return r.dismiss(out)
 		}
 		now := time.Now()

@@ -15,7 +15,7 @@ import (
 
 // A socket is a WebSocket that carries many streams, each under the client's ref.
 type socket struct {
-	*Proxy
+	proxy  *Proxy
 	caller caller
 	conn   *websocket.Conn
 	ctx    context.Context
@@ -48,7 +48,7 @@ func (p *Proxy) getSocket(w http.ResponseWriter, r *http.Request) (refused *refu
 	if err != nil {
 		return refused
 	}
-	s := &socket{Proxy: p, caller: p.access.identify(r), conn: conn, channels: map[string]*channel{}}
+	s := &socket{proxy: p, caller: p.access.identify(r), conn: conn, channels: map[string]*channel{}}
 	s.deadline = deadline{set: conn.SetWriteDeadline, stall: p.limits.Stall}
 	s.ctx, s.close = context.WithCancel(p.reading)
 	var keeper sync.WaitGroup
@@ -61,7 +61,7 @@ func (p *Proxy) getSocket(w http.ResponseWriter, r *http.Request) (refused *refu
 
 // keepAlive pings the client, and closes the connection when the socket is done.
 func (s *socket) keepAlive() {
-	beats := time.NewTicker(s.limits.Heartbeat)
+	beats := time.NewTicker(s.proxy.limits.Heartbeat)
 	defer beats.Stop()
 	for {
 		select { // a client that takes no ping fails to answer one, which listen notices
@@ -79,11 +79,11 @@ func (s *socket) keepAlive() {
 // listen takes the client's messages until the connection fails.
 func (s *socket) listen() {
 	heard := func(string) error {
-		return s.conn.SetReadDeadline(time.Now().Add(s.limits.Heartbeat + s.limits.Stall))
+		return s.conn.SetReadDeadline(time.Now().Add(s.proxy.limits.Heartbeat + s.proxy.limits.Stall))
 	}
 	s.conn.SetPongHandler(heard)
 	const envelope = 4 << 10
-	limit := s.caller.maxRequest(s.limits) + envelope
+	limit := s.caller.maxRequest(s.proxy.limits) + envelope
 	s.conn.SetReadLimit(int64(2 * limit)) // up to here a message is rejected; beyond, the socket closes
 	for heard("") == nil {
 		_, r, err := s.conn.NextReader()
@@ -95,7 +95,7 @@ func (s *socket) listen() {
 }
 
 func (s *socket) receive(r io.Reader, limit int) {
-	m := message{held: lease{budget: &s.memory}}
+	m := message{held: lease{budget: &s.proxy.memory}}
 	defer m.held.release()
 	text, refused := m.held.readAll(r, limit)
 	if refused == nil {
@@ -108,7 +108,7 @@ func (s *socket) receive(r io.Reader, limit int) {
 }
 
 func (s *socket) reject(ctx context.Context, ref string, r *refusal) {
-	s.metrics.refusals.WithLabelValues(r.Code).Inc()
+	s.proxy.metrics.refusals.WithLabelValues(r.Code).Inc()
 	s.send(ctx, append(append(appendHead(nil, ref, "rejected"), `,"data":`...), append(encode(r), '}')...))
 }
 

@@ -92,16 +92,18 @@ func (p *Proxy) start(ctx context.Context, o *order, body []byte) (id string, r 
 	}
 	st := producer.stream
 	// Nobody learns the id of a stream that cannot be resumed, so it needs no store.
-	producer.stored = o.detach || o.format.Resumable
-	if producer.stored && p.store.Add(ctx, st) != nil && o.detach {
-		producer.finish(nil, &stream.Failure{Code: stream.Lost, Message: redisIsMissing.Message})
-		return "", nil, redisIsMissing
+	if o.detach || o.format.Resumable {
+		producer.store = p.store
+		if p.store.Add(ctx, st) != nil && o.detach {
+			producer.finish(nil, &stream.Failure{Code: stream.Lost, Message: redisIsMissing.Message})
+			return "", nil, redisIsMissing
+		}
 	}
 	if !o.detach {
 		r = p.newReader(st, o.caller, o.format)
 		r.cancel = func() { producer.cancel(store.ErrCancelled) }
 		r.leave = func() { producer.cancel(store.ErrUnread) }
-		if producer.stored {
+		if producer.store != nil {
 			p.store.Join(st)
 			r.leave = func() { p.store.Leave(st) }
 		}
