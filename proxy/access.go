@@ -56,9 +56,9 @@ func (a *access) admit(header http.Header, r *http.Request) *refusal {
 	if a.key != nil {
 		return nil
 	}
-	if sign := signOfDistance(r); sign != "" {
+	if reason := whyRemote(r); reason != "" {
 		return refuse(http.StatusForbidden, "key_required",
-			"%s; to serve more than direct requests from its own machine, the proxy needs an API key (--api-key)", sign)
+			"%s; to serve more than direct requests from its own machine, the proxy needs an API key (--api-key)", reason)
 	}
 	return nil
 }
@@ -72,9 +72,9 @@ func sameOrigin(r *http.Request, origin string) bool {
 
 var forwardingHeaders = []string{"Forwarded", "Via", "X-Real-Ip", "X-Client-Ip", "Cf-Connecting-Ip", "True-Client-Ip"}
 
-// signOfDistance says what suggests that a request began on another machine, or in
+// whyRemote says what suggests that a request began on another machine, or in
 // a page that rebound its own name to this one.
-func signOfDistance(r *http.Request) string {
+func whyRemote(r *http.Request) string {
 	host := strings.TrimSuffix(strings.ToLower((&url.URL{Host: r.Host}).Hostname()), ".")
 	if ip, _ := netip.ParseAddr(host); !ip.IsLoopback() && !strings.HasSuffix("."+host, ".localhost") {
 		return "the Host header names another machine"

@@ -38,7 +38,7 @@ type lease struct {
 
 // grow extends the lease to cover size bytes and their copies, if there is room.
 func (l *lease) grow(size int, s share) bool {
-	const step = 4 << 10 // so that most calls touch nothing shared
+	const step = 4 << 10 // reserved ahead, so that most calls skip the atomic counter
 	if size <= l.size {
 		return true
 	}
@@ -63,9 +63,9 @@ func (l *lease) take() lease {
 	return taken
 }
 
-// readAll reads a request of at most limit bytes; beside a refusal, it returns the
-// start. The lease grows as bytes arrive, so that a mere claim to be large takes
-// nothing from others. A small request is free, since it may be a cancel.
+// readAll reads a request of at most limit bytes. If it refuses, it also returns
+// what it had read. The lease grows as bytes arrive, so a large Content-Length alone
+// reserves nothing. A small request needs no lease, so a cancel always gets through.
 func (l *lease) readAll(r io.Reader, limit int) ([]byte, *refusal) {
 	const piece = 64 << 10
 	var body bytes.Buffer
@@ -84,11 +84,11 @@ func (l *lease) readAll(r io.Reader, limit int) ([]byte, *refusal) {
 	}
 }
 
-// A census counts the members of a group.
-type census struct{ atomic.Int64 }
+// A counter counts the streams, readers or sockets that are open.
+type counter struct{ atomic.Int64 }
 
 // enter counts one more, unless there would be more than limit.
-func (c *census) enter(limit int) bool {
+func (c *counter) enter(limit int) bool {
 	if c.Add(1) > int64(limit) {
 		c.leave()
 		return false
@@ -96,12 +96,12 @@ func (c *census) enter(limit int) bool {
 	return true
 }
 
-func (c *census) leave() { c.Add(-1) }
+func (c *counter) leave() { c.Add(-1) }
 
-// vacated waits for each group in turn to be empty.
-func vacated(ctx context.Context, groups ...*census) error {
-	for _, group := range groups {
-		for group.Load() > 0 {
+// awaitZero waits for each counter in turn to reach zero.
+func awaitZero(ctx context.Context, counters ...*counter) error {
+	for _, c := range counters {
+		for c.Load() > 0 {
 			select {
 			case <-time.After(5 * time.Millisecond):
 			case <-ctx.Done():

@@ -25,8 +25,8 @@ type message struct {
 	held lease // its memory
 }
 
-// obey reads text into m and acts on it.
-func (s *socket) obey(m *message, text []byte) *refusal {
+// handle reads text into m and acts on it.
+func (s *socket) handle(m *message, text []byte) *refusal {
 	if err := json.Unmarshal(text, m); err != nil {
 		return badRequest("the message cannot be read: %v", err)
 	}
@@ -38,20 +38,20 @@ func (s *socket) obey(m *message, text []byte) *refusal {
 		return badRequest("a message needs a ref of 1 to %d bytes", maxRef)
 	}
 	s.mu.Lock()
-	c := s.channels[m.Ref]
+	sub := s.subscriptions[m.Ref]
 	s.mu.Unlock()
 	switch m.Type {
-	case "cancel": // with no channel, the ending is already on its way
-		if c != nil {
-			return c.cancel()
+	case "cancel": // with no subscription, the ending is already on its way
+		if sub != nil {
+			return sub.cancel()
 		}
 	case "leave":
-		if c != nil {
-			c.stop()
-			c.release()
+		if sub != nil {
+			sub.stop()
+			sub.release()
 		}
 	case "start", "follow":
-		if c != nil {
+		if sub != nil {
 			return refuse(http.StatusConflict, "ref_in_use", "this ref already names a stream on this socket")
 		}
 		return s.open(m)
@@ -73,19 +73,19 @@ func (s *socket) open(m *message) *refusal {
 	case refused != nil:
 		return refused
 	case m.Type == "start":
-		return s.obeyStart(m, options)
+		return s.handleStart(m, options)
 	}
-	return s.obeyFollow(m, options)
+	return s.handleFollow(m, options)
 }
 
-func (s *socket) obeyStart(m *message, o options) *refusal {
+func (s *socket) handleStart(m *message, o options) *refusal {
 	if (m.Task == "") == (m.Request == nil || string(m.Request) == "null") {
 		return badRequest("start takes either a request or a task")
 	}
 	if o.detach {
 		return badRequest("a socket has no detach: its streams outlive it anyway")
 	}
-	order, refused := s.proxy.authorize(s.caller, m.Task, o, &m.held)
+	request, refused := s.proxy.authorize(s.caller, m.Task, o, &m.held)
 	if refused != nil {
 		return refused
 	}
@@ -93,32 +93,32 @@ func (s *socket) obeyStart(m *message, o options) *refusal {
 	if m.Task != "" {
 		body = m.Input
 	}
-	_, r, refused := s.proxy.start(s.ctx, order, body)
+	_, r, refused := s.proxy.start(s.ctx, request, body)
 	if refused != nil {
 		return refused
 	}
-	go s.newChannel(m.Ref, func() *refusal {
+	go s.subscribe(m.Ref, func() *refusal {
 		r.cancel()
 		return nil
-	}).carry(r)
+	}).forward(r)
 	return nil
 }
 
-func (s *socket) obeyFollow(m *message, o options) *refusal {
+func (s *socket) handleFollow(m *message, o options) *refusal {
 	if !s.proxy.followers.enter(s.proxy.limits.Followers) {
 		return manyFollowers
 	}
-	c := s.newChannel(m.Ref, func() *refusal { return s.proxy.cancelStream(s.ctx, m.Stream) })
+	sub := s.subscribe(m.Ref, func() *refusal { return s.proxy.cancelStream(s.ctx, m.Stream) })
 	go func() { // finding the stream may take a while, and the socket has other work
 		defer s.proxy.followers.leave()
-		defer c.stop()
-		r, refused := s.proxy.follow(c.ctx, s.caller, m.Stream, m.After, o.format)
+		defer sub.stop()
+		r, refused := s.proxy.follow(sub.ctx, s.caller, m.Stream, m.After, o.format)
 		if r != nil {
-			c.carry(r)
+			sub.forward(r)
 			return
 		}
-		c.release()
-		s.reject(c.ctx, m.Ref, cmp.Or(refused, refuse(http.StatusGone, "ended", "that event was the stream's ending")))
+		sub.release()
+		s.reject(sub.ctx, m.Ref, cmp.Or(refused, refuse(http.StatusGone, "ended", "that event was the stream's ending")))
 	}()
 	return nil
 }

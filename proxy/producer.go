@@ -25,7 +25,7 @@ var errNoMemory = errors.New(noMemory.Message)
 type producer struct {
 	log     *slog.Logger
 	metrics *metrics
-	running *census      // which counts this producer until it has finished
+	running *counter     // which counts this producer until it has finished
 	store   *store.Store // nil if the stream is in none
 
 	stream   *store.Stream
@@ -38,7 +38,7 @@ type producer struct {
 	showing  bool // there has been a partial
 }
 
-func (p *Proxy) newProducer(o *order, bodySize int) (*producer, *refusal) {
+func (p *Proxy) newProducer(o *startRequest, bodySize int) (*producer, *refusal) {
 	if !o.held.grow(bodySize+1, newWork) { // an empty body too needs room for its answer
 		return nil, noMemory
 	}

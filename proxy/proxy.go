@@ -34,13 +34,13 @@ type Proxy struct {
 	routes  *http.ServeMux
 
 	memory    budget
-	streams   census // producers
-	readers   census
-	followers census // sockets, and readers that did not start their stream
-	sockets   census
+	streams   counter // producers
+	readers   counter
+	followers counter // sockets, and readers that did not start their stream
+	sockets   counter
 
 	draining                 atomic.Bool
-	producing, reading       context.Context // end when a shutdown stops waiting
+	producing, reading       context.Context // cancelled when a shutdown stops waiting for producers, and for readers
 	stopProducers, stopReads context.CancelCauseFunc
 	closeStore               func()
 }
@@ -120,7 +120,7 @@ func (p *Proxy) Serve(ctx context.Context, listener net.Listener) error {
 	if p.Shutdown(drain) != nil {
 		p.log.Warn("streams were cut short by the shutdown")
 	}
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), parting)
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownStep)
 	defer cancel()
 	if server.Shutdown(last) != nil {
 		return errors.Join(err, server.Close())
@@ -128,8 +128,8 @@ func (p *Proxy) Serve(ctx context.Context, listener net.Listener) error {
 	return err
 }
 
-// parting is how long a shutdown waits for each of its last steps.
-const parting = time.Second
+// shutdownStep is how long a shutdown waits for each of its last steps.
+const shutdownStep = time.Second
 
 var errShutdown = errors.New("the server is shutting down")
 
@@ -139,15 +139,15 @@ var errShutdown = errors.New("the server is shutting down")
 // of detached streams.
 func (p *Proxy) Shutdown(ctx context.Context) error {
 	p.draining.Store(true)
-	err := vacated(ctx, &p.streams, &p.readers)
-	part := func(stop context.CancelCauseFunc, groups ...*census) {
+	err := awaitZero(ctx, &p.streams, &p.readers)
+	stopAndWait := func(stop context.CancelCauseFunc, counters ...*counter) {
 		stop(errShutdown)
-		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), parting)
+		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownStep)
 		defer cancel()
-		_ = vacated(last, groups...) // whoever is left has stalled, or reads another node's stream
+		_ = awaitZero(last, counters...) // whoever is left has stalled, or reads another node's stream
 	}
-	part(p.stopProducers, &p.streams, &p.readers)
-	part(p.stopReads, &p.readers, &p.sockets)
+	stopAndWait(p.stopProducers, &p.streams, &p.readers)
+	stopAndWait(p.stopReads, &p.readers, &p.sockets)
 	p.closeStore()
 	return err
 }

@@ -10,12 +10,12 @@ import (
 	"github.com/streamproxy/streamproxy/proxy/internal/store"
 )
 
-// Writes that are closer together than this are a burst, of which the rest is
-// worth waiting for: each write costs more than parsing dozens of tokens.
+// After two writes that are closer together than burst, a reader sleeps for as long
+// to gather more tokens: one write costs more than parsing dozens of them.
 const burst = 500 * time.Microsecond
 
-// An outlet frames a reader's events and writes them to its connection.
-type outlet interface {
+// An eventWriter frames a reader's events and writes them to its connection.
+type eventWriter interface {
 	format.Sink
 	// Flush writes what was sent since the last call, and reports whether there was any.
 	Flush(now time.Time) (wrote bool, err error)
@@ -24,28 +24,28 @@ type outlet interface {
 // A reader delivers one stream to one client, by either transport.
 type reader struct {
 	limits   *Limits
-	open     *census         // which counts this reader until it is closed
+	open     *counter        // which counts this reader until it is closed
 	shutdown context.Context // done when a shutdown stops waiting for readers
 
 	stream *store.Stream
 	format *format.Format
 	view   *format.View
 	lease  lease
-	bell   journal.Bell // rung by the journal, the clock and the context: one channel is the cheapest wait
-	cancel func()       // stops the stream, if this reader started it
-	leave  func()
+	wake   journal.Signal // notified by the journal, the timer and the contexts: one channel is cheaper than a select
+	cancel func()         // stops the stream, if this reader started it
+	leave  func()         // tells the store or the producer that this reader has gone
 }
 
 func (p *Proxy) newReader(st *store.Stream, c caller, f *format.Format) *reader {
 	p.readers.Add(1)
 	view := format.NewView(f, format.Options{Stream: st.ID, Rate: p.limits.SnapshotRate, HideUpstreams: !c.maySeeUpstreams()})
-	r := &reader{limits: &p.limits, open: &p.readers, shutdown: p.reading, stream: st, format: f, view: view, lease: lease{budget: &p.memory}, bell: journal.NewBell()}
-	st.Watch(r.bell)
+	r := &reader{limits: &p.limits, open: &p.readers, shutdown: p.reading, stream: st, format: f, view: view, lease: lease{budget: &p.memory}, wake: journal.NewSignal()}
+	st.Watch(r.wake)
 	return r
 }
 
 func (r *reader) close() {
-	r.stream.Unwatch(r.bell)
+	r.stream.Unwatch(r.wake)
 	r.leave()
 	r.lease.release()
 	r.open.leave()
@@ -92,11 +92,12 @@ func storeRefusal(err error) *refusal {
 	if errors.Is(err, store.ErrNotFound) {
 		return noStream
 	}
-	return redisIsMissing
+	return redisDown
 }
 
-// await returns the journal. A copy of another node's may lag behind what the
-// client has seen there, so it waits for that to reach size or to be given up.
+// await returns the journal. If another node produces the stream, a client may have
+// read more there than has been copied here, so await waits until the copy has
+// size bytes or has ended.
 func (r *reader) await(ctx context.Context, size int) []byte {
 	ctx, cancel := context.WithTimeout(ctx, r.limits.NodeSilence*3/2)
 	defer cancel()
@@ -106,7 +107,7 @@ func (r *reader) await(ctx context.Context, size int) []byte {
 			return data
 		}
 		select {
-		case <-r.bell:
+		case <-r.wake:
 		case <-ctx.Done():
 		}
 	}
@@ -114,19 +115,19 @@ func (r *reader) await(ctx context.Context, size int) []byte {
 
 // deliver sends the stream up to its ending. It reports false if the connection
 // must be broken instead of ended, so that the client resumes or sees a failure.
-func (r *reader) deliver(ctx context.Context, out outlet) (whole bool) {
-	defer context.AfterFunc(ctx, r.bell.Ring)()
-	defer context.AfterFunc(r.shutdown, r.bell.Ring)()
+func (r *reader) deliver(ctx context.Context, out eventWriter) (whole bool) {
+	defer context.AfterFunc(ctx, r.wake.Notify)()
+	defer context.AfterFunc(r.shutdown, r.wake.Notify)()
 	lastWrite := time.Now().Add(-burst)
-	alarmAt := lastWrite.Add(r.limits.Heartbeat)
-	alarm := time.AfterFunc(r.limits.Heartbeat, r.bell.Ring)
-	defer alarm.Stop()
+	timerAt := lastWrite.Add(r.limits.Heartbeat)
+	timer := time.AfterFunc(r.limits.Heartbeat, r.wake.Notify)
+	defer timer.Stop()
 
 	r.view.Start(out)
 	for ctx.Err() == nil {
 		data, ended := r.stream.Bytes()
 		if !ended && (r.shutdown.Err() != nil || !r.lease.grow(len(data), readers)) {
-			return r.dismiss(out)
+			return r.disconnect(out)
 		}
 		now := time.Now()
 		due := r.view.Read(data, now)
@@ -147,17 +148,18 @@ func (r *reader) deliver(ctx context.Context, out outlet) (whole bool) {
 		if beat := lastWrite.Add(r.limits.Heartbeat); due.IsZero() || beat.Before(due) {
 			due = beat
 		}
-		if due.Before(alarmAt) || !now.Before(alarmAt) { // an alarm that is too early costs less than moving it
-			alarmAt = due
-			alarm.Reset(due.Sub(now))
+		if due.Before(timerAt) || !now.Before(timerAt) { // waking early now and then is cheaper than resetting the timer for each event
+			timerAt = due
+			timer.Reset(due.Sub(now))
 		}
-		<-r.bell
+		<-r.wake
 	}
 	return false
 }
 
-// dismiss drops a reader while its stream runs on. One that cannot resume is told.
-func (r *reader) dismiss(out outlet) (whole bool) {
+// disconnect drops a reader while its stream runs on. If the reader cannot resume, it
+// gets the failure "lost" first.
+func (r *reader) disconnect(out eventWriter) (whole bool) {
 	if r.format.Resumable {
 		return false
 	}

@@ -21,11 +21,11 @@ var (
 	noStream = refuse(http.StatusNotFound, "not_found", "no stream has this id; it may have expired")
 	badID    = refuse(http.StatusBadRequest, "bad_event_id", "this stream cannot be resumed from that event id")
 
-	noMemory       = unavailable("overloaded", "the server's memory limit has been reached")
-	manyStreams    = unavailable("overloaded", "the server's limit on open streams has been reached")
-	manyFollowers  = unavailable("overloaded", "the server's limit on followers and sockets has been reached")
-	shuttingDown   = unavailable("draining", errShutdown.Error())
-	redisIsMissing = unavailable("store_unavailable", "the store that the nodes share cannot be reached")
+	noMemory      = unavailable("overloaded", "the server's memory limit has been reached")
+	manyStreams   = unavailable("overloaded", "the server's limit on open streams has been reached")
+	manyFollowers = unavailable("overloaded", "the server's limit on followers and sockets has been reached")
+	shuttingDown  = unavailable("draining", errShutdown.Error())
+	redisDown     = unavailable("store_unavailable", "the store that the nodes share cannot be reached")
 )
 
 func refuse(status int, code, format string, args ...any) *refusal {

@@ -11,10 +11,10 @@ import (
 )
 
 // writePiece is the most that is written under one deadline, and about the most
-// that waits in an outlet.
+// that waits in a response's buffer.
 const writePiece = 32 << 10
 
-// A response is the outlet of an HTTP request: SSE, or the bare data of the json
+// A response is the eventWriter of an HTTP request: SSE, or the bare data of the json
 // and text formats.
 type response struct {
 	w        http.ResponseWriter
@@ -79,7 +79,7 @@ func (o *response) Send(e format.Event) {
 	}
 }
 
-// Flush implements outlet.
+// Flush implements eventWriter.
 func (o *response) Flush(now time.Time) (wrote bool, err error) {
 	if !o.pending {
 		return false, nil
@@ -88,7 +88,7 @@ func (o *response) Flush(now time.Time) (wrote bool, err error) {
 	if o.write(now); o.err == nil {
 		o.err = o.control.Flush()
 	}
-	if o.http2 { // where a deadline ends even a response that has nothing to write
+	if o.http2 { // its deadlines also end a response that is merely idle, so clear this one
 		o.deadline.renewed = time.Time{}
 		_ = o.deadline.set(time.Time{})
 	}

@@ -66,11 +66,11 @@ func (p *Proxy) postStream(w http.ResponseWriter, r *http.Request) *refusal {
 	if refused != nil {
 		return refused
 	}
-	order, refused := p.authorize(p.access.identify(r), r.PathValue("name"), options, &lease{budget: &p.memory})
+	request, refused := p.authorize(p.access.identify(r), r.PathValue("name"), options, &lease{budget: &p.memory})
 	if refused != nil {
 		return refused
 	}
-	id, reader, refused := p.startPosted(w, r, order)
+	id, reader, refused := p.startPosted(w, r, request)
 	switch {
 	case refused != nil:
 		return refused
@@ -87,7 +87,7 @@ func (p *Proxy) postStream(w http.ResponseWriter, r *http.Request) *refusal {
 	return nil
 }
 
-func (p *Proxy) startPosted(w http.ResponseWriter, r *http.Request, o *order) (id string, _ *reader, _ *refusal) {
+func (p *Proxy) startPosted(w http.ResponseWriter, r *http.Request, o *startRequest) (id string, _ *reader, _ *refusal) {
 	if r.ContentLength > int64(o.maxBody) {
 		return "", nil, tooLarge(o.maxBody)
 	}

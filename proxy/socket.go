@@ -24,11 +24,15 @@ type socket struct {
 	writing  sync.Mutex
 	deadline deadline
 
-	mu       sync.Mutex
-	channels map[string]*channel // by ref
+	mu            sync.Mutex
+	subscriptions map[string]*subscription // by ref
 }
 
 var socketBuffers sync.Pool
+
+// controlTimeout is how long a ping may take to write. A close frame gets half, to
+// fit within the [shutdownStep] that waits for it.
+const controlTimeout = shutdownStep
 
 func (p *Proxy) getSocket(w http.ResponseWriter, r *http.Request) (refused *refusal) {
 	if !p.followers.enter(p.limits.Followers) {
@@ -48,13 +52,13 @@ func (p *Proxy) getSocket(w http.ResponseWriter, r *http.Request) (refused *refu
 	if err != nil {
 		return refused
 	}
-	s := &socket{proxy: p, caller: p.access.identify(r), conn: conn, channels: map[string]*channel{}}
+	s := &socket{proxy: p, caller: p.access.identify(r), conn: conn, subscriptions: map[string]*subscription{}}
 	s.deadline = deadline{set: conn.SetWriteDeadline, stall: p.limits.Stall}
 	s.ctx, s.close = context.WithCancel(p.reading)
-	var keeper sync.WaitGroup
-	defer keeper.Wait()
+	var pinger sync.WaitGroup
+	defer pinger.Wait()
 	defer s.close()
-	keeper.Go(s.keepAlive)
+	pinger.Go(s.keepAlive)
 	s.listen()
 	return nil
 }
@@ -64,12 +68,12 @@ func (s *socket) keepAlive() {
 	beats := time.NewTicker(s.proxy.limits.Heartbeat)
 	defer beats.Stop()
 	for {
-		select { // a client that takes no ping fails to answer one, which listen notices
+		select { // if a ping cannot be written no pong comes, and listen times out
 		case <-beats.C:
-			_ = s.conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(parting))
+			_ = s.conn.WriteControl(websocket.PingMessage, nil, time.Now().Add(controlTimeout))
 		case <-s.ctx.Done():
-			goodbye := websocket.FormatCloseMessage(websocket.CloseGoingAway, "reconnect and follow")
-			_ = s.conn.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(parting/2))
+			frame := websocket.FormatCloseMessage(websocket.CloseGoingAway, "reconnect and follow")
+			_ = s.conn.WriteControl(websocket.CloseMessage, frame, time.Now().Add(controlTimeout/2))
 			_ = s.conn.Close()
 			return
 		}
@@ -99,7 +103,7 @@ func (s *socket) receive(r io.Reader, limit int) {
 	defer m.held.release()
 	text, refused := m.held.readAll(r, limit)
 	if refused == nil {
-		refused = s.obey(&m, text)
+		refused = s.handle(&m, text)
 	}
 	if refused != nil {
 		ref, _ := jsonparser.GetString(text, "ref") // which finds it in a message that is not whole

@@ -11,8 +11,8 @@ import (
 	"github.com/streamproxy/streamproxy/stream"
 )
 
-// An order is a caller's wish for a new stream, by either transport.
-type order struct {
+// A startRequest is an authorized request for a new stream, by either transport.
+type startRequest struct {
 	options
 	caller  caller
 	task    string // empty if the body is a request for an upstream
@@ -21,7 +21,7 @@ type order struct {
 }
 
 // authorize makes the checks that need no body.
-func (p *Proxy) authorize(c caller, taskName string, o options, held *lease) (*order, *refusal) {
+func (p *Proxy) authorize(c caller, taskName string, o options, held *lease) (*startRequest, *refusal) {
 	task, known := p.config.Tasks[taskName]
 	switch {
 	case !c.mayStart(taskName, p.config.Tasks):
@@ -38,11 +38,11 @@ func (p *Proxy) authorize(c caller, taskName string, o options, held *lease) (*o
 	if task.Public {
 		maxBody = p.limits.PublicRequest
 	}
-	return &order{options: o, caller: c, task: taskName, maxBody: maxBody, held: held}, nil
+	return &startRequest{options: o, caller: c, task: taskName, maxBody: maxBody, held: held}, nil
 }
 
 // prepare checks the body. It calls no model.
-func (p *Proxy) prepare(o *order, body []byte) (stream.Run, *refusal) {
+func (p *Proxy) prepare(o *startRequest, body []byte) (stream.Run, *refusal) {
 	if len(body) > o.maxBody {
 		return nil, tooLarge(o.maxBody)
 	}
@@ -81,7 +81,7 @@ func prepared(run stream.Run, err error) (stream.Run, *refusal) {
 }
 
 // start begins a stream, and returns the caller's reader of it unless it is detached.
-func (p *Proxy) start(ctx context.Context, o *order, body []byte) (id string, r *reader, refused *refusal) {
+func (p *Proxy) start(ctx context.Context, o *startRequest, body []byte) (id string, r *reader, refused *refusal) {
 	run, refused := p.prepare(o, body)
 	if refused != nil {
 		return "", nil, refused
@@ -95,8 +95,8 @@ func (p *Proxy) start(ctx context.Context, o *order, body []byte) (id string, r 
 	if o.detach || o.format.Resumable {
 		producer.store = p.store
 		if p.store.Add(ctx, st) != nil && o.detach {
-			producer.finish(nil, &stream.Failure{Code: stream.Lost, Message: redisIsMissing.Message})
-			return "", nil, redisIsMissing
+			producer.finish(nil, &stream.Failure{Code: stream.Lost, Message: redisDown.Message})
+			return "", nil, redisDown
 		}
 	}
 	if !o.detach {

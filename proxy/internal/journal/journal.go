@@ -8,10 +8,10 @@ import (
 // A Journal is the records of one stream. The zero value is empty. It is safe
 // for concurrent use, and writing never waits for a reader.
 type Journal struct {
-	mu    sync.Mutex
-	data  []byte
-	ended bool
-	bells []Bell
+	mu       sync.Mutex
+	data     []byte
+	ended    bool
+	watchers []Signal
 }
 
 // Append adds records, all at once, and returns the journal's size. It does
@@ -22,7 +22,7 @@ func (j *Journal) Append(records ...Record) (size int) {
 	for _, r := range records {
 		j.add(r)
 	}
-	j.ring()
+	j.notify()
 	return len(j.data)
 }
 
@@ -32,7 +32,7 @@ func (j *Journal) Append(records ...Record) (size int) {
 func (j *Journal) Copy(end int, piece []byte) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	defer j.ring()
+	defer j.notify()
 	known := len(j.data) - (end - len(piece))
 	if known < 0 {
 		return false
@@ -54,9 +54,9 @@ func (j *Journal) add(r Record) {
 	}
 }
 
-func (j *Journal) ring() {
-	for _, bell := range j.bells {
-		bell.Ring()
+func (j *Journal) notify() {
+	for _, signal := range j.watchers {
+		signal.Notify()
 	}
 }
 
@@ -68,31 +68,31 @@ func (j *Journal) Bytes() (data []byte, ended bool) {
 	return j.data, j.ended
 }
 
-// Watch rings the bell whenever the journal grows, until [Journal.Unwatch].
-func (j *Journal) Watch(bell Bell) {
+// Watch notifies the signal whenever the journal grows, until [Journal.Unwatch].
+func (j *Journal) Watch(signal Signal) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.bells = append(j.bells, bell)
+	j.watchers = append(j.watchers, signal)
 }
 
 // Unwatch undoes [Journal.Watch].
-func (j *Journal) Unwatch(bell Bell) {
+func (j *Journal) Unwatch(signal Signal) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.bells = slices.DeleteFunc(j.bells, func(b Bell) bool { return b == bell })
+	j.watchers = slices.DeleteFunc(j.watchers, func(s Signal) bool { return s == signal })
 }
 
-// A Bell wakes one goroutine, which receives from it. Rings that come while it
-// is busy count as one.
-type Bell chan struct{}
+// A Signal wakes one goroutine, which receives from it. Notifications that come
+// while it is busy count as one.
+type Signal chan struct{}
 
-// NewBell returns a bell that has not rung.
-func NewBell() Bell { return make(Bell, 1) }
+// NewSignal returns a signal with no notification pending.
+func NewSignal() Signal { return make(Signal, 1) }
 
-// Ring never blocks.
-func (b Bell) Ring() {
+// Notify wakes the receiver. It never blocks.
+func (s Signal) Notify() {
 	select {
-	case b <- struct{}{}:
+	case s <- struct{}{}:
 	default:
 	}
 }

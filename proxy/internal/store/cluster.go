@@ -41,7 +41,7 @@ const (
 )
 
 // A cluster connects a store to the other nodes. Three goroutines serve all
-// streams, off the producers' path: one writes, one reads, one shows signs of life.
+// streams, off the producers' path: one writes, one reads, one renews the inbox.
 type cluster struct {
 	store   *Store
 	client  *redis.Client
@@ -52,7 +52,7 @@ type cluster struct {
 	down    atomic.Bool
 	stop    context.CancelFunc
 	loops   sync.WaitGroup
-	grown   journal.Bell // an urgent upload has more to write
+	grown   journal.Signal // an urgent upload has more to write
 
 	mu       sync.Mutex
 	uploads  map[string]*upload
@@ -74,10 +74,10 @@ func (s *Store) Connect(url string, silence time.Duration, log *slog.Logger) err
 	ctx, stop := context.WithCancel(context.Background())
 	c := &cluster{
 		store: s, client: redis.NewClient(options), log: log, node: rand.Text(),
-		silence: silence, beat: beat, stop: stop, grown: journal.NewBell(), lastMail: "0",
+		silence: silence, beat: beat, stop: stop, grown: journal.NewSignal(), lastMail: "0",
 		uploads: map[string]*upload{}, urgent: map[string]*upload{}, copies: map[string]*replica{},
 	}
-	if err := c.showLife(ctx); err != nil {
+	if err := c.renewInbox(ctx); err != nil {
 		stop()
 		return errors.Join(fmt.Errorf("cannot use Redis (6.2 or later) at %s: %w", options.Addr, err), c.client.Close())
 	}
@@ -104,7 +104,7 @@ func (c *cluster) close() {
 
 func (c *cluster) beatLoop(ctx context.Context) {
 	for sleep(ctx, c.beat) {
-		err := c.showLife(ctx)
+		err := c.renewInbox(ctx)
 		if ctx.Err() == nil && c.down.Swap(err != nil) != (err != nil) {
 			if err != nil {
 				c.log.Error("Redis is unavailable; streams run on for this node's readers", "error", err)
@@ -116,8 +116,8 @@ func (c *cluster) beatLoop(ctx context.Context) {
 	}
 }
 
-// showLife renews the inbox, and empties it of what has been read.
-func (c *cluster) showLife(ctx context.Context) error {
+// renewInbox puts off the expiry of the inbox, and empties it of what has been read.
+func (c *cluster) renewInbox(ctx context.Context) error {
 	c.mu.Lock()
 	read := c.lastMail
 	c.mu.Unlock()
@@ -138,7 +138,7 @@ func (c *cluster) post(ctx context.Context, node, field string, ids ...string) e
 func (c *cluster) receive(ctx context.Context, mail redis.XMessage) {
 	for _, id := range strings.Fields(field(mail, fieldRead)) {
 		c.store.count(id, 0)
-		if !c.hurry(id) {
+		if !c.makeUrgent(id) {
 			c.seal(ctx, id)
 		}
 	}

@@ -21,7 +21,7 @@ const maxEntries = 1000
 type replica struct {
 	Stream
 	producer string
-	alive    time.Time // when the producer was last known to live; the beat loop's own
+	alive    time.Time // when the producer was last known to live; only beatLoop uses it
 }
 
 func (c *cluster) open(ctx context.Context, id string) (*Stream, error) {
@@ -39,7 +39,7 @@ func (c *cluster) open(ctx context.Context, id string) (*Stream, error) {
 	c.mu.Unlock()
 
 	if err = c.load(ctx, r); err == nil && r.running() {
-		err = c.greet(ctx, producer, []*replica{r})
+		err = c.reportReaders(ctx, producer, []*replica{r})
 		c.wakeReader(ctx)
 	}
 	if err != nil {
@@ -61,7 +61,7 @@ func (c *cluster) leave(st *Stream) {
 func (c *cluster) load(ctx context.Context, r *replica) error {
 	for {
 		entries, err := c.client.XRangeN(ctx, journalPrefix+r.ID, "("+r.lastEntry(), "+", maxEntries).Result()
-		r.absorb(entries)
+		r.addEntries(entries)
 		if len(entries) < maxEntries || !r.running() {
 			return err
 		}
@@ -85,7 +85,7 @@ func (c *cluster) readLoop(ctx context.Context) {
 		}
 		for _, key := range news {
 			if id, ok := strings.CutPrefix(key.Stream, journalPrefix); ok {
-				copies[id].absorb(key.Messages)
+				copies[id].addEntries(key.Messages)
 				continue
 			}
 			for _, mail := range key.Messages {
@@ -110,20 +110,20 @@ func (c *cluster) checkProducers(ctx context.Context) {
 	}
 	c.mu.Unlock()
 	for producer, replicas := range byProducer {
-		reached := !c.down.Load() && c.greet(ctx, producer, replicas) == nil
+		reached := !c.down.Load() && c.reportReaders(ctx, producer, replicas) == nil
 		for _, r := range replicas {
 			if reached {
 				r.alive = time.Now()
 			} else if time.Since(r.alive) > c.silence {
-				r.lose()
+				r.markLost()
 			}
 		}
 	}
 }
 
-// greet tells a producer that its streams have readers here. If it is dead, they
-// end with what it left, which may be their own ending.
-func (c *cluster) greet(ctx context.Context, producer string, replicas []*replica) error {
+// reportReaders tells a producer that its streams have readers here. If it is dead, the
+// replicas load what it last wrote, and end as lost unless that has an ending.
+func (c *cluster) reportReaders(ctx context.Context, producer string, replicas []*replica) error {
 	ids := make([]string, len(replicas))
 	for i, r := range replicas {
 		ids[i] = r.ID
@@ -136,17 +136,17 @@ func (c *cluster) greet(ctx context.Context, producer string, replicas []*replic
 		if err := c.load(ctx, r); err != nil {
 			return err
 		}
-		r.lose()
+		r.markLost()
 	}
 	return nil
 }
 
-func (r *replica) absorb(entries []redis.XMessage) {
+func (r *replica) addEntries(entries []redis.XMessage) {
 	for _, entry := range entries {
 		offset, _, _ := strings.Cut(entry.ID, "-")
 		end, err := strconv.Atoi(offset)
 		if err != nil || !r.Copy(end, []byte(field(entry, fieldRecords))) {
-			r.lose()
+			r.markLost()
 		}
 	}
 }
@@ -161,4 +161,4 @@ func (r *replica) running() bool {
 	return !ended
 }
 
-func (r *replica) lose() { r.Append(journal.Record{Kind: journal.Lost}) }
+func (r *replica) markLost() { r.Append(journal.Record{Kind: journal.Lost}) }

@@ -83,7 +83,7 @@ func (s *Store) Add(ctx context.Context, st *Stream) error {
 // End starts the retention of an added stream whose journal has ended.
 func (s *Store) End(st *Stream) {
 	if s.cluster != nil {
-		s.cluster.hurry(st.ID)
+		s.cluster.makeUrgent(st.ID)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

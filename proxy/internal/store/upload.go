@@ -42,20 +42,21 @@ func (c *cluster) announce(ctx context.Context, st *Stream) error {
 	return nil
 }
 
-// hurry makes a stream's upload urgent, and reports whether there is one.
-func (c *cluster) hurry(id string) bool {
+// makeUrgent makes a stream's upload urgent, and reports whether there is one.
+func (c *cluster) makeUrgent(id string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if u := c.uploads[id]; u != nil && c.urgent[id] == nil {
 		c.urgent[id] = u
 		u.Watch(c.grown)
-		c.grown.Ring()
+		c.grown.Notify()
 	}
 	return c.uploads[id] != nil
 }
 
-// seal tells readers that this node will write no more of a journal, with an entry
-// beyond a gap. They have its ending by then, unless Redis lost or never took it.
+// seal ends a journal that this node no longer uploads. It adds an entry far beyond
+// the last, and a replica that sees the gap reports the stream as lost. That matters
+// only if Redis lost the ending or never took it: other replicas have ended already.
 func (c *cluster) seal(ctx context.Context, id string) {
 	pipe := c.client.TxPipeline()
 	pipe.XAdd(ctx, &redis.XAddArgs{Stream: journalPrefix + id, ID: entryID(math.MaxInt32), Values: []string{fieldRecords, ""}})
@@ -112,7 +113,7 @@ func (c *cluster) write(ctx context.Context, uploads []*upload) {
 		}
 		_, _ = pipe.Exec(ctx) // each command has its own error
 		for _, u := range uploads[:count] {
-			u.settle()
+			u.noteResults()
 		}
 		uploads = uploads[count:]
 	}
@@ -139,8 +140,8 @@ func (c *cluster) queue(ctx context.Context, pipe redis.Pipeliner, u *upload) in
 	return len(news)
 }
 
-// settle takes note of how the queued commands went.
-func (u *upload) settle() {
+// noteResults takes note of how the queued commands went.
+func (u *upload) noteResults() {
 	u.named = u.named || added(u.naming)
 	if added(u.adding) {
 		u.sent = u.target

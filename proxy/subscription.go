@@ -1,0 +1,73 @@
+package proxy
+
+import (
+	"context"
+	"time"
+
+	"github.com/streamproxy/streamproxy/proxy/internal/format"
+)
+
+// A subscription is one stream on a socket, under the client's ref. It is an eventWriter.
+type subscription struct {
+	socket *socket
+	ref    string
+	cancel func() *refusal // stops its stream
+	ctx    context.Context
+	stop   context.CancelFunc // stops only the reading
+	buffer []byte
+	wrote  bool
+}
+
+func (s *socket) subscribe(ref string, cancel func() *refusal) *subscription {
+	sub := &subscription{socket: s, ref: ref, cancel: cancel}
+	sub.ctx, sub.stop = context.WithCancel(s.ctx)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.subscriptions[ref] = sub
+	return sub
+}
+
+// release frees the ref. That comes before the last message, since the client may
+// use the ref again as soon as it reads that.
+func (sub *subscription) release() {
+	sub.socket.mu.Lock()
+	defer sub.socket.mu.Unlock()
+	if sub.socket.subscriptions[sub.ref] == sub {
+		delete(sub.socket.subscriptions, sub.ref)
+	}
+}
+
+// forward delivers a stream. If it cannot, the socket closes, so that the client resumes.
+func (sub *subscription) forward(r *reader) {
+	defer sub.stop()
+	defer r.close()
+	defer func() {
+		if cause := recover(); cause != nil { // as net/http does for its own goroutines
+			logPanic(sub.socket.proxy.log, cause)
+			sub.socket.close()
+		}
+	}()
+	if !r.deliver(sub.ctx, sub) && sub.ctx.Err() == nil {
+		sub.socket.close()
+	}
+}
+
+// Send implements [format.Sink].
+func (sub *subscription) Send(e format.Event) {
+	if e.Data == nil {
+		return // the socket has its own heartbeat
+	}
+	if e.ID == format.End {
+		sub.release()
+	}
+	b := e.ID.Append(append(appendHead(sub.buffer[:0], sub.ref, e.Name), `,"id":"`...))
+	sub.buffer = append(append(append(b, `","data":`...), e.Data...), '}')
+	sub.socket.send(sub.ctx, sub.buffer)
+	sub.wrote = true
+}
+
+// Flush implements eventWriter. Each event has been written already.
+func (sub *subscription) Flush(time.Time) (wrote bool, err error) {
+	wrote, sub.wrote = sub.wrote, false
+	return wrote, sub.ctx.Err()
+}
