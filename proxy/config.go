@@ -60,51 +60,65 @@ type Task struct {
 	Prepare func(input json.RawMessage, ask stream.Options) (stream.Run, error)
 }
 
-// Limits bound a [Proxy]. Zero means the default.
+// Limits bound a [Proxy]. Zero means the value in [DefaultLimits].
 type Limits struct {
 	Stream stream.Limits // on each stream's answers, schemas and retries
 
-	Attempts      int // the most that a caller may ask for; default 10, then 400
-	Request       int // bytes in a request; default 32 MiB, then 413
-	PublicRequest int // bytes in a request for a public task; default 64 KiB, then 413
-	PublicRate    int // streams that one client without the key may start a minute; default 30, then 429
-	Streams       int // running streams; default 10,000, then 503
-	Followers     int // sockets, and readers that did not start their stream; default 20,000, then 503
-	SnapshotRate  int // bytes a second to one reader in the snapshot and ag-ui formats; default 64 KiB
+	Attempts      int // the most that a caller may ask for; beyond it, 400
+	Request       int // bytes in a request; beyond it, 413
+	PublicRequest int // bytes in a request for a public task; beyond it, 413
+	PublicRate    int // streams that one client without the key may start a minute; beyond it, 429
+	Streams       int // running streams; beyond it, 503
+	Followers     int // sockets, and readers that did not start their stream; beyond it, 503
+	SnapshotRate  int // bytes a second to one reader in the snapshot and ag-ui formats
 
-	// Memory is the bytes that requests, running streams and their readers may hold;
-	// default 1 GiB. As it runs out, new work gets 503; then a stream that grows
-	// fails with too_large; and last a reader that grows is disconnected.
+	// Memory is the bytes that requests, running streams and their readers may hold.
+	// As it runs out, new work gets 503; then a stream that grows fails with
+	// too_large; and last a reader that grows is disconnected.
 	Memory int
 
-	// Retained is the bytes that ended streams may hold; default 128 MiB. Beyond it
-	// the oldest are forgotten early.
+	// Retained is the bytes that ended streams may hold. Beyond it the oldest are
+	// forgotten early.
 	Retained int
 
-	Heartbeat   time.Duration // the longest that a reader hears nothing; default 15 s
-	Unread      time.Duration // until a stream with no reader is cancelled; default 15 s
-	Retention   time.Duration // how long an ended stream stays readable; default 5 min
-	Stall       time.Duration // until a client that takes or sends nothing is disconnected; default 1 min
-	NodeSilence time.Duration // until the streams of a node that Redis does not hear are lost; default 10 s
-	Drain       time.Duration // how long [Proxy.Serve] lets streams run when it stops; default 25 s
+	Heartbeat   time.Duration // the longest that a reader hears nothing
+	Unread      time.Duration // until a stream with no reader is cancelled
+	Retention   time.Duration // how long an ended stream stays readable
+	Stall       time.Duration // until a client that takes or sends nothing is disconnected
+	NodeSilence time.Duration // until the streams of a node that Redis does not hear are lost
+	Drain       time.Duration // how long [Proxy.Serve] lets streams run when it stops
 }
 
+// DefaultLimits returns the limits that apply where none is set.
+func DefaultLimits() Limits {
+	return Limits{
+		Stream:   stream.DefaultLimits(),
+		Attempts: 10, Request: 32 << 20, PublicRequest: 64 << 10, PublicRate: 30,
+		Streams: 10_000, Followers: 20_000, SnapshotRate: 64 << 10, Memory: 1 << 30, Retained: 128 << 20,
+		Heartbeat: 15 * time.Second, Unread: 15 * time.Second, Retention: 5 * time.Minute,
+		Stall: time.Minute, NodeSilence: 10 * time.Second, Drain: 25 * time.Second,
+	}
+}
+
+// withDefaults leaves l.Stream to package stream, so that a task can tell which of
+// those limits the server has set.
 func (l Limits) withDefaults() (Limits, error) {
-	valid := orDefault(&l.Attempts, 10) &&
-		orDefault(&l.Request, 32<<20) &&
-		orDefault(&l.PublicRequest, min(l.Request, 64<<10)) &&
-		orDefault(&l.PublicRate, 30) &&
-		orDefault(&l.Streams, 10_000) &&
-		orDefault(&l.Followers, 20_000) &&
-		orDefault(&l.SnapshotRate, 64<<10) &&
-		orDefault(&l.Memory, 1<<30) &&
-		orDefault(&l.Retained, 128<<20) &&
-		orDefault(&l.Heartbeat, 15*time.Second) &&
-		orDefault(&l.Unread, 15*time.Second) &&
-		orDefault(&l.Retention, 5*time.Minute) &&
-		orDefault(&l.Stall, time.Minute) &&
-		orDefault(&l.NodeSilence, 10*time.Second) &&
-		orDefault(&l.Drain, 25*time.Second)
+	d := DefaultLimits()
+	valid := orDefault(&l.Attempts, d.Attempts) &&
+		orDefault(&l.Request, d.Request) &&
+		orDefault(&l.PublicRequest, min(l.Request, d.PublicRequest)) &&
+		orDefault(&l.PublicRate, d.PublicRate) &&
+		orDefault(&l.Streams, d.Streams) &&
+		orDefault(&l.Followers, d.Followers) &&
+		orDefault(&l.SnapshotRate, d.SnapshotRate) &&
+		orDefault(&l.Memory, d.Memory) &&
+		orDefault(&l.Retained, d.Retained) &&
+		orDefault(&l.Heartbeat, d.Heartbeat) &&
+		orDefault(&l.Unread, d.Unread) &&
+		orDefault(&l.Retention, d.Retention) &&
+		orDefault(&l.Stall, d.Stall) &&
+		orDefault(&l.NodeSilence, d.NodeSilence) &&
+		orDefault(&l.Drain, d.Drain)
 	if !valid {
 		return l, errors.New("a limit is negative")
 	}

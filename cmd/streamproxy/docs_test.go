@@ -43,7 +43,11 @@ func TestDocumentedFilesLoad(t *testing.T) {
 
 func TestEveryFlagIsDocumentedWithItsDefault(t *testing.T) {
 	page := readDoc(t, "docs/configuration.md")
-	for _, flag := range kong.Must(&serveCmd{}, kong.NoDefaultHelp()).Model.Flags {
+	command, err := kong.Must(&cli{}, kong.NoDefaultHelp()).Parse([]string{"serve"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, flag := range command.Selected().Flags {
 		row := "| `--" + flag.Name + "` | "
 		if flag.HasDefault {
 			row += "`" + flag.Default + "` "

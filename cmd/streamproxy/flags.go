@@ -9,16 +9,19 @@ import (
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/streamproxy/streamproxy/proxy"
 	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
 // textLimits bound the reading of one answer.
 type textLimits struct {
-	MaxDepth      count `default:"1000" help:"Levels of nesting."`
-	MaxAnswer     size  `default:"16MiB" help:"Size of one answer."`
-	MaxSchema     size  `default:"1MiB" help:"Size of one schema."`
-	MaxWhitespace size  `default:"64KiB" help:"Unbroken whitespace in an answer."`
+	MaxDepth      count `help:"Levels of nesting."`
+	MaxAnswer     size  `help:"Size of one answer."`
+	MaxSchema     size  `help:"Size of one schema."`
+	MaxWhitespace size  `help:"Unbroken whitespace in an answer."`
 }
 
 func (f textLimits) limits() stream.Limits {
@@ -28,8 +31,8 @@ func (f textLimits) limits() stream.Limits {
 // callLimits bound one stream's use of a model.
 type callLimits struct {
 	textLimits
-	Retries uint16   `default:"5" help:"Upstream calls in one stream, beyond one for each attempt."`
-	Silence duration `default:"5m" help:"How long an upstream may send nothing."`
+	Retries uint16   `help:"Upstream calls in one stream, beyond one for each attempt."`
+	Silence duration `help:"How long an upstream may send nothing."`
 }
 
 func (f callLimits) limits() stream.Limits {
@@ -40,21 +43,21 @@ func (f callLimits) limits() stream.Limits {
 
 // serverLimits bound the proxy.
 type serverLimits struct {
-	MaxAttempts      count    `default:"10" help:"The most attempts that a caller may ask for."`
-	MaxRequest       size     `default:"32MiB" help:"Size of a request."`
-	MaxPublicRequest size     `default:"64KiB" help:"Size of a request for a public task."`
-	PublicRate       count    `default:"30" help:"Streams that a client without the key may start in a minute."`
-	MaxStreams       count    `default:"10000" help:"Running streams."`
-	MaxFollowers     count    `default:"20000" help:"Sockets, and readers that did not start their stream."`
-	MaxMemory        size     `default:"1GiB" help:"Memory for requests, running streams and their readers."`
-	MaxRetained      size     `default:"128MiB" help:"Memory for ended streams."`
-	SnapshotRate     size     `default:"64KiB" help:"Snapshots sent to one reader in a second."`
-	Heartbeat        duration `default:"15s" help:"The longest that a reader hears nothing."`
-	Unread           duration `default:"15s" help:"Until a stream with no reader is cancelled."`
-	Retention        duration `default:"5m" help:"How long an ended stream stays readable."`
-	Stall            duration `default:"1m" help:"Until a client that takes or sends nothing is disconnected."`
-	NodeSilence      duration `default:"10s" help:"Until the streams of a node that Redis does not hear are lost."`
-	Drain            duration `default:"25s" help:"How long streams may go on after SIGTERM or SIGINT."`
+	MaxAttempts      count    `help:"The most attempts that a caller may ask for."`
+	MaxRequest       size     `help:"Size of a request."`
+	MaxPublicRequest size     `help:"Size of a request for a public task."`
+	PublicRate       count    `help:"Streams that a client without the key may start in a minute."`
+	MaxStreams       count    `help:"Running streams."`
+	MaxFollowers     count    `help:"Sockets, and readers that did not start their stream."`
+	MaxMemory        size     `help:"Memory for requests, running streams and their readers."`
+	MaxRetained      size     `help:"Memory for ended streams."`
+	SnapshotRate     size     `help:"Snapshots sent to one reader in a second."`
+	Heartbeat        duration `help:"The longest that a reader hears nothing."`
+	Unread           duration `help:"Until a stream with no reader is cancelled."`
+	Retention        duration `help:"How long an ended stream stays readable."`
+	Stall            duration `help:"Until a client that takes or sends nothing is disconnected."`
+	NodeSilence      duration `help:"Until the streams of a node that Redis does not hear are lost."`
+	Drain            duration `help:"How long streams may go on after SIGTERM or SIGINT."`
 }
 
 func (f serverLimits) with(each stream.Limits) proxy.Limits {
@@ -65,6 +68,27 @@ func (f serverLimits) with(each stream.Limits) proxy.Limits {
 		Heartbeat: time.Duration(f.Heartbeat), Unread: time.Duration(f.Unread), Retention: time.Duration(f.Retention),
 		Stall: time.Duration(f.Stall), NodeSilence: time.Duration(f.NodeSilence), Drain: time.Duration(f.Drain),
 	}
+}
+
+// BeforeReset is the first hook that kong calls. It gives each limit's flag its
+// default, from the package that owns the limit.
+func (*cli) BeforeReset(parser *kong.Kong) error {
+	l := proxy.DefaultLimits()
+	defaults := map[string]any{
+		"max-depth": l.Stream.Depth, "max-answer": size(l.Stream.Answer), "max-schema": size(l.Stream.Schema),
+		"max-whitespace": size(l.Stream.Whitespace), "retries": l.Stream.Retries, "silence": duration(upstream.DefaultSilence),
+		"max-attempts": l.Attempts, "max-request": size(l.Request), "max-public-request": size(l.PublicRequest),
+		"public-rate": l.PublicRate, "max-streams": l.Streams, "max-followers": l.Followers,
+		"max-memory": size(l.Memory), "max-retained": size(l.Retained), "snapshot-rate": size(l.SnapshotRate),
+		"heartbeat": duration(l.Heartbeat), "unread": duration(l.Unread), "retention": duration(l.Retention),
+		"stall": duration(l.Stall), "node-silence": duration(l.NodeSilence), "drain": duration(l.Drain),
+	}
+	return kong.Visit(parser.Model, func(node kong.Visitable, next kong.Next) error {
+		if flag, ok := node.(*kong.Flag); ok && defaults[flag.Name] != nil {
+			flag.Default, flag.HasDefault = fmt.Sprint(defaults[flag.Name]), true
+		}
+		return next(nil)
+	})
 }
 
 // The types of limits refuse zero, which the packages would take for "the default".
@@ -94,6 +118,18 @@ func (s *size) UnmarshalText(text []byte) error {
 	*s = size(n * unit)
 	return nil
 }
+
+func (s size) String() string {
+	for _, name := range []string{"GiB", "MiB", "KiB"} {
+		if unit := units[strings.ToLower(name)]; int(s)%unit == 0 {
+			return strconv.Itoa(int(s)/unit) + name
+		}
+	}
+	return strconv.Itoa(int(s))
+}
+
+// String writes 5m for 5m0s.
+func (d duration) String() string { return strings.Replace(time.Duration(d).String(), "m0s", "m", 1) }
 
 func (d *duration) UnmarshalText(text []byte) error {
 	n, err := time.ParseDuration(string(text))
