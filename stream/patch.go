@@ -51,7 +51,8 @@ func (g *generation) patch(ctx context.Context, last *outcome) *outcome {
 	} else if g.tools != nil || len(o.value) < len(last.value)/2 {
 		return last // a fragment is no whole document, and no document stands for calls
 	}
-	if o.value = after.JSON(); f.loses("", before, after) || !g.withinLimits(o.value) || g.cutsTooMuch(f, before, after) {
+	_, lost := f.rule().Check(before, after)
+	if o.value = after.JSON(); lost != nil || !g.withinLimits(o.value) || g.cutsTooMuch(f, before, after) {
 		return last
 	}
 	g.judge(o)

@@ -2,42 +2,29 @@ package stream
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/internal/lossless"
 	"github.com/streamproxy/streamproxy/stream/schema"
 )
 
 // faults are the problems that a patch is to mend. They bound what it may touch.
 type faults []schema.Problem
 
-// cover reports whether path is at or beneath a value in error.
-func (f faults) cover(path string) bool {
-	return slices.ContainsFunc(f, func(p schema.Problem) bool {
-		rest, ok := strings.CutPrefix(path, p.Path)
-		return ok && (rest == "" || rest[0] == '/')
-	})
+func (f faults) rule() lossless.Rule {
+	return lossless.Rule{Problems: f, Surplus: []string{"maxItems", "unevaluatedItems"}}
 }
 
-// tooLong reports whether the array at path has too many elements.
-func (f faults) tooLong(path string) bool {
-	return slices.ContainsFunc(f, func(p schema.Problem) bool {
-		return p.Path == path && (p.Keyword == "maxItems" || p.Keyword == "unevaluatedItems")
-	})
-}
+func (f faults) tooLong(path string) bool { return f.rule().TooLong(path) }
 
 // misplaceRows reports whether a value in error holds array elements and has to go,
 // or change its type. A patch could only mend that by dropping or repeating them.
 func (f faults) misplaceRows(doc *ordered.Value) bool {
 	return slices.ContainsFunc(f, func(p schema.Problem) bool {
 		value := doc.At(ordered.Split(p.Path)...)
-		return slices.Contains([]string{"type", "additionalProperties", "propertyNames", "false"}, p.Keyword) && value != nil && holdsElements(value)
+		return slices.Contains([]string{"type", "additionalProperties", "propertyNames", "false"}, p.Keyword) && value != nil && lossless.HoldsElements(value)
 	})
-}
-
-func holdsElements(v *ordered.Value) bool {
-	return v.Kind == ordered.Array && len(v.Items) > 0 || slices.ContainsFunc(v.Items, holdsElements)
 }
 
 func parentOf(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
@@ -45,7 +32,7 @@ func parentOf(path string) string { return path[:max(strings.LastIndexByte(path,
 // apply returns doc after one operation of RFC 6902, or nil if that is not allowed.
 func (f faults) apply(doc, operation *ordered.Value) *ordered.Value {
 	op, path, value := operation.Get("op"), operation.Get("path"), operation.Get("value")
-	if op == nil || path == nil || path.Kind != ordered.String || !f.cover(path.Text) {
+	if op == nil || path == nil || path.Kind != ordered.String || !f.rule().InError(path.Text) {
 		return nil
 	}
 	remove := op.Text == "remove"
@@ -76,35 +63,10 @@ func (f faults) apply(doc, operation *ordered.Value) *ordered.Value {
 		parent.Items[index] = value
 	case op.Text == "add" && (name == "-" || index == len(parent.Items)):
 		parent.Items = append(parent.Items, value)
-	case op.Text == "add" && exists && f.cover(parentOf(path.Text)):
+	case op.Text == "add" && exists && f.rule().InError(parentOf(path.Text)):
 		parent.Items = slices.Insert(parent.Items, index, value)
 	default:
 		return nil
 	}
 	return doc
-}
-
-// loses reports whether after lacks something of before that was not at fault: a
-// member, or an element of an array that was not too long.
-func (f faults) loses(path string, before, after *ordered.Value) bool {
-	switch {
-	case after == nil:
-		ofSchema := slices.DeleteFunc(slices.Clone(f), func(p schema.Problem) bool { return p.Keyword == "" }) // a check blames no member
-		return !ofSchema.cover(path) || holdsElements(before)
-	case before.Kind != after.Kind:
-		shrinks := after.Kind == ordered.Null || after.Kind == ordered.Array && len(after.Items) < len(before.Items)
-		return len(before.Items) > 0 && (!f.cover(path) || holdsElements(before) || shrinks)
-	case before.Kind == ordered.Array && len(after.Items) < len(before.Items):
-		return !f.tooLong(path)
-	}
-	for i, item := range before.Items {
-		name := strconv.Itoa(i)
-		if before.Kind == ordered.Object {
-			name = before.Keys[i]
-		}
-		if f.loses(ordered.Join(path, name), item, after.At(name)) {
-			return true
-		}
-	}
-	return false
 }
