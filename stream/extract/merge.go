@@ -69,7 +69,7 @@ func (m *merger) mergeMembers(path string, node outline.Node, findings []finding
 			byName[name] = append(byName[name], finding{f.part, f.value.Items[i]})
 		}
 	}
-	merged := object()
+	merged := ordered.NewObject()
 	for _, name := range names {
 		if byName[name] != nil && merged.Get(name) == nil {
 			merged.Set(name, m.merge(ordered.Join(path, name), node.Member(name), byName[name]))
@@ -82,7 +82,7 @@ func (m *merger) mergeMembers(path string, node outline.Node, findings []finding
 // in the document, and stays unless the schema says uniqueItems.
 func join(node outline.Node, findings []finding) *ordered.Value {
 	unique := slices.ContainsFunc(node.Keyword("uniqueItems"), func(v *ordered.Value) bool { return v.Text == "true" })
-	joined := array()
+	joined := ordered.NewArray()
 	for _, f := range findings {
 		for _, row := range f.value.Items {
 			if !unique || !slices.ContainsFunc(joined.Items, row.Equal) {

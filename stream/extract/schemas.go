@@ -18,16 +18,9 @@ var ofTheWhole = []string{
 	"minItems", "maxItems", "contains", "minContains", "maxContains", "if", "then", "else", "not",
 }
 
-// Keywords by what they hold. A single schema's place may hold a list of them.
-var (
-	holdSchemas = []string{
-		"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "additionalProperties", "unevaluatedProperties",
-		"propertyNames", "items", "prefixItems", "additionalItems", "unevaluatedItems", "contains",
-	}
-	holdNamedSchemas = []string{"properties", "patternProperties", "dependentSchemas", "dependencies"}
-	// describeMerged are those whose schemas describe a merged value or its members, not a row.
-	describeMerged = []string{"allOf", "anyOf", "oneOf", "properties", "patternProperties", "additionalProperties"}
-)
+// describeMerged are the keywords whose schemas describe a merged value or its
+// members, as opposed to a row.
+var describeMerged = []string{"allOf", "anyOf", "oneOf", "properties", "patternProperties", "additionalProperties"}
 
 // partSchema returns the schema for one part of a document. The objects and arrays
 // that will be merged may be incomplete, and their members null. What is inside
@@ -41,18 +34,18 @@ func partSchema(full *ordered.Value) json.RawMessage {
 // named by its path.
 func choiceSchema(full *ordered.Value, conflicts []conflict) json.RawMessage {
 	c := newCopier(full)
-	schema := ordered.Trusted([]byte(`{"type":"object","properties":{},"required":[],"additionalProperties":false}`))
+	properties, required := ordered.NewObject(), ordered.NewArray()
 	for _, dispute := range conflicts {
-		choice := object()
-		if options := c.copy(array(dispute.node.Schemas...), false); len(options.Items) == 1 {
-			choice = options.Items[0]
-		} else if len(options.Items) > 1 {
-			choice.Set("anyOf", options)
+		choice := ordered.NewObject()
+		if options := dispute.node.Schemas; len(options) == 1 {
+			choice = options[0]
+		} else if len(options) > 1 {
+			choice.Set("anyOf", ordered.NewArray(options...))
 		}
-		schema.Get("properties").Set(dispute.name(), choice)
-		schema.Get("required").Items = append(schema.Get("required").Items, ordered.Str(dispute.name()))
+		properties.Set(dispute.name(), c.copy(choice, false))
+		required.Items = append(required.Items, ordered.Str(dispute.name()))
 	}
-	return c.document(schema)
+	return c.document(ordered.NewObject("type", "object", "properties", properties, "required", required, "additionalProperties", false))
 }
 
 // A copier makes a new schema from pieces of one. A definition that is used both
@@ -61,7 +54,7 @@ type copier struct {
 	root     *ordered.Value
 	defs     *ordered.Value
 	names    map[use]string
-	anchored bool // a $ref is no JSON Pointer, and needs the definitions as they were
+	anchored bool // some $ref names an anchor, so the original definitions must be kept too
 }
 
 type use struct {
@@ -70,77 +63,43 @@ type use struct {
 }
 
 func newCopier(root *ordered.Value) *copier {
-	return &copier{root: root, defs: object(), names: map[use]string{}}
+	return &copier{root: root, defs: ordered.NewObject(), names: map[use]string{}}
 }
 
 // document completes the root of the new schema.
 func (c *copier) document(schema *ordered.Value) json.RawMessage {
+	defs := c.defs
 	if c.anchored {
-		for _, key := range []string{"$defs", "definitions"} {
-			if defs := c.root.Get(key); defs != nil {
-				schema.Set(key, defs)
-			}
-		}
+		defs = ordered.Merge(c.root.Get("$defs"), defs)
+		schema = schema.With("definitions", c.root.Get("definitions"))
 	}
-	if len(c.defs.Keys) > 0 {
-		if schema.Get("$defs") == nil {
-			schema.Set("$defs", object())
-		}
-		all := schema.Get("$defs").Clone()
-		for i, name := range c.defs.Keys {
-			all.Set(name, c.defs.Items[i])
-		}
-		schema.Set("$defs", all)
-	}
-	if dialect := c.root.Get("$schema"); dialect != nil {
-		schema.Set("$schema", dialect)
-	}
-	return schema.JSON()
+	return schema.With("$defs", defs.OrNil(), "$schema", c.root.Get("$schema")).JSON()
 }
 
-// copy copies a schema or a list of them, loosened if it describes a merged value.
+// copy copies a schema, loosened if it describes a merged value.
 func (c *copier) copy(schema *ordered.Value, merged bool) *ordered.Value {
-	if schema.Kind == ordered.Array {
-		list := array()
-		for _, item := range schema.Items {
-			list.Items = append(list.Items, c.copy(item, merged))
-		}
-		return list
-	}
-	if schema.Kind != ordered.Object {
+	if !schema.Is(ordered.Object) {
 		return schema
 	}
-	out := object()
+	kept := ordered.NewObject()
 	for i, key := range schema.Keys {
-		value, loose := schema.Items[i], merged && slices.Contains(describeMerged, key)
-		switch {
+		switch value := schema.Items[i]; {
 		case key == "$defs", key == "definitions", key == "$id", key == "$anchor", merged && slices.Contains(ofTheWhole, key):
-			continue
 		case key == "$ref":
-			value = ordered.Str(c.refer(value.Text, merged))
-		case slices.Contains(holdNamedSchemas, key):
-			value = c.copyNamed(value, loose)
-		case slices.Contains(holdSchemas, key):
-			value = c.copy(value, loose)
+			kept.Set(key, ordered.Str(c.refer(value.Text, merged)))
+		case key == "oneOf" && merged: // loosened branches may overlap
+			kept.Set("anyOf", value)
+		default:
+			kept.Set(key, value)
 		}
-		if loose && key == "oneOf" { // loosened branches may overlap
-			key = "anyOf"
-		}
-		out.Set(key, value)
 	}
-	return out
-}
-
-func (c *copier) copyNamed(schemas *ordered.Value, merged bool) *ordered.Value {
-	out := object()
-	for i, name := range schemas.Keys {
-		schema := c.copy(schemas.Items[i], merged)
-		if merged && schema.Kind == ordered.Object {
-			schema = orNull(schema)
+	return outline.Map(kept, func(keyword string, inner *ordered.Value) *ordered.Value {
+		loose := merged && slices.Contains(describeMerged, keyword)
+		if inner = c.copy(inner, loose); loose && outline.Holds(keyword) == outline.NamedSchemas {
+			return orNull(inner)
 		}
-		out.Set(name, schema)
-	}
-	return out
+		return inner
+	})
 }
 
 // refer returns what a $ref is in the new schema.
@@ -158,28 +117,20 @@ func (c *copier) refer(ref string, merged bool) string {
 	return "#/$defs/" + c.names[target]
 }
 
-// orNull makes schema allow null, which is how models say that a part is silent.
+// orNull returns a schema that also allows null, which is how a model says that a
+// part does not mention something.
 func orNull(schema *ordered.Value) *ordered.Value {
-	types := schema.Get("type")
-	excludes := func(key string) bool {
+	excludesNull := func(key string) bool {
 		return key == "enum" || key == "const" || key == "$ref" || strings.HasSuffix(key, "Of")
 	}
-	if slices.ContainsFunc(schema.Keys, excludes) {
-		either := object()
-		either.Set("anyOf", array(schema, ordered.Trusted([]byte(`{"type":"null"}`))))
-		return either
+	switch types, null := schema.Get("type"), ordered.Str("null"); {
+	case slices.ContainsFunc(schema.Keys, excludesNull):
+		return ordered.NewObject("anyOf", ordered.NewArray(schema, ordered.NewObject("type", null)))
+	case types == nil || outline.HasType(schema, "null"):
+		return schema
+	case types.Is(ordered.String):
+		return schema.With("type", ordered.NewArray(types, null))
+	default:
+		return schema.With("type", ordered.NewArray(append(types.List(), null)...))
 	}
-	if types != nil && types.Kind == ordered.String {
-		types = array(types)
-	}
-	if null := ordered.Str("null"); types != nil && !slices.ContainsFunc(types.Items, null.Equal) {
-		schema.Set("type", array(append(slices.Clip(types.Items), null)...))
-	}
-	return schema
-}
-
-func object() *ordered.Value { return &ordered.Value{Kind: ordered.Object} }
-
-func array(items ...*ordered.Value) *ordered.Value {
-	return &ordered.Value{Kind: ordered.Array, Items: items}
 }
