@@ -11,6 +11,7 @@ import (
 
 	"github.com/streamproxy/streamproxy/stream"
 	"github.com/streamproxy/streamproxy/stream/internal/fanout"
+	"github.com/streamproxy/streamproxy/stream/internal/footprint"
 )
 
 // BadInput is the code of a row that could not be read, or that the task refused.
@@ -47,15 +48,25 @@ type Job struct {
 // When ctx is done, no more inputs begin. Those in progress fail, and all that
 // had finished are still yielded.
 func (j Job) Run(ctx context.Context, inputs iter.Seq[Input]) iter.Seq[Outcome] {
-	return fanout.Map(ctx, inputs, j.Concurrency, j.Do)
+	return func(yield func(Outcome) bool) {
+		for outcome := range fanout.Map(ctx, inputs, j.Concurrency, j.do) {
+			if !yield(Outcome(outcome)) {
+				return
+			}
+		}
+	}
 }
 
-// Do runs one input.
-func (j Job) Do(ctx context.Context, in Input) Outcome {
+// A sizedOutcome tells [fanout.Map] how much memory it holds.
+type sizedOutcome Outcome
+
+func (o sizedOutcome) Size() int { return len(o.Value) + footprint.Of(o.Result, o.Failure) }
+
+func (j Job) do(ctx context.Context, in Input) sizedOutcome {
 	if j.Progress != nil {
 		defer j.Progress()
 	}
-	outcome := Outcome{Input: in}
+	outcome := sizedOutcome{Input: in}
 	var run stream.Run
 	err := in.Err
 	if err == nil {
@@ -67,18 +78,6 @@ func (j Job) Do(ctx context.Context, in Input) Outcome {
 		outcome.Failure = &stream.Failure{Code: stream.Lost, Message: err.Error(), Err: err}
 	}
 	return outcome
-}
-
-// Size is roughly the bytes of memory that o holds.
-func (o Outcome) Size() int {
-	if o.Result != nil {
-		return len(o.Value) + len(o.Result.Value) + len(o.Result.Message.Text)
-	}
-	size := len(o.Value) + len(o.Failure.Partial)
-	for _, answer := range o.Failure.Answers {
-		size += len(answer)
-	}
-	return size
 }
 
 // Status is "done" or "failed".

@@ -9,12 +9,14 @@ import (
 	"encoding/json"
 	"errors"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream"
 	"github.com/streamproxy/streamproxy/stream/batch"
 	"github.com/streamproxy/streamproxy/stream/internal/fanout"
+	"github.com/streamproxy/streamproxy/stream/internal/footprint"
 )
 
 // ErrNoInputs is returned when there was nothing to measure.
@@ -35,9 +37,9 @@ type Options struct {
 // If ctx ends first, or the inputs cannot be read to their end, Run returns an
 // error, with the report of the trials that had finished if there are any.
 func Run(ctx context.Context, job batch.Job, inputs iter.Seq[batch.Input], o Options) (*Report, error) {
-	trials := fanout.Map(ctx, plan(inputs, max(o.Repeat, 1)), job.Concurrency, func(ctx context.Context, t Trial) Trial {
+	trials := fanout.Map(ctx, plan(inputs, max(o.Repeat, 1)), job.Concurrency, func(ctx context.Context, t Trial) sizedTrial {
 		t.run(ctx, job)
-		return t
+		return sizedTrial{t}
 	})
 	var sum tally
 	var unread error
@@ -48,9 +50,9 @@ func Run(ctx context.Context, job batch.Job, inputs iter.Seq[batch.Input], o Opt
 		if unread != nil || trial.interrupted {
 			continue
 		}
-		sum.add(trial)
+		sum.add(trial.Trial)
 		if o.Details != nil {
-			if err := o.Details(trial); err != nil {
+			if err := o.Details(trial.Trial); err != nil {
 				return nil, err
 			}
 		}
@@ -59,6 +61,17 @@ func Run(ctx context.Context, job batch.Job, inputs iter.Seq[batch.Input], o Opt
 		return nil, cmp.Or(ctx.Err(), unread, ErrNoInputs)
 	}
 	return sum.report(), cmp.Or(ctx.Err(), unread)
+}
+
+// A sizedTrial tells [fanout.Map] how much memory it holds.
+type sizedTrial struct{ Trial }
+
+func (t sizedTrial) Size() int {
+	size := len(t.Value) + len(t.Expected) + footprint.Of(t.Result, t.Failure)
+	for _, answer := range t.Answers {
+		size += len(answer.Text)
+	}
+	return size
 }
 
 // plan yields the trials to run.
@@ -87,7 +100,10 @@ func (t *Trial) run(ctx context.Context, job batch.Job) {
 		run, err := prepare(input)
 		return func(ctx context.Context) iter.Seq2[stream.Event, error] { return t.watch(run(ctx)) }, err
 	}
-	t.Outcome = job.Do(ctx, t.Input)
+	t.Failure = &stream.Failure{Code: stream.Cancelled} // stands if ctx ends before the input begins
+	for outcome := range job.Run(ctx, slices.Values([]batch.Input{t.Input})) {
+		t.Outcome = outcome
+	}
 	if t.Failure != nil {
 		t.interrupted = ctx.Err() != nil && (t.Failure.Code == stream.Cancelled || t.Failure.Code == stream.Timeout)
 		if len(t.Answers) > 0 {

@@ -89,15 +89,6 @@ func (t Trial) MarshalJSON() ([]byte, error) {
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
-// Size is roughly the bytes of memory that t holds.
-func (t Trial) Size() int {
-	size := t.Outcome.Size() + len(t.Expected)
-	for _, answer := range t.Answers {
-		size += len(answer.Text)
-	}
-	return size
-}
-
 // differences lists the places at which got is not what was wanted. Members that
 // want does not name are not compared, and an absent member equals null.
 func differences(want, got *ordered.Value, path string) []string {
