@@ -81,7 +81,7 @@ func (f *finder) step(a *ahead) int {
 	case f.zone == inTail:
 		return f.tail(a)
 	case f.zone == inReasoning:
-		return f.reasoning(a)
+		return f.skipReasoning(a)
 	case f.fence == codeFence && f.stale:
 		return f.code(a)
 	}

@@ -3,25 +3,9 @@ package partialjson
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/streamproxy/streamproxy/internal/reasoning"
 )
-
-type tagPair struct{ open, close string }
-
-var reasoningTags = [...]tagPair{
-	{"<think>", "</think>"},
-	{"<thinking>", "</thinking>"},
-	{"<thought>", "</thought>"},
-	{"<thoughts>", "</thoughts>"},
-	{"<seed:think>", "</seed:think>"},
-	{"<reasoning>", "</reasoning>"},
-	{"<reflection>", "</reflection>"},
-	{"<scratchpad>", "</scratchpad>"},
-	{"<analysis>", "</analysis>"},
-	{"[think]", "[/think]"},
-	{"◁think▷", "◁/think▷"},
-	{"<|begin_of_thought|>", "<|end_of_thought|>"},
-	{"<|channel|>analysis<|message|>", "<|end|>"},
-}
 
 // tag consumes a tag, if one is next.
 func (f *finder) tag(a *ahead) int {
@@ -47,11 +31,11 @@ func (f *finder) tag(a *ahead) int {
 		f.skipped(fixReasoning)
 		f.forget()
 		f.surroundings = surroundings{}
-		return len(tag.close) - seen
+		return len(tag.Close) - seen
 	case tag != nil && !mention:
 		f.skipped(fixReasoning)
-		f.zone, f.closer = inReasoning, tag.close
-		return len(tag.open) - seen
+		f.zone, f.closer = inReasoning, tag.Close
+		return len(tag.Open) - seen
 	}
 	f.skipped(fixTag)
 	f.lead, f.prev = leadNothing, 0
@@ -60,14 +44,14 @@ func (f *finder) tag(a *ahead) int {
 
 // reasoningTag returns the pair of which one tag is next, if any. The tag starts
 // with first, and seen of its bytes have been consumed.
-func reasoningTag(a *ahead, first byte, seen int) (tag *tagPair, closes bool) {
+func reasoningTag(a *ahead, first byte, seen int) (tag *reasoning.Tag, closes bool) {
 	second := a.at(1-seen) | 0x20
-	for i := range reasoningTags {
-		switch t := &reasoningTags[i]; {
-		case t.open[0] != first:
-		case t.open[1]|0x20 == second && a.has(0, t.open[seen:]):
+	for i := range reasoning.Tags {
+		switch t := &reasoning.Tags[i]; {
+		case t.Open[0] != first:
+		case t.Open[1]|0x20 == second && a.has(0, t.Open[seen:]):
 			return t, false
-		case t.close[1]|0x20 == second && second != '|' && a.has(0, t.close[seen:]):
+		case t.Close[1]|0x20 == second && second != '|' && a.has(0, t.Close[seen:]):
 			return t, true
 		}
 	}
@@ -103,8 +87,8 @@ func tagSize(a *ahead, bracket bool) int {
 	return end + 1
 }
 
-// reasoning skips to the end of a reasoning block.
-func (f *finder) reasoning(a *ahead) int {
+// skipReasoning skips to the end of a reasoning block.
+func (f *finder) skipReasoning(a *ahead) int {
 	if n := runWithout(a.text, f.closer); n > 0 {
 		return n
 	}
