@@ -10,8 +10,8 @@ import (
 const maxAhead = 256
 
 // ahead is the text not yet consumed. A step reads what it needs through it, and
-// then acts only if it did not starve, which is why no result depends on where
-// chunks split.
+// acts only if all of that has arrived. Otherwise it is starved, and runs again
+// with more text, which is why no result depends on where chunks split.
 type ahead struct {
 	text    []byte
 	visible int  // how much of text a decision may see
@@ -48,7 +48,7 @@ func (a *ahead) at(i int) byte {
 	return 0
 }
 
-// starve looks for more text than is visible.
+// starve makes the step wait for more text, if more can come.
 func (a *ahead) starve() { a.at(a.visible) }
 
 // atEnd reports whether the text ends at i.

@@ -10,18 +10,18 @@ const (
 	standalone             // at the start of a line, or after a colon or tag
 )
 
-// A chooser keeps the best candidate so far, and decides what is on show: the
-// scanner's tape while that may become the answer, and otherwise a still.
+// A chooser keeps the best candidate so far, and decides what snapshots show: the
+// scanner's tape while that may become the answer, and otherwise a saved value.
 type chooser struct {
-	best verdict
+	best outcome
 
-	live     bool
-	still    []byte // closed; the best value if best.ok
-	stable   int    // the length of still without its closers
-	stillLog fixLog
+	live       bool   // snapshots show the scanner's tape, not saved
+	saved      []byte // an earlier candidate, with its closers; the best one if best.ok
+	stable     int    // the length of saved without its closers
+	savedFixes fixLog
 
 	resets int
-	seen   [readers]int // how much of the tape on show is as each reader last saw it
+	seen   [readers]int // for each reader, the bytes of the shown tape unchanged since it last looked
 }
 
 // The readers of the tape.
@@ -33,65 +33,69 @@ const (
 	readers
 )
 
-type verdict struct {
+// An outcome is what Close would report now: a value or an error, and its rank.
+type outcome struct {
 	rank    rank
-	ok      bool // still holds a value of that rank, and nothing contradicts it
+	ok      bool // saved holds a value of that rank, and nothing contradicts it
 	err     error
-	repeats bool
-	endLine int // the line in which more text follows the value, or -1
+	repeats bool // the value may hold a key twice
+	endLine int  // the line in which more text follows the value, or -1
 }
 
 func (c *chooser) restart() {
-	c.stillLog.reset()
-	*c = chooser{still: c.still[:0], stillLog: c.stillLog}
+	c.savedFixes.reset()
+	*c = chooser{saved: c.saved[:0], savedFixes: c.savedFixes}
 }
 
 func (c *chooser) outranks(r rank) bool { return r > c.best.rank }
 
-// mayShow reports whether a candidate of rank r may go on show before it has won.
-// One that then loses costs readers the best value again, so that has a bound.
+// mayShow reports whether a candidate of rank r may be shown before it has won.
+// If it then loses, readers must be sent the best value again, so resets are limited.
 func (c *chooser) mayShow(r rank) bool {
 	return c.outranks(r) && (!c.best.ok || c.resets < maxRetractions)
 }
 
-// heeds reports whether an error of rank r would change the outcome.
-func (c *chooser) heeds(r rank) bool { return r > c.best.rank || r == c.best.rank && c.best.err == nil }
+// wouldChange reports whether an error of rank r would replace the outcome.
+func (c *chooser) wouldChange(r rank) bool {
+	return r > c.best.rank || r == c.best.rank && c.best.err == nil
+}
 
 // refuse makes err the outcome, unless a value of a higher rank is found.
 func (c *chooser) refuse(r rank, err error) {
-	if c.heeds(r) {
-		c.best = verdict{rank: r, err: err}
+	if c.wouldChange(r) {
+		c.best = outcome{rank: r, err: err}
 	}
 }
 
-// object is refuse with a syntax error, which it builds only if need be.
-func (c *chooser) object(r rank, at position, reason string) {
-	if c.heeds(r) {
+// refuseSyntax is refuse with a syntax error, which it builds only if need be.
+func (c *chooser) refuseSyntax(r rank, at position, reason string) {
+	if c.wouldChange(r) {
 		c.refuse(r, at.syntaxError("", reason))
 	}
 }
 
-// escalate makes an error final.
+// escalate raises the error so far, or else a new one, to the rank that no value beats.
 func (c *chooser) escalate(at position) {
 	if c.best.err != nil {
 		c.best.rank = standalone
 	}
-	c.object(standalone, at, "a bracket is not closed")
+	c.refuseSyntax(standalone, at, "a bracket is not closed")
 }
 
-// forget discards the outcome so far. What is on show stays until there is more.
-func (c *chooser) forget() { c.best = verdict{} }
+// forget discards the outcome so far. Snapshots stay as they are until another value begins.
+func (c *chooser) forget() { c.best = outcome{} }
 
 // take makes the mender's closed value the best.
 func (c *chooser) take(r rank, m *mender) {
 	if !c.live {
 		c.show()
 	}
-	c.best = verdict{rank: r, ok: true, repeats: m.repeats}
+	c.best = outcome{rank: r, ok: true, repeats: m.nest.repeats}
 	c.freeze(m)
 }
 
-// withdraw takes a candidate that has lost off show, if there is a better one.
+// withdraw stops showing a candidate that has lost. It stays as the last partial
+// if there is no better value to go back to.
 func (c *chooser) withdraw(m *mender) {
 	switch {
 	case !c.live:
@@ -103,27 +107,28 @@ func (c *chooser) withdraw(m *mender) {
 	}
 }
 
-// show puts the scanner's tape on show.
+// show makes snapshots follow the scanner's tape.
 func (c *chooser) show() {
-	if c.live = true; len(c.still) > 0 {
+	if c.live = true; len(c.saved) > 0 {
 		c.announce()
 	}
 }
 
-// freeze turns the tape on show into the still, by trading buffers.
+// freeze moves the scanner's tape to saved. The two swap buffers, so nothing is copied.
 func (c *chooser) freeze(m *mender) {
-	closed := append(m.out[:m.safe], m.closers[m.top:]...)
+	closed := append(m.out[:m.safe], m.nest.closers[m.nest.top:]...)
 	c.live, c.stable = false, m.safe
-	c.still, m.out = closed, c.still[:0]
-	c.stillLog, m.fixes = m.fixes, c.stillLog
+	c.saved, m.out = closed, c.saved[:0]
+	c.savedFixes, m.fixes = m.fixes, c.savedFixes
 }
 
+// announce counts a reset.
 func (c *chooser) announce() {
 	c.resets++
 	c.changed(0)
 }
 
-// changed notes that the tape on show differs from byte n on.
+// changed notes that the shown tape differs from byte n on.
 func (c *chooser) changed(n int) {
 	for reader, seen := range c.seen {
 		c.seen[reader] = min(seen, n)

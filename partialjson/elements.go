@@ -30,7 +30,7 @@ func Elements[T any](p *Parser, r io.Reader, pointer string) iter.Seq2[T, error]
 		err := p.pump(r, p.Close, func(text []byte, kept int) bool {
 			a.keep(kept)
 			for !stopped {
-				element, err := a.nextNew(text, p.f.repeats || p.f.best.repeats)
+				element, err := a.nextNew(text, p.f.mender.nest.repeats || p.f.chooser.best.repeats)
 				if element == nil && err == nil {
 					break
 				}

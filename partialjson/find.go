@@ -2,34 +2,55 @@ package partialjson
 
 import "bytes"
 
-// A finder reads the text around values: prose, fences, tags and reasoning. It
-// starts a mender wherever a value may begin, and its chooser picks the answer.
+// The finder decides which part of a model's text is the answer.
+//
+// It reads prose, fences, tags and reasoning itself. Wherever a value may begin it
+// starts a candidate, ranks it by where it stands, and has the mender read it. Once
+// the candidate has closed, and the next text shows that it does not go on, it is
+// offered to the chooser, which keeps the best so far. An error has a rank too, so
+// a broken answer outweighs a sound illustration. For example:
+//
+//	text           zone         what happens
+//	<think>        inProse      a reasoning tag
+//	[1]</think>    inReasoning  skipped
+//	Like           inProse      words, so a value on this line ranks inSentence
+//	{"n": 0}       inValue      a candidate, shown since there is no better one
+//	, I get:       inTail       no member follows the comma: it is the best so far
+//	{"n": 4}       inValue      standalone after a colon: shown instead, in a reset
+//	(end)          inTail       it outranks the first, and is the answer
+//
+// A step sees at most maxAhead bytes, and changes nothing if it needs some that have
+// not arrived (see ahead.go). Text is never revisited, so the work is linear.
+
+// A finder reads the text around values.
 type finder struct {
-	mender
-	chooser
+	mender    mender    // reads the candidate, and holds the position in the text
+	candidate candidate // the value being read, outside inProse and inReasoning
+	chooser   chooser
+
 	surroundings
 	hint   Root
 	strict bool
 	around []Fix // one for each kind of thing skipped
 }
 
+// surroundings is what the finder remembers of the text outside values.
 type surroundings struct {
 	zone   zone
-	closer string // what ends the reasoning block
+	closer string // the tag that ends the reasoning block
 	fence  fence
 
-	stale   bool // something stands between the start of the text or fence and here
-	lead    lead
-	prev    byte // the last byte of prose that was not blank
-	nameEnd int  // the offset after the last letter or digit of prose, plus one
-	loose   int  // brackets opened in prose and not yet closed
-	within  within
-	wrecked bool // a value could not be read, so a later one may be a piece of it
-	bracket bool // a lone [ has just turned out to be prose
-
-	candidate
+	pastStart bool // the text or fence began with something else, so no scalar can be the answer
+	lead      lead
+	prev      byte // the last byte of prose that was not blank
+	nameEnd   int  // the offset after the last letter or digit of prose, plus one
+	unclosed  int  // brackets opened in prose and not yet closed
+	within    within
+	sawBroken bool // a value could not be read, so a later one may be a piece of it
+	bracket   bool // a lone [ has just turned out to be prose, and may begin a [TAG]
 }
 
+// A zone is the kind of text that the finder is in.
 type zone uint8
 
 const (
@@ -47,7 +68,7 @@ const (
 	codeFence // of another language
 )
 
-// within says what the loose brackets belong to. No value begins inside them, since
+// within says what the unclosed brackets belong to. No value begins inside them, since
 // it would be only a part of what the model meant.
 type within uint8
 
@@ -69,12 +90,12 @@ const (
 // step consumes what the scanner cannot, as mender.step does.
 func (f *finder) step(a *ahead) int {
 	switch {
-	case f.zone == inValue && f.state == idle:
+	case f.zone == inValue && f.mender.state == idle:
 		f.zone = inTail
 		return 0
 	case f.zone == inValue:
 		n := f.mender.step(a)
-		if f.kept != unchanged || f.retracted || f.failure != "" {
+		if f.mender.kept != unchanged || f.mender.retracted || f.mender.failure != "" {
 			f.afterMending(a)
 		}
 		return n
@@ -82,21 +103,22 @@ func (f *finder) step(a *ahead) int {
 		return f.tail(a)
 	case f.zone == inReasoning:
 		return f.skipReasoning(a)
-	case f.fence == codeFence && f.stale:
+	case f.fence == codeFence && f.pastStart:
 		return f.code(a)
 	}
 	return f.prose(a)
 }
 
-// afterMending passes on what the mender took back, or its failure.
+// afterMending tells the chooser what the mender changed in the tape, and abandons
+// the candidate if it failed.
 func (f *finder) afterMending(a *ahead) {
-	if f.live && f.retracted {
-		f.announce()
-	} else if f.live {
-		f.changed(f.kept)
+	if f.chooser.live && f.mender.retracted {
+		f.chooser.announce()
+	} else if f.chooser.live {
+		f.chooser.changed(f.mender.kept)
 	}
-	f.kept, f.retracted = unchanged, false
-	if f.failure != "" {
+	f.mender.kept, f.mender.retracted = unchanged, false
+	if f.mender.failure != "" {
 		f.abandon(a.ended)
 	}
 }
@@ -108,7 +130,7 @@ func (f *finder) skipped(kind string) {
 			return
 		}
 	}
-	f.around = append(f.around, Fix{Kind: kind, Offset: f.offset})
+	f.around = append(f.around, Fix{Kind: kind, Offset: f.mender.pos.offset})
 }
 
 // notable holds the first bytes of all that can matter among words.
@@ -142,7 +164,7 @@ func (f *finder) prose(a *ahead) int {
 		return 0
 	}
 	f.bracket = false
-	switch subscript := c == '[' && f.nameEnd == f.offset+1; {
+	switch subscript := c == '[' && f.nameEnd == f.mender.pos.offset+1; {
 	case scalar, next.opens() && f.within == withinNothing && !subscript:
 		return f.begin(a, next)
 	case next.kind == edge && c == '`':
@@ -161,10 +183,10 @@ func (f *finder) prose(a *ahead) int {
 		return quoted
 	case next.is(':'):
 		f.skipped(fixProse)
-		f.stale, f.lead, f.prev = true, leadColon, c
+		f.pastStart, f.lead, f.prev = true, leadColon, c
 		return next.size
 	case next.opens(), next.is('(') && f.within != withinNothing:
-		f.loose, f.within = f.loose+1, max(f.within, withinProse)
+		f.unclosed, f.within = f.unclosed+1, max(f.within, withinProse)
 	case next.closes(), next.is(')') && f.within != withinNothing: // also ends [0, 10)
 		f.strayCloser(next.char)
 	}
@@ -173,7 +195,7 @@ func (f *finder) prose(a *ahead) int {
 
 // startsScalar reports whether a string, number or literal is next, and could be the answer.
 func (f *finder) startsScalar(a *ahead) bool {
-	if f.stale || f.within != withinNothing || f.fence == codeFence || f.best.rank > unlikely {
+	if f.pastStart || f.within != withinNothing || f.fence == codeFence || f.chooser.best.rank > unlikely {
 		return false
 	}
 	c := a.at(0)
@@ -183,7 +205,7 @@ func (f *finder) startsScalar(a *ahead) bool {
 // words consumes one byte, and the ordinary text after it.
 func (f *finder) words(a *ahead) int {
 	f.skipped(fixProse)
-	f.stale, f.lead = true, leadWords
+	f.pastStart, f.lead = true, leadWords
 	n := 0
 	for ; n == 0 || n < len(a.text) && !notable[a.text[n]]; n++ {
 		if c := a.text[n]; classes[c] != classSpace {
@@ -191,14 +213,14 @@ func (f *finder) words(a *ahead) int {
 		}
 	}
 	if isAlnum(a.text[n-1]) {
-		f.nameEnd = f.offset + n + 1
+		f.nameEnd = f.mender.pos.offset + n + 1
 	}
 	return n
 }
 
 func (f *finder) endLine() {
-	if f.within == withinBroken && f.loose > 0 { // too long for an illustration in a sentence
-		f.escalate(f.position)
+	if f.within == withinBroken && f.unclosed > 0 { // too long for an illustration in a sentence
+		f.chooser.escalate(f.mender.pos)
 	}
 	if f.lead = leadNothing; f.within == withinBroken || f.prev != ',' && classes[f.prev] != classOpener {
 		f.within = withinNothing
@@ -217,11 +239,11 @@ func (f *finder) strayMember(a *ahead) int {
 	if f.lead == leadNothing {
 		rank = standalone
 	}
-	f.object(rank, f.position, "a member stands outside any object")
+	f.chooser.refuseSyntax(rank, f.mender.pos, "a member stands outside any object")
 	f.skipped(fixProse)
-	f.stale, f.lead, f.prev = true, leadWords, ':'
+	f.pastStart, f.lead, f.prev = true, leadWords, ':'
 	if container && f.within == withinNothing {
-		f.within, f.loose = withinBroken, 0
+		f.within, f.unclosed = withinBroken, 0
 	}
 	return n
 }
@@ -229,16 +251,16 @@ func (f *finder) strayMember(a *ahead) int {
 // strayCloser reads a closer in prose. One that could be the answer's own shows
 // that the answer did not end where it seemed to.
 func (f *finder) strayCloser(c byte) {
-	if f.loose > 0 {
-		f.unloose()
-	} else if f.best.ok && (f.wrecked || f.still[len(f.still)-1] == c) {
-		f.object(f.best.rank, f.position, "the value goes on after its end")
+	if f.unclosed > 0 {
+		f.closeBracket()
+	} else if f.chooser.best.ok && (f.sawBroken || f.chooser.saved[len(f.chooser.saved)-1] == c) {
+		f.chooser.refuseSyntax(f.chooser.best.rank, f.mender.pos, "the value goes on after its end")
 	}
 }
 
-// unloose closes a loose bracket.
-func (f *finder) unloose() {
-	if f.loose--; f.loose == 0 {
+// closeBracket closes a bracket that was opened in prose.
+func (f *finder) closeBracket() {
+	if f.unclosed--; f.unclosed == 0 {
 		f.within = withinNothing
 	}
 }
@@ -258,17 +280,17 @@ func (f *finder) toggleFence(a *ahead) int {
 	}
 	f.skipped(fixFence)
 	f.endLine()
-	f.loose, f.within, f.prev = 0, withinNothing, 0
+	f.unclosed, f.within, f.prev = 0, withinNothing, 0
 	switch {
 	case f.fence != noFence && !json:
-		f.fence, f.stale = noFence, true
+		f.fence, f.pastStart = noFence, true
 		return ticks
 	case json || end == ticks:
 		f.fence = jsonFence
 	default:
 		f.fence = codeFence
 	}
-	f.stale = false
+	f.pastStart = false
 	return end
 }
 

@@ -10,7 +10,7 @@ type candidate struct {
 	quoted bool // a quote stands just before it
 }
 
-// begin starts the scanner at next.
+// begin starts a candidate at next, and shows it at once if it is likely to win.
 func (f *finder) begin(a *ahead, next lexeme) int {
 	likely := f.lead != leadWords
 	if !likely {
@@ -21,7 +21,7 @@ func (f *finder) begin(a *ahead, next lexeme) int {
 	if a.starved {
 		return 0
 	}
-	c := candidate{from: f.position, rank: standalone, scalar: !next.opens(), quoted: f.prevOnLine() == '"'}
+	c := candidate{from: f.mender.pos, rank: standalone, scalar: !next.opens(), quoted: f.prevOnLine() == '"'}
 	wanted := f.hint == AnyRoot || f.hint == ObjectRoot && next.is('{') || f.hint == ArrayRoot && next.is('[')
 	switch {
 	case c.scalar || !wanted:
@@ -29,32 +29,32 @@ func (f *finder) begin(a *ahead, next lexeme) int {
 	case f.lead == leadWords || f.fence == codeFence:
 		c.rank = inSentence
 	}
-	f.candidate, f.zone, f.stale = c, inValue, true
+	f.candidate, f.zone, f.pastStart = c, inValue, true
 	f.mender.begin()
-	if likely && wanted && f.mayShow(c.rank) && (!c.scalar || len(f.still) == 0) {
-		f.show()
+	if likely && wanted && f.chooser.mayShow(c.rank) && (!c.scalar || len(f.chooser.saved) == 0) {
+		f.chooser.show()
 	}
 	return 0
 }
 
 // abandon gives up on the candidate at the place where it failed.
 func (f *finder) abandon(cutOff bool) {
-	meant, lone := f.wasMeant(), string(f.out) == "["
-	reported := meant || cutOff || !f.scalar && !lone && f.lead == leadNothing
+	meant, lone := f.wasMeant(), string(f.mender.out) == "["
+	reported := meant || cutOff || !f.candidate.scalar && !lone && f.lead == leadNothing
 	switch rank := f.failedRank(meant, cutOff); {
-	case !reported || !f.heeds(rank):
+	case !reported || !f.chooser.wouldChange(rank):
 	case cutOff:
-		f.refuse(rank, ErrTruncated)
+		f.chooser.refuse(rank, ErrTruncated)
 	default:
-		f.refuse(rank, f.syntaxError(f.pointer(), f.failure))
+		f.chooser.refuse(rank, f.mender.pos.syntaxError(f.mender.pointer(), f.mender.failure))
 	}
 	switch {
-	case f.scalar:
-	case f.fence != codeFence && (meant || f.rank == standalone && f.out[0] == '{'):
-		f.loose, f.within, f.wrecked = len(f.frames), withinBroken, true
+	case f.candidate.scalar:
+	case f.fence != codeFence && (meant || f.candidate.rank == standalone && f.mender.out[0] == '{'):
+		f.unclosed, f.within, f.sawBroken = len(f.mender.nest.frames), withinBroken, true
 	default:
-		f.loose, f.within = f.loose+len(f.frames), withinProse
-		f.wrecked = f.wrecked || f.rank == standalone && !lone
+		f.unclosed, f.within = f.unclosed+len(f.mender.nest.frames), withinProse
+		f.sawBroken = f.sawBroken || f.candidate.rank == standalone && !lone
 	}
 	f.bracket = lone && !cutOff
 	f.drop()
@@ -66,36 +66,36 @@ func (f *finder) wasMeant() bool {
 	switch {
 	case f.strict:
 		return true
-	case f.scalar:
+	case f.candidate.scalar:
 		return false
-	case f.rank == standalone && f.from.line < f.line:
+	case f.candidate.rank == standalone && f.candidate.from.line < f.mender.pos.line:
 		return true
-	case f.out[0] == '[':
-		return bytes.IndexByte(f.out, '"') > 0
+	case f.mender.out[0] == '[':
+		return bytes.IndexByte(f.mender.out, '"') > 0
 	}
-	return bytes.Contains(f.out, []byte(`":`))
+	return bytes.Contains(f.mender.out, []byte(`":`))
 }
 
 // failedRank returns the rank that a value must exceed to be taken despite the failure.
 func (f *finder) failedRank(meant, cutOff bool) rank {
 	switch {
-	case cutOff && meant && f.rank == inSentence:
+	case cutOff && meant && f.candidate.rank == inSentence:
 		return standalone
 	case cutOff && (meant || f.lead == leadNothing):
-		return f.rank
+		return f.candidate.rank
 	case !meant || f.fence == codeFence:
 		return unranked
-	case f.lead != leadNothing && f.from.line == f.line:
-		return min(f.rank, inSentence)
-	case f.rank == inSentence:
+	case f.lead != leadNothing && f.candidate.from.line == f.mender.pos.line:
+		return min(f.candidate.rank, inSentence)
+	case f.candidate.rank == inSentence:
 		return standalone
 	}
-	return f.rank
+	return f.candidate.rank
 }
 
 // drop returns to prose without the candidate.
 func (f *finder) drop() {
-	f.withdraw(&f.mender)
+	f.chooser.withdraw(&f.mender)
 	if !f.bracket {
 		f.skipped(fixProse)
 	}
@@ -103,7 +103,7 @@ func (f *finder) drop() {
 }
 
 func (f *finder) leave() {
-	f.zone, f.state, f.lead, f.prev = inProse, idle, leadWords, 0
+	f.zone, f.mender.state, f.lead, f.prev = inProse, idle, leadWords, 0
 }
 
 // tail reads what follows a closed value, until it is clear that the value has
@@ -111,43 +111,43 @@ func (f *finder) leave() {
 func (f *finder) tail(a *ahead) int {
 	c := a.at(0)
 	if classes[c] == classSpace {
-		f.broke, f.gap = f.broke || c == '\n', append(f.gap[:0], c)
+		f.mender.newline, f.mender.gap = f.mender.newline || c == '\n', append(f.mender.gap[:0], c)
 		return 1
 	}
 	next := a.lex(0)
-	if f.scalar {
+	if f.candidate.scalar {
 		return f.scalarTail(a, next)
 	}
 	i := 0
 	if next.is(',') {
 		i = a.skipSpace(next.size)
 	}
-	following, root := a.lex(i), f.out[0]
+	following, root := a.lex(i), f.mender.out[0]
 	var joins, continues bool
 	switch {
 	case i > 0 && root == '[':
-		joins = (following.is('{') || following.kind == quote) && a.at(i) == f.out[1]
+		joins = (following.is('{') || following.kind == quote) && a.at(i) == f.mender.out[1]
 		continues = a.startsValue(i)
 	case i > 0:
 		joins, continues = a.afterKey(i) > 0, following.kind == quote || following.opens()
 	case next.kind == quote:
-		joins, continues = root == '{' && a.startsMember(0), len(f.gap) == 0 && !f.quoted
+		joins, continues = root == '{' && a.startsMember(0), len(f.mender.gap) == 0 && !f.candidate.quoted
 	}
 	switch cutOff := i > 0 && a.atEnd(i); {
 	case a.starved:
 	case cutOff:
 		f.reject(ErrTruncated)
-	case joins && len(f.out) > 2 && !f.guessed && !f.couldCloseEarlier():
+	case joins && len(f.mender.out) > 2 && !f.mender.guessed && !f.mender.couldCloseEarlier():
 		f.zone = inValue
-		f.reopen()
+		f.mender.reopen()
 		f.afterMending(a)
-	case next.closes() && f.loose == 0 && !f.guessed && !f.wrecked && f.outranks(f.rank):
-		f.fix(fixExtraCloser)
+	case next.closes() && f.unclosed == 0 && !f.mender.guessed && !f.sawBroken && f.chooser.outranks(f.candidate.rank):
+		f.mender.fix(fixExtraCloser)
 		return next.size
 	case joins || continues || next.closes():
-		f.reject(f.syntaxError("", "the value goes on after its end"))
+		f.reject(f.mender.pos.syntaxError("", "the value goes on after its end"))
 	default:
-		f.settle(next)
+		f.offer(next)
 	}
 	return 0
 }
@@ -157,9 +157,9 @@ func (f *finder) scalarTail(a *ahead, next lexeme) int {
 	switch {
 	case a.starved:
 	case next.kind == edge:
-		f.settle(next)
-	case next.is(':') && f.out[0] == '"':
-		f.object(standalone, f.from, "a member stands outside any object")
+		f.offer(next)
+	case next.is(':') && f.mender.out[0] == '"':
+		f.chooser.refuseSyntax(standalone, f.candidate.from, "a member stands outside any object")
 		f.drop()
 	default:
 		f.drop()
@@ -169,7 +169,7 @@ func (f *finder) scalarTail(a *ahead, next lexeme) int {
 
 // reject gives up on a candidate that had closed.
 func (f *finder) reject(err error) {
-	f.refuse(f.finalRank(textEnd), err)
+	f.chooser.refuse(f.finalRank(textEnd), err)
 	f.drop()
 }
 
@@ -177,36 +177,37 @@ var textEnd = lexeme{kind: edge}
 
 const twoValues = "the text holds more than one JSON value"
 
-// settle offers as the answer the closed candidate, after which next stands.
-func (f *finder) settle(next lexeme) {
-	rank, broke := f.finalRank(next), f.broke
+// offer gives the closed candidate to the chooser. Next is what follows it in the text.
+func (f *finder) offer(next lexeme) {
+	rank, newline := f.finalRank(next), f.mender.newline
 	switch {
 	case rank == unranked:
 		if f.lead == leadNothing && next.is('[') { // as likely the first of two lists
-			f.object(inSentence, f.position, twoValues)
+			f.chooser.refuseSyntax(inSentence, f.mender.pos, twoValues)
 		}
 		f.drop()
-	case f.outranks(rank):
-		if f.best.ok {
+	case f.chooser.outranks(rank):
+		if f.chooser.best.ok {
 			f.skipped(fixProse) // which is what the earlier value has become
 		}
-		f.take(rank, &f.mender)
-		if f.best.endLine = f.line; broke {
-			f.best.endLine = -1
+		f.chooser.take(rank, &f.mender)
+		if f.chooser.best.endLine = f.mender.pos.line; newline {
+			f.chooser.best.endLine = -1
 		}
-		f.loose = 0
+		f.unclosed = 0
 		f.leave()
-	case f.best.ok && bytes.Equal(f.out, f.still):
+	case f.chooser.best.ok && bytes.Equal(f.mender.out, f.chooser.saved):
 		f.skipped(fixRepeat)
-		f.withdraw(&f.mender)
+		f.chooser.withdraw(&f.mender)
 		f.leave()
 	default:
-		if rank == f.best.rank || f.best.ok && (f.from.line == f.best.endLine || mayCorrect(f.out, f.still)) {
-			f.object(f.best.rank, f.from, twoValues)
+		best := f.chooser.best
+		if rank == best.rank || best.ok && (f.candidate.from.line == best.endLine || mayCorrect(f.mender.out, f.chooser.saved)) {
+			f.chooser.refuseSyntax(best.rank, f.candidate.from, twoValues)
 		}
 		f.drop()
 	}
-	if broke {
+	if newline {
 		f.lead = leadNothing
 	}
 }
@@ -214,28 +215,28 @@ func (f *finder) settle(next lexeme) {
 // finalRank demotes what is as likely to be a citation, a range or a checkbox: an
 // empty container, one or two numbers, or any list of numbers between words.
 func (f *finder) finalRank(next lexeme) rank {
-	if f.scalar {
-		return f.rank
+	if f.candidate.scalar {
+		return f.candidate.rank
 	}
-	inside, commas := f.out[1:len(f.out)-1], 0
+	inside, commas := f.mender.out[1:len(f.mender.out)-1], 0
 	for _, c := range inside {
 		if c == ',' {
 			commas++
 		} else if !numeric[c] {
-			return f.rank
+			return f.candidate.rank
 		}
 	}
-	switch slight, endsLine := len(inside) < 24 && commas < 2, f.broke || next.kind == edge; {
+	switch slight, endsLine := len(inside) < 24 && commas < 2, f.mender.newline || next.kind == edge; {
 	case !endsLine && f.lead == leadWords && (next.kind == word || next.is(',')):
 		return unranked
 	case !slight:
-		return f.rank
+		return f.candidate.rank
 	case !endsLine || f.lead == leadWords:
 		return unranked
 	case f.lead == leadColon:
-		return min(f.rank, inSentence)
+		return min(f.candidate.rank, inSentence)
 	}
-	return f.rank
+	return f.candidate.rank
 }
 
 // mayCorrect reports whether a later value starts with a key or element that is
@@ -251,15 +252,15 @@ func mayCorrect(later, answer []byte) bool {
 
 // finish ends the text.
 func (f *finder) finish() {
-	if f.zone == inValue && f.scalar && f.state == inNumber {
-		f.number(lexeme{kind: blank})
+	if f.zone == inValue && f.candidate.scalar && f.mender.state == inNumber {
+		f.mender.number(lexeme{kind: blank})
 	}
 	switch {
 	case f.zone == inReasoning:
-		f.refuse(standalone, ErrTruncated)
+		f.chooser.refuse(standalone, ErrTruncated)
 	case f.zone == inProse:
-	case f.state == idle:
-		f.settle(textEnd)
+	case f.mender.state == idle:
+		f.offer(textEnd)
 	default:
 		f.abandon(true)
 	}

@@ -23,13 +23,13 @@ func (f *finder) tag(a *ahead) int {
 		return 0
 	}
 	if f.bracket {
-		f.unloose()
+		f.closeBracket()
 		f.bracket = false
 	}
 	switch {
 	case closes: // the prompt opened the block, so all so far was reasoning
 		f.skipped(fixReasoning)
-		f.forget()
+		f.chooser.forget()
 		f.surroundings = surroundings{}
 		return len(tag.Close) - seen
 	case tag != nil && !mention:
@@ -95,6 +95,6 @@ func (f *finder) skipReasoning(a *ahead) int {
 	if !a.has(0, f.closer) {
 		return 1
 	}
-	f.zone, f.stale, f.lead, f.prev = inProse, false, leadNothing, 0
+	f.zone, f.pastStart, f.lead, f.prev = inProse, false, leadNothing, 0
 	return len(f.closer)
 }

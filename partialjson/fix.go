@@ -58,7 +58,7 @@ type fixLog struct {
 
 type placedFix struct {
 	Fix
-	at int // how long the tape was, so that its next byte is of the value concerned; negative once Path is set
+	at int // an offset in the tape, inside the value concerned; negative once Path is set
 }
 
 func (l *fixLog) reset() { l.list, l.count = l.list[:0], 0 }

@@ -55,7 +55,7 @@ func (m *mender) step(a *ahead) int {
 		return m.number(next)
 	case next.kind == blank:
 		m.fix(fixSpace)
-		m.broke = m.broke || next.char == 'n'
+		m.newline = m.newline || next.char == 'n'
 		return next.size
 	case next.comments():
 		return m.openComment(a, next)
@@ -97,13 +97,13 @@ func (m *mender) unexpected() int {
 		return m.fail("expected a key")
 	case m.state == wantColon:
 		return m.fail("expected ':'")
-	case m.inObject():
+	case m.nest.inObject():
 		return m.fail("expected ',' or '}'")
 	}
 	return m.fail("expected ',' or ']'")
 }
 
-func (m *mender) fix(kind string) { m.fixes.add(kind, m.offset, m.safe) }
+func (m *mender) fix(kind string) { m.fixes.add(kind, m.pos.offset, m.safe) }
 
 // pointer returns the JSON Pointer of the value being read.
 func (m *mender) pointer() string {
@@ -157,7 +157,7 @@ func (m *mender) comment(a *ahead) int {
 	if !a.has(0, end) {
 		return 1
 	}
-	m.broke, m.state = m.broke || m.state == inLineComment, m.resume
+	m.newline, m.state = m.newline || m.state == inLineComment, m.resume
 	return len(end)
 }
 
@@ -169,12 +169,12 @@ func (m *mender) separator(a *ahead, next lexeme) int {
 		return 0
 	}
 	var missing bool
-	if m.inObject() {
-		missing = a.afterKey(0) > 0 && (next.kind == quote || m.broke || !isDigit(a.at(0)))
+	if m.nest.inObject() {
+		missing = a.afterKey(0) > 0 && (next.kind == quote || m.newline || !isDigit(a.at(0)))
 	} else {
 		// On one line, 1 000 may be one number, "x" [2] a citation and "" an escaped quote.
 		alike := next.kind == quote && m.last() == '"' && len(m.gap) > 0 || next.opens() && m.last() == next.char+('}'-'{')
-		missing = alike || m.broke && a.startsValue(0)
+		missing = alike || m.newline && a.startsValue(0)
 	}
 	switch {
 	case a.starved:
@@ -190,16 +190,16 @@ func (m *mender) separator(a *ahead, next lexeme) int {
 
 func (m *mender) mark(next lexeme) int {
 	switch {
-	case m.state == wantValue && (next.opens() || next.is('(')) && len(m.frames) == m.maxDepth:
+	case m.state == wantValue && (next.opens() || next.is('(')) && len(m.nest.frames) == m.nest.maxDepth:
 		m.tooDeep = true
 		return m.fail("too deep")
 	case m.state == wantValue && next.is('('):
 		m.fix(fixTuple)
 		m.feed("[")
-		*m.oddity() = tuple
-	case m.state == wantKey && next.is('{') && m.last() == '{' && *m.oddity() == 0:
+		*m.nest.oddity() = tuple
+	case m.state == wantKey && next.is('{') && m.last() == '{' && *m.nest.oddity() == 0:
 		m.fix(fixDoubledBrace)
-		*m.oddity() = doubled
+		*m.nest.oddity() = doubled
 	default:
 		if m.feedByte(next.char); m.failure != "" {
 			return 0

@@ -8,7 +8,7 @@ import (
 
 // oddCloser deals with a closer that the scanner did not expect.
 func (m *mender) oddCloser(a *ahead, next lexeme) int {
-	if len(m.frames) == 0 {
+	if len(m.nest.frames) == 0 {
 		return m.unexpected()
 	}
 	switch empty := classes[m.last()] == classOpener; {
@@ -17,21 +17,21 @@ func (m *mender) oddCloser(a *ahead, next lexeme) int {
 		m.fix(fixTrailingComma)
 		m.out, m.state, m.start = m.out[:m.safe], afterValue, 0
 		return 0
-	case !empty || next.char != m.closers[m.top] && *m.oddity() != tuple:
+	case !empty || next.char != m.nest.closers[m.nest.top] && *m.nest.oddity() != tuple:
 		return m.unexpected()
 	}
 
 	size := next.size
-	switch oddity := *m.oddity(); {
+	switch oddity := *m.nest.oddity(); {
 	case oddity == tuple != next.is(')'):
 		return m.unexpected()
 	case oddity == tuple:
-		if m.state == afterValue && m.start == m.frames[len(m.frames)-1].start+1 {
+		if m.state == afterValue && m.start == m.nest.frames[len(m.nest.frames)-1].start+1 {
 			return m.fail("one value in parentheses may or may not be a list")
 		}
-	case next.char != m.closers[m.top]:
+	case next.char != m.nest.closers[m.nest.top]:
 		return m.wrongCloser(a)
-	case oddity == doubled && len(m.frames) > 1: // the root's second brace is an extra closer
+	case oddity == doubled && len(m.nest.frames) > 1: // the root's second brace is an extra closer
 		if size = a.skipSpace(size) + 1; a.at(size-1) != '}' && !a.starved {
 			return m.unexpected()
 		}
@@ -39,7 +39,7 @@ func (m *mender) oddCloser(a *ahead, next lexeme) int {
 		m.fix(fixPunctuation)
 	}
 	if !a.starved {
-		m.closeTo(len(m.frames) - 1)
+		m.closeTo(len(m.nest.frames) - 1)
 	}
 	return size
 }
@@ -48,7 +48,7 @@ func (m *mender) oddCloser(a *ahead, next lexeme) int {
 // Either each closes one level whatever its shape, or some were left out, or it
 // is one too many. The text after the run decides.
 func (m *mender) wrongCloser(a *ahead) int {
-	open := m.closers[m.top:]
+	open := m.nest.closers[m.nest.top:]
 	swapped, skipped, surplus := len(open), len(open), len(open) // the depth that each reading leaves
 	end, i := 0, 0
 	for next := a.lex(0); next.closes(); next = a.lex(i) {
@@ -97,9 +97,9 @@ func (m *mender) wrongCloser(a *ahead) int {
 
 // closeTo closes containers until depth of them are open.
 func (m *mender) closeTo(depth int) {
-	for len(m.frames) > depth && m.failure == "" {
-		*m.oddity() = 0
-		m.feedByte(m.closers[m.top])
+	for len(m.nest.frames) > depth && m.failure == "" {
+		*m.nest.oddity() = 0
+		m.feedByte(m.nest.closers[m.nest.top])
 	}
 }
 
@@ -119,7 +119,7 @@ func (m *mender) couldCloseEarlier() bool {
 func (m *mender) reopen() {
 	m.fix(fixExtraCloser)
 	m.retract()
-	m.open(m.out[0], 0)
+	m.nest.open(m.out[0], 0)
 	m.state, m.guessed = afterValue, true
-	m.repeats = true // the keys so far are forgotten
+	m.nest.repeats = true // the keys so far are forgotten
 }

@@ -13,7 +13,7 @@ func (m *mender) escape(a *ahead) int {
 		a.starve()
 		return m.needMore(a)
 	}
-	switch stray := size > 0 && m.wary && !s.literal && looksStray(a, m.out[m.start+1:]); {
+	switch stray := size > 0 && m.doubtEscapes && !s.literal && looksStray(a, m.out[m.start+1:]); {
 	case a.starved:
 		return 0
 	case s.family == escaped && c == '"':
@@ -40,12 +40,12 @@ func (m *mender) escape(a *ahead) int {
 // before c has shown that the model was not escaping its backslashes.
 func (m *mender) reread(c byte) {
 	s := m.odd()
-	if s.dropped || !m.wary && holdsStray(m.out[:m.start]) {
+	if s.dropped || !m.doubtEscapes && holdsStray(m.out[:m.start]) {
 		m.fail(twoReadings)
 		return
 	}
 	m.fixString(fixEscape)
-	s.literal, m.wary = true, true
+	s.literal, m.doubtEscapes = true, true
 	from, safe := m.start+1, m.safe
 	s.source = append(append(s.source[:0], m.out[from:]...), '\\', c)
 	source, shown := s.source, s.source[:len(m.out)-from]

@@ -59,7 +59,7 @@ func (m *mender) wrote() {
 // endString ends the open string, without a look at what follows.
 func (m *mender) endString() {
 	m.out = append(m.out, '"')
-	m.top++
+	m.nest.top++
 	m.safe, m.state = len(m.out), afterValue
 }
 
@@ -152,11 +152,11 @@ func (m *mender) control(a *ahead, r rune) int {
 	}
 	s := m.odd()
 	unclosed := false
-	if (r == '\n' || r == '\r') && m.last() == ',' && len(m.frames) > 0 && !s.paired {
+	if (r == '\n' || r == '\r') && m.last() == ',' && len(m.nest.frames) > 0 && !s.paired {
 		i := a.skipSpace(0)
 		next := a.lex(i)
 		unclosed = next.kind == quote && next.char == s.family &&
-			(m.inObject() && a.startsMember(i) || !m.inObject() && a.lex(i+next.size).kind == word)
+			(m.nest.inObject() && a.startsMember(i) || !m.nest.inObject() && a.lex(i+next.size).kind == word)
 	}
 	switch {
 	case a.starved:
@@ -211,8 +211,8 @@ func (m *mender) afterQuote(a *ahead) int {
 	hugs := len(m.gap) == 0
 	var opens, stands bool // the quote opens a pair, or stands alone as in 5" or girls'
 	switch {
-	case m.broke, next.closes(), next.is(','), next.is(')') && *m.oddity() == tuple:
-	case m.inObject() && (next.kind == quote || !hugs) && a.startsMember(0):
+	case m.newline, next.closes(), next.is(','), next.is(')') && *m.nest.oddity() == tuple:
+	case m.nest.inObject() && (next.kind == quote || !hugs) && a.startsMember(0):
 	case before < utf8.RuneSelf && isDigit(byte(before)) || s.hasApostrophes() && isWordRune(before):
 		stands = next.kind == word && (hugs || !a.startsValue(0)) || hugs && next.kind == quote || s.hasApostrophes() && !hugs && next.is('(')
 	case hugs:

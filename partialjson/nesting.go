@@ -35,7 +35,7 @@ const (
 	doubled
 )
 
-func (t *nesting) unnest() {
+func (t *nesting) reset() {
 	t.top, t.frames, t.keys, t.repeats = len(t.closers), t.frames[:0], t.keys[:0], false
 }
 

@@ -38,8 +38,8 @@ type Parser struct {
 	f       finder
 	room    int    // bytes that may yet be written
 	direct  bool   // a write can go straight to the scanner
-	carry   []byte // text that waits for a look at what follows it
-	covered []byte // the scanner's output on which Snapshot has put closers
+	carry   []byte // text that cannot be read until more has arrived
+	covered []byte // output that Snapshot overwrote with closers, for Write to put back
 	started bool
 	closed  bool
 	err     error
@@ -52,13 +52,13 @@ type Parser struct {
 // a draft. Write fails only past a limit, after Close, or in strict mode.
 func (p *Parser) Write(b []byte) (int, error) {
 	if len(p.covered) > 0 {
-		copy(p.f.out[p.f.safe:], p.covered)
+		copy(p.f.mender.out[p.f.mender.safe:], p.covered)
 		p.covered = p.covered[:0]
 	}
 	n := 0
 	if p.direct && len(b) <= p.room {
-		n = p.f.scan(b)
-		p.f.offset += n
+		n = p.f.mender.scan(b)
+		p.f.mender.pos.offset += n
 		if p.room -= n; n == len(b) {
 			return n, nil
 		}
@@ -79,7 +79,7 @@ func (p *Parser) write(b []byte) (int, error) {
 	}
 	if !p.started {
 		p.started, p.room = true, cmp.Or(p.MaxBytes, DefaultMaxBytes)
-		p.f.hint, p.f.strict, p.f.maxDepth = p.Root, p.Strict, cmp.Or(p.MaxDepth, DefaultMaxDepth)
+		p.f.hint, p.f.strict, p.f.mender.nest.maxDepth = p.Root, p.Strict, cmp.Or(p.MaxDepth, DefaultMaxDepth)
 	}
 	text := b[:min(len(b), p.room)]
 	n := len(text)
@@ -94,13 +94,14 @@ func (p *Parser) write(b []byte) (int, error) {
 	if p.err == nil && n < len(b) {
 		p.err = fmt.Errorf("%w: the text is longer than %d bytes", ErrLimit, cmp.Or(p.MaxBytes, DefaultMaxBytes))
 	}
-	p.direct = p.err == nil && len(p.carry) == 0 && p.f.zone == inValue && p.f.state < inOddString
+	p.direct = p.err == nil && len(p.carry) == 0 && p.f.zone == inValue && p.f.mender.state < inOddString
 	return n, p.err
 }
 
-// inCutEscape spares text full of \u escapes a run that would starve at each token.
+// inCutEscape reports whether text is an unfinished escape. Checking first is faster
+// than a run that would only find it has to wait.
 func (p *Parser) inCutEscape(text []byte) bool {
-	if p.f.state != inEscape || p.f.zone != inValue {
+	if p.f.mender.state != inEscape || p.f.zone != inValue {
 		return false
 	}
 	_, size := decodeEscape(text)
@@ -112,9 +113,9 @@ func (p *Parser) inCutEscape(text []byte) bool {
 func (p *Parser) run(text []byte, final bool) []byte {
 	f, a := &p.f, ahead{final: final}
 	for len(text) > 0 && p.err == nil {
-		if f.zone == inValue && f.state < inOddString {
-			n := f.scan(text)
-			if f.offset, text = f.offset+n, text[n:]; len(text) == 0 {
+		if f.zone == inValue && f.mender.state < inOddString {
+			n := f.mender.scan(text)
+			if f.mender.pos.offset, text = f.mender.pos.offset+n, text[n:]; len(text) == 0 {
 				break
 			}
 		}
@@ -123,10 +124,10 @@ func (p *Parser) run(text []byte, final bool) []byte {
 		if a.starved {
 			break
 		}
-		if f.strict || f.tooDeep {
+		if f.strict || f.mender.tooDeep {
 			p.check()
 		}
-		f.advance(text[:n])
+		f.mender.pos.advance(text[:n])
 		text = text[n:]
 	}
 	return text
@@ -135,14 +136,14 @@ func (p *Parser) run(text []byte, final bool) []byte {
 // check stops the parser if the last step passed a limit or was not strict.
 func (p *Parser) check() {
 	switch f := &p.f; {
-	case f.tooDeep:
-		p.err = fmt.Errorf("%w: the value is nested more than %d deep", ErrLimit, f.maxDepth)
+	case f.mender.tooDeep:
+		p.err = fmt.Errorf("%w: the value is nested more than %d deep", ErrLimit, f.mender.nest.maxDepth)
 	case !p.Strict:
-	case f.best.err != nil:
-		p.err = f.best.err
+	case f.chooser.best.err != nil:
+		p.err = f.chooser.best.err
 	case p.FixCount() > 0:
 		fix := p.Fixes()[0]
-		p.err = f.syntaxError(fix.Path, "not JSON: "+strings.ReplaceAll(fix.Kind, "_", " "))
+		p.err = f.mender.pos.syntaxError(fix.Path, "not JSON: "+strings.ReplaceAll(fix.Kind, "_", " "))
 	}
 }
 
@@ -153,7 +154,7 @@ func (p *Parser) Close() error {
 	if p.closed {
 		return p.err
 	}
-	_, _ = p.Write(nil) // uncovers the output; an error is in p.err
+	_, _ = p.Write(nil) // puts back p.covered; an error is in p.err
 	p.closed, p.direct = true, false
 	f := &p.f
 	if p.run(p.carry, true); p.err == nil {
@@ -162,13 +163,13 @@ func (p *Parser) Close() error {
 	}
 	switch {
 	case p.err != nil:
-	case !f.best.ok:
-		p.err = cmp.Or(f.best.err, ErrNoJSON)
-	case f.best.repeats:
-		if once := ordered.Trusted(f.still).JSON(); len(once) < len(f.still) {
-			f.stillLog.list = f.stillLog.located(f.still)
-			f.still, f.stable = append(f.still[:0], once...), len(once)
-			f.changed(0)
+	case !f.chooser.best.ok:
+		p.err = cmp.Or(f.chooser.best.err, ErrNoJSON)
+	case f.chooser.best.repeats:
+		if once := ordered.Trusted(f.chooser.saved).JSON(); len(once) < len(f.chooser.saved) {
+			f.chooser.savedFixes.list = f.chooser.savedFixes.located(f.chooser.saved)
+			f.chooser.saved, f.chooser.stable = append(f.chooser.saved[:0], once...), len(once)
+			f.chooser.changed(0)
 		}
 	}
 	return p.err
@@ -178,18 +179,18 @@ func (p *Parser) Close() error {
 // It costs O(depth). The bytes belong to p, and are valid until its next call.
 func (p *Parser) Snapshot() []byte {
 	f := &p.f
-	text := f.still
-	if f.live {
-		closers := f.closers[f.top:]
-		end := f.safe + len(closers)
-		if end > cap(f.out) {
-			f.out = slices.Grow(f.out, len(closers))
+	text := f.chooser.saved
+	if f.chooser.live {
+		closers := f.mender.nest.closers[f.mender.nest.top:]
+		end := f.mender.safe + len(closers)
+		if end > cap(f.mender.out) {
+			f.mender.out = slices.Grow(f.mender.out, len(closers))
 		}
-		if len(f.out) > f.safe && len(p.covered) == 0 {
-			p.covered = append(p.covered, f.out[f.safe:min(end, len(f.out))]...)
+		if len(f.mender.out) > f.mender.safe && len(p.covered) == 0 {
+			p.covered = append(p.covered, f.mender.out[f.mender.safe:min(end, len(f.mender.out))]...)
 		}
-		text = f.out[:end]
-		copy(text[f.safe:], closers)
+		text = f.mender.out[:end]
+		copy(text[f.mender.safe:], closers)
 	}
 	if len(text) == 0 {
 		return nil
@@ -199,15 +200,15 @@ func (p *Parser) Snapshot() []byte {
 
 // Resets counts the times that the value was replaced by one that need not
 // extend it, because later text showed an earlier reading to be wrong.
-func (p *Parser) Resets() int { return p.f.resets }
+func (p *Parser) Resets() int { return p.f.chooser.resets }
 
 // Tentative reports whether the value so far stands where an illustration might,
 // among words or in another language's fence, so that a later one could replace it.
 func (p *Parser) Tentative() bool {
-	if p.f.live {
-		return p.f.rank < standalone
+	if p.f.chooser.live {
+		return p.f.candidate.rank < standalone
 	}
-	return p.f.best.rank < standalone
+	return p.f.chooser.best.rank < standalone
 }
 
 // Fixes returns the first 100 fixes made to the text, in its order. Finding their
@@ -225,20 +226,20 @@ func (p *Parser) Fixes() []Fix {
 func (p *Parser) FixCount() int { return len(p.f.around) + p.log().count }
 
 func (p *Parser) log() *fixLog {
-	if p.f.live {
-		return &p.f.fixes
+	if p.f.chooser.live {
+		return &p.f.mender.fixes
 	}
-	return &p.f.stillLog
+	return &p.f.chooser.savedFixes
 }
 
 // Reset makes p ready for another text. It keeps its settings and its buffers.
 func (p *Parser) Reset() {
 	f := &p.f
-	if cap(f.still) > cap(f.out) {
-		f.still, f.out = f.out, f.still
+	if cap(f.chooser.saved) > cap(f.mender.out) {
+		f.chooser.saved, f.mender.out = f.mender.out, f.chooser.saved
 	}
-	f.restart()
-	f.surroundings, f.position, f.around, f.tooDeep = surroundings{}, position{}, f.around[:0], false
+	f.chooser.restart()
+	f.surroundings, f.mender.pos, f.around, f.mender.tooDeep = surroundings{}, position{}, f.around[:0], false
 	p.carry, p.covered, p.view = p.carry[:0], p.covered[:0], view{}
 	p.direct, p.started, p.closed, p.err = false, false, false, nil
 }

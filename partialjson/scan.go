@@ -32,17 +32,17 @@ const (
 // A scanner turns one valid JSON value into a tape (see package tape). It stops
 // at the first byte that it cannot take at once, and leaves that to a mender.
 type scanner struct {
-	state state
-	isKey bool // the open string is a key
-	broke bool // a line has ended since the last value
-	wary  bool // a stray backslash has put escapes such as \t in doubt
-	out   []byte
-	safe  int // out[:safe] is the tape; the rest is a comma, key or number not yet shown
-	start int // where in out the latest key or value began, if no container has opened since
+	state        state
+	isKey        bool // the open string is a key
+	newline      bool // a line has ended since the last value
+	doubtEscapes bool // a stray backslash has put escapes such as \t in doubt
+	out          []byte
+	safe         int // out[:safe] is the tape; the rest is a comma, key or number not yet shown
+	start        int // where in out the latest key or value began, if no container has opened since
 
-	nesting
-	gap []byte // the whitespace since the quote, in afterQuote
-	position
+	nest nesting
+	gap  []byte   // the whitespace since the quote, in afterQuote
+	pos  position // of the next byte of text
 }
 
 // slack is the room beyond its output that scan may write to.
@@ -90,19 +90,19 @@ value:
 	case classQuote:
 		out[n], s.start, s.isKey = c, n, false
 		i, n = i+1, n+1
-		s.pushCloser(c)
+		s.nest.pushCloser(c)
 		goto text
 	case classDigit:
 		s.start = n
 		goto number
 	case classOpener:
-		if len(s.frames) == s.maxDepth {
+		if len(s.nest.frames) == s.nest.maxDepth {
 			goto stop
 		}
 		out[n] = c
 		i, n = i+1, n+1
 		s.safe = n
-		if s.open(c, n-1); c == '{' {
+		if s.nest.open(c, n-1); c == '{' {
 			goto key
 		}
 		goto value
@@ -162,12 +162,12 @@ special:
 	case c == '"' && s.isKey:
 		out[n] = c
 		i, n = i+1, n+1
-		s.keys = append(s.keys, span{s.start, n})
+		s.nest.keys = append(s.nest.keys, span{s.start, n})
 		goto colon
 	case c == '"':
 		i++
-		s.safe, s.broke, s.gap = n, false, s.gap[:0]
-		if len(s.frames) == 0 {
+		s.safe, s.newline, s.gap = n, false, s.gap[:0]
+		if len(s.nest.frames) == 0 {
 			goto endString
 		}
 		goto quote
@@ -196,7 +196,7 @@ escape:
 	if i == len(src) {
 		goto stopInString
 	}
-	if c = src[i]; s.wary && isLower(c) {
+	if c = src[i]; s.doubtEscapes && isLower(c) {
 		goto stopInString
 	}
 	if c != '/' && ordered.Unescape(c) != 0 {
@@ -243,7 +243,7 @@ quote:
 endString:
 	out[n] = '"'
 	n++
-	s.top++
+	s.nest.top++
 	goto whole
 
 number:
@@ -260,16 +260,16 @@ number:
 	goto stop
 
 closer:
-	if c != s.closers[s.top] || s.frames[len(s.frames)-1].oddity != 0 {
+	if c != s.nest.closers[s.nest.top] || s.nest.frames[len(s.nest.frames)-1].oddity != 0 {
 		goto stop
 	}
 	out[n] = c
 	i, n = i+1, n+1
-	s.start = s.frames[len(s.frames)-1].start
-	s.close(out)
+	s.start = s.nest.frames[len(s.nest.frames)-1].start
+	s.nest.close(out)
 whole:
-	s.safe, s.broke = n, false
-	if len(s.frames) == 0 {
+	s.safe, s.newline = n, false
+	if len(s.nest.frames) == 0 {
 		s.state, s.gap = idle, s.gap[:0]
 		goto stop
 	}
@@ -282,7 +282,7 @@ next:
 	case c == ',':
 		out[n] = c
 		i, n = i+1, n+1
-		if s.closers[s.top] == '}' {
+		if s.nest.closers[s.nest.top] == '}' {
 			goto key
 		}
 		goto value
@@ -307,7 +307,7 @@ stop:
 func (s *scanner) skipSpace(src []byte, i int) int {
 	for ; i < len(src) && classes[src[i]] == classSpace; i++ {
 		if src[i] == '\n' {
-			s.line, s.lineStart, s.broke = s.line+1, s.offset+i+1, true
+			s.pos.line, s.pos.lineStart, s.newline = s.pos.line+1, s.pos.offset+i+1, true
 		}
 	}
 	return i
@@ -315,6 +315,6 @@ func (s *scanner) skipSpace(src []byte, i int) int {
 
 // begin makes the scanner ready for a new value.
 func (s *scanner) begin() {
-	s.state, s.out, s.safe, s.wary = wantValue, s.out[:0], 0, false
-	s.unnest()
+	s.state, s.out, s.safe, s.doubtEscapes = wantValue, s.out[:0], 0, false
+	s.nest.reset()
 }

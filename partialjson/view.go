@@ -45,8 +45,8 @@ func (p *Parser) Patches() []Patch {
 
 func (p *Parser) follow() *tape.Doc {
 	f, v := &p.f, &p.view
-	if v.resets != f.resets {
-		v.resets = f.resets
+	if v.resets != f.chooser.resets {
+		v.resets = f.chooser.resets
 		v.Restart()
 	}
 	text, kept := f.since(forView)
@@ -54,16 +54,16 @@ func (p *Parser) follow() *tape.Doc {
 	return &v.Doc
 }
 
-// since returns the tape on show, and how much of it is as reader last saw it.
+// since returns the shown tape, and how many of its bytes are unchanged since reader last asked.
 func (f *finder) since(reader int) (text []byte, kept int) {
 	text = f.tape()
-	kept, f.seen[reader] = f.seen[reader], len(text)
+	kept, f.chooser.seen[reader] = f.chooser.seen[reader], len(text)
 	return text, kept
 }
 
 func (f *finder) tape() []byte {
-	if f.live {
-		return f.out[:f.safe:f.safe]
+	if f.chooser.live {
+		return f.mender.out[:f.mender.safe:f.mender.safe]
 	}
-	return f.still[:f.stable:f.stable]
+	return f.chooser.saved[:f.chooser.stable:f.chooser.stable]
 }
