@@ -125,12 +125,18 @@ func (f *finder) afterMending(a *ahead) {
 
 // skipped reports, once, that something around the value was left out.
 func (f *finder) skipped(kind string) {
+	if !f.hasSkipped(kind) {
+		f.around = append(f.around, Fix{Kind: kind, Offset: f.mender.pos.offset})
+	}
+}
+
+func (f *finder) hasSkipped(kind string) bool {
 	for _, fix := range f.around {
 		if fix.Kind == kind {
-			return
+			return true
 		}
 	}
-	f.around = append(f.around, Fix{Kind: kind, Offset: f.mender.pos.offset})
+	return false
 }
 
 // notable holds the first bytes of all that can matter among words.

@@ -28,12 +28,12 @@ func (f *finder) tag(a *ahead) int {
 	}
 	switch {
 	case closes: // the prompt opened the block, so all so far was reasoning
-		f.skipped(fixReasoning)
+		f.skipped(FixReasoning)
 		f.chooser.forget()
 		f.surroundings = surroundings{}
 		return len(tag.Close) - seen
 	case tag != nil && !mention:
-		f.skipped(fixReasoning)
+		f.skipped(FixReasoning)
 		f.zone, f.closer = inReasoning, tag.Close
 		return len(tag.Open) - seen
 	}

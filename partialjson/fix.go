@@ -13,13 +13,15 @@ type Fix struct {
 	Offset int    `json:"-"`    // bytes into the text
 }
 
-// The kinds of fix around a value.
+// FixReasoning is the kind of the fix that leaves out a model's reasoning.
+const FixReasoning = "reasoning"
+
+// The other kinds of fix around a value.
 const (
-	fixProse     = "prose"
-	fixFence     = "fence"
-	fixReasoning = "reasoning"
-	fixTag       = "tag"
-	fixRepeat    = "repeated_answer"
+	fixProse  = "prose"
+	fixFence  = "fence"
+	fixTag    = "tag"
+	fixRepeat = "repeated_answer"
 )
 
 // The kinds of fix within a value.

@@ -211,6 +211,15 @@ func (p *Parser) Tentative() bool {
 	return p.f.chooser.best.rank < standalone
 }
 
+// Certain reports whether the value so far is surely the answer, and not a draft or
+// an illustration: it is not [Parser.Tentative], and the text has no prose or has a
+// fence. It costs O(1).
+func (p *Parser) Certain() bool { return !p.Tentative() && (p.Alone() || p.f.hasSkipped(fixFence)) }
+
+// Alone reports whether no prose stands around the value in the text so far.
+// Fences, tags and reasoning are not prose. It costs O(1).
+func (p *Parser) Alone() bool { return !p.f.hasSkipped(fixProse) }
+
 // Fixes returns the first 100 fixes made to the text, in its order. Finding their
 // paths takes a pass over the value, so do not ask after every write.
 func (p *Parser) Fixes() []Fix {

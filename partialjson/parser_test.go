@@ -133,6 +133,28 @@ func TestRootHint(t *testing.T) {
 	}
 }
 
+func TestCertainAndAlone(t *testing.T) {
+	manyFixes := "[" + strings.Repeat("None,", 2*partialjson.MaxFixes) + "0]"
+	for _, c := range []struct {
+		text           string
+		certain, alone bool
+	}{
+		{``, false, true},
+		{`{"a": "b`, true, true},
+		{`<think>So</think><answer>{"a": "b`, true, true},
+		{`Here: {"a": "b`, false, false},
+		{"Here:\n```json\n{\"a\": \"b", true, false},
+		{"```js\n{\"a\": \"b", false, true},
+		{manyFixes, true, true},
+		{manyFixes + " Or so I think.", false, false},
+	} {
+		var p partialjson.Parser
+		if _, _ = p.WriteString(c.text); p.Certain() != c.certain || p.Alone() != c.alone {
+			t.Errorf("%.40q: certain %v, alone %v", c.text, p.Certain(), p.Alone())
+		}
+	}
+}
+
 func TestResetsAndPatches(t *testing.T) {
 	var p partialjson.Parser
 	for _, step := range []struct {
