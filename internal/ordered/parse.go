@@ -17,65 +17,109 @@ func Parse(text []byte) (*Value, error) {
 
 // Trusted is [Parse] for text that is known to be valid JSON.
 func Trusted(text []byte) *Value {
-	r := reader{text: text}
+	r := Reader{text: text}
 	return r.value()
 }
 
-type reader struct {
-	text []byte
-	pos  int
+func (r *Reader) value() *Value {
+	v := new(Value)
+	switch v.Kind, v.Text = r.Next(); v.Kind {
+	case Object:
+		for r.More() {
+			v.Set(r.Quoted(), r.value())
+		}
+	case Array:
+		for r.More() {
+			v.Items = append(v.Items, r.value())
+		}
+	}
+	return v
 }
 
-// next skips to the next value or closer and returns its first byte.
-func (r *reader) next() byte {
+// A Reader steps through text that is known to be valid JSON, for building a tree.
+type Reader struct {
+	text   []byte
+	shared string // if set, a copy of text, which is valid UTF-8
+	pos    int
+}
+
+// NewReader returns a reader whose strings share one copy of text. That saves
+// allocations, but any one of them keeps the whole copy in memory.
+func NewReader(text []byte) Reader {
+	if !utf8.Valid(text) {
+		return Reader{text: text}
+	}
+	return Reader{text: text, shared: string(text)}
+}
+
+// Next reads a scalar, with its text as in [Value], or enters an object or array.
+func (r *Reader) Next() (kind Kind, text string) {
+	switch kind = KindAt(r.peek()); kind {
+	case String:
+		return kind, r.Quoted()
+	case Object, Array:
+		r.pos++
+		return kind, ""
+	}
+	start := r.pos
+	r.pos = LiteralEnd(r.text, start)
+	return kind, r.slice(start, r.pos)
+}
+
+// More reports whether the object or array has another member or element, and
+// leaves it if not.
+func (r *Reader) More() bool {
+	if c := r.peek(); c != '}' && c != ']' {
+		return true
+	}
+	r.pos++
+	return false
+}
+
+// peek skips to the next value or closer and returns its first byte.
+func (r *Reader) peek() byte {
 	for r.text[r.pos] <= ' ' || r.text[r.pos] == ',' || r.text[r.pos] == ':' {
 		r.pos++
 	}
 	return r.text[r.pos]
 }
 
-func (r *reader) value() *Value {
-	switch r.next() {
-	case '"':
-		return Str(r.string())
-	case '{':
-		v := &Value{Kind: Object}
-		for r.pos++; r.next() != '}'; {
-			v.Set(r.string(), r.value())
-		}
-		r.pos++
-		return v
-	case '[':
-		v := &Value{Kind: Array}
-		for r.pos++; r.next() != ']'; {
-			v.Items = append(v.Items, r.value())
-		}
-		r.pos++
-		return v
-	case 'n':
-		return r.literal(Null)
-	case 't', 'f':
-		return r.literal(Bool)
+func (r *Reader) slice(from, to int) string {
+	if r.shared != "" {
+		return r.shared[from:to]
 	}
-	return r.literal(Number)
+	return string(r.text[from:to])
 }
 
-func (r *reader) literal(kind Kind) *Value {
-	start := r.pos
-	r.pos = LiteralEnd(r.text, start)
-	return &Value{Kind: kind, Text: string(r.text[start:r.pos])}
-}
-
-func (r *reader) string() string {
+// Quoted reads the string at which the reader stands, such as the name of the
+// member that More has found.
+func (r *Reader) Quoted() string {
 	start := r.pos
 	r.pos = StringEnd(r.text, start+1) + 1
 	quoted := r.text[start:r.pos]
-	if bytes.IndexByte(quoted, '\\') < 0 && utf8.Valid(quoted) {
-		return string(quoted[1 : len(quoted)-1])
+	if bytes.IndexByte(quoted, '\\') < 0 && (r.shared != "" || utf8.Valid(quoted)) {
+		return r.slice(start+1, r.pos-1)
 	}
 	var s string
 	_ = json.Unmarshal(quoted, &s) // the text is valid
 	return s
+}
+
+// KindAt returns the kind of the value that begins with c.
+func KindAt(c byte) Kind {
+	switch c {
+	case '"':
+		return String
+	case '{':
+		return Object
+	case '[':
+		return Array
+	case 't', 'f':
+		return Bool
+	case 'n':
+		return Null
+	}
+	return Number
 }
 
 // LiteralEnd returns the end of the number, boolean or null at text[i].

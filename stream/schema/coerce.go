@@ -41,7 +41,7 @@ func (f *Filter) mend(forms []*form, quoted []byte) (mended []byte, fitting []*f
 		}
 		f.meter.charge(len(forms) / 8)
 		fitting = slices.DeleteFunc(slices.Clone(forms), func(form *form) bool {
-			if kind := kindAt(text[0]); kind >= ordered.Array {
+			if kind := ordered.KindAt(text[0]); kind >= ordered.Array {
 				return !form.kinds.has(kind)
 			}
 			return !f.schema.allows(&f.meter, form, text) || !form.fitsLength(text)

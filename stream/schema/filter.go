@@ -205,7 +205,7 @@ func (f *Filter) push(c *cursor) (parent, v *frame) {
 	n := len(f.stack)
 	f.stack = slices.Grow(f.stack, 1)[:n+1]
 	parent, v = f.innermost()
-	v.kind, v.mode, v.start, v.from = kindAt(c.text[c.From]), waiting, c.From, len(f.out)
+	v.kind, v.mode, v.start, v.from = ordered.KindAt(c.text[c.From]), waiting, c.From, len(f.out)
 	v.undecided, v.surveyed, v.paused, v.count, v.seen = false, false, false, 0, 0
 	if len(f.out) > parent.at+1 {
 		f.out = append(f.out, ',')

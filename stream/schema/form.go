@@ -183,27 +183,10 @@ func (f *form) holds() bool { return f.kinds&containers != 0 && (f.whole || f.va
 // silent reports whether f is the form of a value about which the schema says nothing.
 func (f *form) silent() bool { return len(f.nodes) == 0 && f.judges == nil }
 
-// kindAt returns the kind of the value that begins with c.
-func kindAt(c byte) ordered.Kind {
-	switch c {
-	case '"':
-		return ordered.String
-	case '{':
-		return ordered.Object
-	case '[':
-		return ordered.Array
-	case 't', 'f':
-		return ordered.Bool
-	case 'n':
-		return ordered.Null
-	}
-	return ordered.Number
-}
-
 // allows reports whether a complete value, as it stands on a tape, may be shown.
 // What is inside an object or array is taken to have been checked.
 func (s *Schema) allows(m *meter, f *form, text []byte) bool {
-	kind := kindAt(text[0])
+	kind := ordered.KindAt(text[0])
 	switch {
 	case !f.kinds.has(kind),
 		kind == ordered.Number && !f.allowsNumber(text),
@@ -227,7 +210,7 @@ func (f *form) lists(m *meter, text []byte) bool {
 // lookup finds a value, as it stands on a tape, in a map by identity.
 func lookup[V any](byIdentity map[string]V, text []byte) (V, bool) {
 	v, ok := byIdentity[string(text)]
-	if kind := kindAt(text[0]); ok || kind < ordered.Array && (kind != ordered.Number || !bytes.ContainsAny(text, "-.eE")) {
+	if kind := ordered.KindAt(text[0]); ok || kind < ordered.Array && (kind != ordered.Number || !bytes.ContainsAny(text, "-.eE")) {
 		return v, ok
 	}
 	if in, _ := parse(text); in.oversize == nil { // a tape is valid

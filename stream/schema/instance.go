@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 )
@@ -25,18 +24,16 @@ func parse(text []byte) (instance, error) {
 	if !json.Valid(text) {
 		return instance{}, json.Unmarshal(text, new(json.RawMessage))
 	}
-	r := reader{bytes: text, text: string(text), utf8: utf8.Valid(text)}
+	r := reader{Reader: ordered.NewReader(text)}
 	r.value = r.read()
 	return r.instance, nil
 }
 
+// A reader builds an instance.
 type reader struct {
+	ordered.Reader
 	instance
-	bytes []byte
-	text  string
-	utf8  bool
-	pos   int
-	path  []step
+	path []step
 }
 
 // A step leads to a member, or to an element if index is not negative.
@@ -45,47 +42,33 @@ type step struct {
 	index int
 }
 
-// next skips to the next value or closer and returns its first byte.
-func (r *reader) next() byte {
-	for r.text[r.pos] <= ' ' || r.text[r.pos] == ',' || r.text[r.pos] == ':' {
-		r.pos++
-	}
-	return r.text[r.pos]
-}
-
 func (r *reader) read() any {
-	c := r.next()
-	start := r.pos
-	switch c {
-	case '"':
-		return r.string()
-	case '{':
+	kind, text := r.Next()
+	switch kind {
+	case ordered.Null:
+		return nil
+	case ordered.Bool:
+		return text == "true"
+	case ordered.String:
+		return text
+	case ordered.Object:
 		object := map[string]any{}
-		for r.pos++; r.next() != '}'; {
-			name := r.string()
+		for r.More() {
+			name := r.Quoted()
 			object[name] = r.child(step{name, -1})
 		}
-		r.pos++
 		return object
-	case '[':
+	case ordered.Array:
 		array := []any{}
-		for r.pos++; r.next() != ']'; {
+		for r.More() {
 			array = append(array, r.child(step{index: len(array)}))
 		}
-		r.pos++
 		return array
 	}
-	r.pos = ordered.LiteralEnd(r.bytes, start)
-	switch c {
-	case 'n':
-		return nil
-	case 't', 'f':
-		return c == 't'
-	}
-	if oversize(r.bytes[start:r.pos]) && len(r.oversize) < MaxProblems {
+	if oversize(text) && len(r.oversize) < MaxProblems {
 		r.oversize = append(r.oversize, Problem{r.pointer(), "must be a number of at most 1000 digits, with an exponent of at most 1000", "type"})
 	}
-	return json.Number(r.text[start:r.pos])
+	return json.Number(text)
 }
 
 func (r *reader) child(s step) any {
@@ -94,15 +77,6 @@ func (r *reader) child(s step) any {
 	v := r.read()
 	r.path = r.path[:len(r.path)-1]
 	return v
-}
-
-func (r *reader) string() string {
-	start := r.pos
-	r.pos = ordered.StringEnd(r.bytes, start+1) + 1
-	if s := r.text[start+1 : r.pos-1]; r.utf8 && strings.IndexByte(s, '\\') < 0 {
-		return s
-	}
-	return ordered.Trusted(r.bytes[start:r.pos]).Text
 }
 
 func (r *reader) pointer() string {
@@ -116,10 +90,10 @@ func (r *reader) pointer() string {
 }
 
 // oversize reports whether a number has too many digits, written or implied.
-func oversize(number []byte) bool {
+func oversize[S string | []byte](number S) bool {
 	const maxDigits = 1000
-	for i, c := range number {
-		if c|0x20 == 'e' {
+	for i := range len(number) {
+		if number[i]|0x20 == 'e' {
 			exponent, err := strconv.Atoi(string(number[i+1:]))
 			return err != nil || i > maxDigits || exponent > maxDigits || exponent < -maxDigits
 		}

@@ -20,7 +20,7 @@ func (f *Filter) settle(text []byte) (inner []byte) {
 	if f.coerce && v.kind == ordered.String && !slices.ContainsFunc(v.forms, fits) {
 		if mended, forms := f.mend(f.union(nil, parent.next, anyKind), text); mended != nil {
 			f.noteFix()
-			if kindAt(mended[0]) >= ordered.Array {
+			if ordered.KindAt(mended[0]) >= ordered.Array {
 				return mended
 			}
 			text, v.forms = mended, forms
@@ -38,7 +38,7 @@ func (f *Filter) unwrap(inner []byte) {
 	parent, v := f.innermost()
 	c := &cursor{text: inner}
 	c.token = c.Next(inner)
-	v.kind, v.start = kindAt(inner[0]), 0
+	v.kind, v.start = ordered.KindAt(inner[0]), 0
 	f.findForms(parent, v)
 	f.open(v, inner[0])
 	for f.step(c) { // it is all there, so no step has to wait
