@@ -198,7 +198,7 @@ func (s *Schema) allows(m *meter, f *form, text []byte) bool {
 	}
 	m.charge(len(text) / 8)
 	in, _ := parse(text) // a tape is valid
-	return in.oversize == nil && !slices.ContainsFunc(f.judges, func(n *node) bool { return s.check(m, n, in) != nil })
+	return in.oversize == nil && !slices.ContainsFunc(f.judges, func(n *node) bool { return s.graph.check(m, n, in) != nil })
 }
 
 func (f *form) lists(m *meter, text []byte) bool {

@@ -3,9 +3,10 @@ package schema
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
@@ -15,13 +16,12 @@ const (
 	maxShortEnum = 8   // the library searches an enum from end to end
 )
 
-// A node is one subschema. The keywords through which the library could run
-// without bound are moved out of lib and into the node, which applies them as
-// an extension of lib: see [node.Validate].
+// A node is one subschema: the library's compiled form of it, and the keywords that
+// were taken over from that (see adapter.go).
 type node struct {
 	id     int
 	lib    *jsonschema.Schema
-	source map[string]any
+	source map[string]any // as written
 
 	ref       *node
 	unions    []*union
@@ -38,8 +38,8 @@ type node struct {
 	weight    int   // steps that lib takes on its own keywords
 	height    int   // of the chain of subschemas that it applies to the same value
 	annotated bool  // an unevaluated keyword needs to know what it evaluated
-	toll      bool  // it stands before ref in a loop of the library's
-	judge     *node // if set, the node stands for this one where a form cannot express it
+	inLoop    bool  // it was added by [graph.metered]
+	judge     *node // if set, this node has no keywords and means "the library accepts judge"
 }
 
 type patterned struct {
@@ -55,6 +55,9 @@ type graph struct {
 	instructions int  // in all patterns
 	height       int  // the longest chain
 	dynamic      bool // the target of some reference depends on the way to it
+
+	runs    sync.Map // the validations under way, by id
+	lastRun atomic.Uint64
 }
 
 func newGraph(doc []byte) (*graph, error) {
@@ -70,8 +73,8 @@ func newGraph(doc []byte) (*graph, error) {
 		g.node(s).source = c.sources[s]
 	}
 	g.root = g.node(c.root)
-	for i := 0; i < len(g.nodes); i++ { // linking adds nodes
-		g.link(g.nodes[i])
+	for i := 0; i < len(g.nodes); i++ { // this adds nodes
+		g.takeOver(g.nodes[i])
 	}
 	for _, n := range g.nodes {
 		if err := g.measure(n, 1); err != nil {
@@ -118,108 +121,6 @@ func (g *graph) each(schemas []*jsonschema.Schema) []*node {
 	return nodes
 }
 
-// additional returns the node for a keyword that the library keeps as a schema or a boolean.
-func (g *graph) additional(v any) *node {
-	if allowed, ok := v.(bool); ok {
-		s := blank
-		s.Bool = &allowed
-		v = &s
-	}
-	s, _ := v.(*jsonschema.Schema)
-	return g.node(s)
-}
-
-// link moves keywords from n.lib to n.
-func (g *graph) link(n *node) {
-	s := n.lib
-	if s.DraftVersion < 2019 && s.Ref != nil { // its siblings do not count
-		ref := s.Ref
-		hollow(s)
-		s.Ref = ref
-	}
-	if n.source["nullable"] == true {
-		g.allowNull(n)
-	}
-	n.ref, n.names, n.unique = g.node(s.Ref), g.node(s.PropertyNames), s.UniqueItems
-	n.pattern, _ = s.Pattern.(*pattern)
-	for i, branches := range [][]*jsonschema.Schema{s.AnyOf, s.OneOf} {
-		if len(branches) > 0 {
-			n.unions = append(n.unions, &union{exclusive: i == 1, branches: g.each(branches)})
-		}
-	}
-	s.Ref, s.PropertyNames, s.UniqueItems, s.Pattern, s.AnyOf, s.OneOf = nil, nil, false, nil, nil, nil
-	if s.Enum != nil {
-		n.enum, n.values = s.Enum.Values, identify(s.Enum.Values)
-		if len(n.enum) > maxShortEnum {
-			s.Enum = nil
-		}
-	}
-	if s.Format != nil && s.Format.Name == "regex" { // the library's would keep every value in the compiler
-		s.Format = &jsonschema.Format{Name: "regex", Validate: validateRegex}
-	}
-	g.linkItems(n)
-	g.linkMembers(n)
-	s.Contains, s.UnevaluatedItems, s.UnevaluatedProperties = g.toll(s.Contains), g.toll(s.UnevaluatedItems), g.toll(s.UnevaluatedProperties)
-
-	n.weight = 1 + len(g.inPlace(n)) + (len(s.Required)+len(s.Dependencies)+len(s.DependentRequired))/8
-	for _, u := range n.unions {
-		n.weight -= len(u.branches) // charged as they are tried
-	}
-	if n.weight > 1 || n.unions != nil || n.rest != nil || n.others != nil || n.names != nil || n.patterned != nil ||
-		n.pattern != nil || n.unique || len(n.enum) > maxShortEnum || s.Properties != nil || n.prefix != nil ||
-		s.DynamicRef != nil || s.RecursiveRef != nil {
-		s.Extensions = []jsonschema.SchemaExt{n}
-	}
-}
-
-// allowNull applies OpenAPI's nullable, by making n a union of null and what it was.
-func (g *graph) allowNull(n *node) {
-	value, null := *n.lib, blank
-	null.Types = new(jsonschema.Types)
-	null.Types.Add("null")
-	hollow(n.lib)
-	n.lib.AnyOf = []*jsonschema.Schema{&value, &null}
-	source := maps.Clone(n.source)
-	delete(source, "nullable")
-	g.node(&value).source = source
-}
-
-func (g *graph) linkItems(n *node) {
-	s := n.lib
-	prefix, rest := s.PrefixItems, any(s.Items2020)
-	if tuple, ok := s.Items.([]*jsonschema.Schema); ok {
-		prefix, rest = tuple, s.AdditionalItems
-	} else if s.Items != nil {
-		rest, s.Items = s.Items, nil
-	}
-	if len(prefix) > 0 {
-		n.prefix = g.each(prefix)
-	}
-	n.rest, s.Items2020, s.AdditionalItems = g.additional(rest), nil, nil
-}
-
-func (g *graph) linkMembers(n *node) {
-	s := n.lib
-	for _, name := range sortedKeys(s.Properties) {
-		g.node(s.Properties[name])
-	}
-	byText := func(a, b jsonschema.Regexp) int { return cmp.Compare(a.String(), b.String()) }
-	for _, re := range slices.SortedFunc(maps.Keys(s.PatternProperties), byText) {
-		n.patterned = append(n.patterned, patterned{re.(*pattern), g.node(s.PatternProperties[re])})
-	}
-	n.others, s.PatternProperties, s.AdditionalProperties = g.additional(s.AdditionalProperties), nil, nil
-}
-
-func (g *graph) toll(s *jsonschema.Schema) *jsonschema.Schema {
-	if s == nil {
-		return nil
-	}
-	gate := blank
-	gate.Ref = s
-	g.node(&gate).toll = true
-	return &gate
-}
-
 // inPlace returns the nodes that n applies to the same value as itself.
 func (g *graph) inPlace(n *node) []*node {
 	s := n.lib
@@ -259,6 +160,7 @@ func (g *graph) measure(n *node, depth int) error {
 	return nil
 }
 
+// annotate marks n, and all that it applies in place, as annotated.
 func (g *graph) annotate(n *node) {
 	if !n.annotated {
 		n.annotated = true
@@ -291,11 +193,4 @@ func identify(values []any) map[string]any {
 		set[string(appendIdentity(nil, v))] = v
 	}
 	return set
-}
-
-func validateRegex(v any) (err error) {
-	if s, ok := v.(string); ok {
-		_, err = newPattern(s)
-	}
-	return err
 }

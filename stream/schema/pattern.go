@@ -137,3 +137,11 @@ func toRE2(source string) (string, bool) {
 	}
 	return expr.String(), true
 }
+
+// validateRegex is the format "regex".
+func validateRegex(v any) (err error) {
+	if s, ok := v.(string); ok {
+		_, err = newPattern(s)
+	}
+	return err
+}

@@ -5,11 +5,10 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"sync"
-	"sync/atomic"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
 )
 
 const (
@@ -38,33 +37,21 @@ func (s *Schema) Validate(value []byte) ([]Problem, error) {
 
 func (s *Schema) problems(in instance, size int) (_ []Problem, err error) {
 	defer catch(&err)
-	r := report{skip: 1}
-	r.add(s.check(&meter{size: size}, s.graph.root, in))
+	r := report{skip: 1} // the id of the run
+	r.add(s.graph.check(&meter{size: size}, s.graph.root, in))
 	return r.problems(), nil
 }
 
-type (
-	context = jsonschema.ValidatorContext
-	failure = jsonschema.ValidationError
-)
-
-// A run is one validation. The library hands its extensions nothing of the
-// caller's but the location in the value, so a run puts a ticket at the front of
-// every location, by which the nodes find it.
+// A run is the state of one validation.
 type run struct {
 	*meter
-	ticket  string
+	id      string // see [graph.check]
 	start   *node
 	dynamic bool
 	memo    map[visit]verdict
-	copied  int
+	copied  int // tokens counted against maxCopied
 	scratch []byte
 }
-
-var (
-	runs    sync.Map // by ticket
-	tickets atomic.Uint64
-)
 
 // A visit is a node applied to one object or array.
 type visit struct {
@@ -77,30 +64,10 @@ type verdict struct {
 	terse   bool // reached under not or if, where the library gives no details
 }
 
-// check applies n to a value.
-func (s *Schema) check(m *meter, n *node, in instance) *failure {
-	if in.depth*s.graph.height > maxNesting {
-		stop("the value is nested too deeply for it")
-	}
-	r := &run{meter: m, ticket: strconv.FormatUint(tickets.Add(1), 36), start: n, dynamic: s.graph.dynamic}
-	runs.Store(r.ticket, r)
-	defer runs.Delete(r.ticket)
-	entry := blank
-	entry.Extensions = []jsonschema.SchemaExt{r}
-	return failed(entry.Validate(in.value))
-}
-
-// Validate begins the run.
-func (r *run) Validate(ctx *context, v any) {
-	ctx.AddErr(ctx.Validate(r.start.lib, v, []string{r.ticket}))
-}
-
-// Validate applies the keywords that were moved from n.lib. Each still has the
-// library check its subschemas, but the work is metered, a union tries only the
+// apply checks v against the keywords that n took over from the library. The library
+// still judges their subschemas, but the work is metered, a union tries only the
 // branches that could fit, and no reference is followed twice for one value.
-func (n *node) Validate(ctx *context, v any) {
-	found, _ := runs.Load(ctx.ValueLocation()[0])
-	r := found.(*run)
+func (r *run) apply(ctx *context, n *node, v any) {
 	r.charge(n.weight)
 	if len(n.enum) > maxShortEnum {
 		if _, ok := n.values[string(r.identity(v))]; !ok {
@@ -126,25 +93,25 @@ func (n *node) Validate(ctx *context, v any) {
 	}
 }
 
-// identity returns that of v, valid until the next call.
+// identity returns the text that [appendIdentity] gives for v, valid until the next call.
 func (r *run) identity(v any) []byte {
 	r.scratch = appendIdentity(r.scratch[:0], v)
 	r.charge(len(r.scratch) / 16)
 	return r.scratch
 }
 
+// follow applies n's reference, or repeats its verdict on the same object or array.
+// It asks again if the library now needs annotations or details that were not kept.
 func (r *run) follow(ctx *context, n *node, v any) {
 	key := visit{node: n.ref}
-	if array, _ := v.([]any); len(array) > 0 {
-		key.value = reflect.ValueOf(&array[0]).Pointer()
-	} else if object, ok := v.(map[string]any); ok {
-		key.value = reflect.ValueOf(object).Pointer()
+	if array, _ := v.([]any); len(array) > 0 || kindOf(v) == ordered.Object {
+		key.value = reflect.ValueOf(v).Pointer() // Go has no other identity for a map
 	}
 	known, ok := r.memo[key]
 	if !ok || known.failure == nil && n.annotated || known.terse && !terse(ctx) {
 		known.failure = failed(ctx.Validate(n.ref.lib, v, nil))
 		if known.failure != nil {
-			r.weigh(n, len(ctx.ValueLocation()))
+			r.chargeFailure(n, len(ctx.ValueLocation()))
 		}
 		if key.value != 0 && !r.dynamic {
 			if r.memo == nil {
@@ -158,21 +125,16 @@ func (r *run) follow(ctx *context, n *node, v any) {
 	}
 }
 
-// weigh accounts for a failure behind a reference, which is kept to the end with
-// a copy of its location.
-func (r *run) weigh(n *node, depth int) {
-	if n.toll {
+// chargeFailure meters a failure behind a reference. The library copies its location,
+// so many failures deep in a value cost quadratic time and memory.
+func (r *run) chargeFailure(n *node, depth int) {
+	if n.inLoop {
 		r.charge(2 * depth)
 	}
 	if r.copied += max(0, depth-fewTokens); r.copied > maxCopied {
 		stop("too much fails too deep in this value")
 	}
 }
-
-var impossible = &jsonschema.Schema{Bool: new(false)}
-
-// terse reports whether the library is after a bare yes or no.
-func terse(ctx *context) bool { return failed(ctx.Validate(impossible, nil, nil)).ErrorKind == nil }
 
 func (r *run) elements(ctx *context, n *node, array []any) {
 	r.charge(min(len(array), len(n.prefix)))
@@ -259,10 +221,4 @@ func count(f *failure, limit int) int {
 		n += count(f.Causes[i], limit-n)
 	}
 	return n
-}
-
-// failed returns the library's error as what it always is.
-func failed(err error) *failure {
-	f, _ := err.(*failure) //nolint:errorlint // never wrapped, and on the hot path
-	return f
 }

@@ -70,6 +70,11 @@ func TestProblems(t *testing.T) {
 		{"two branches", `{"oneOf":[{"minimum":1},{"maximum":3}]}`, `2`, `oneOf must fit exactly one alternative of "oneOf"`},
 		{"details after a bare no", `{"if":{"$ref":"#/$defs/a"},"else":{"$ref":"#/$defs/a"},"$defs":{"a":{"required":["a"]}}}`, `{}`, "required /a: is required"},
 		{"nullable reference", `{"items":{"$ref":"#/$defs/a","nullable":true},"$defs":{"a":{"type":"integer"}}}`, `[null,1,1.5]`, "type /2: must be integer, not number"},
+		{"nullable keywords", `{"items":{"nullable":true,"enum":["ab","c"],"not":{"const":null},"minLength":2}}`, `[null,"ab","c"]`, "minLength /2: must have at least 2 characters, not 1"},
+		{"beside an old reference", `{"$schema":"http://json-schema.org/draft-07/schema#","$ref":"#/definitions/a","definitions":{"a":{}},
+			"const":1,"propertyNames":false,"if":true,"then":false,"required":["b"]}`, `{"a":1}`, ""},
+		{"under an unknown keyword", `{"$ref":"#/components/a","components":{"a":{"items":[{"type":"null"}]}}}`, `[1]`, "type /0: must be null, not number"},
+		{"data like a schema", `{"const":{"items":[1]},"dependentRequired":{"items":["a"]}}`, `{"items":[1]}`, `dependentRequired /a: is required when "items" is present`},
 		{"items as a list", `{"items":[{"type":"null"}],"additionalItems":false}`, `[null,1]`, "maxItems must have at most 1 item, not 2"},
 		{"a boolean exclusiveMinimum", `{"minimum":1,"exclusiveMinimum":true}`, `1`, "exclusiveMinimum must be greater than 1"},
 		{"draft 4", `{"$schema":"http://json-schema.org/draft-04/schema#","minimum":1,"exclusiveMinimum":true}`, `1`, "exclusiveMinimum must be greater than 1"},
@@ -135,15 +140,14 @@ func TestTooComplex(t *testing.T) {
 		if _, err := s.Validate([]byte(c.value)); !errors.Is(err, ErrTooComplex) {
 			t.Errorf("%s: error %v", name, err)
 		}
+		for id := range s.graph.runs.Range {
+			t.Errorf("%s: run %v was left behind", name, id)
+		}
 	}
 	f := mustCompile(t, `{"items":{"pattern":"^(?=a)(a|aa|a?a)+\\1$"}}`).NewFilter(true)
 	if typed, _ := f.Update([]byte(`[1,"`+slow+`",2]`), 0); string(typed) != "[1" || f.Violation() != nil {
 		t.Errorf("typed %s, violation %v", typed, f.Violation())
 	}
-	runs.Range(func(ticket, _ any) bool {
-		t.Errorf("run %v was left behind", ticket)
-		return true
-	})
 }
 
 func TestLargeValuesAreNotTooComplex(t *testing.T) {
@@ -190,6 +194,7 @@ func TestCompileRefuses(t *testing.T) {
 		chain(300, "allOf", "{}"):                          "too complex: a chain",
 		strings.Repeat(`{"not":`, 300) + "{}" + strings.Repeat("}", 300):                                          "too complex: nested",
 		`{"allOf":[` + repeat(30_000, func(int) string { return "{}" }) + `]}`:                                    "too complex: more than",
+		`{"$ref":"#/x/y","x":{"y":{"allOf":[` + repeat(30_000, func(int) string { return "{}" }) + `]}}}`:         "too complex: more than",
 		`{"allOf":[` + repeat(600, func(i int) string { return fmt.Sprintf(`{"pattern":"%d.{999}"}`, i) }) + `]}`: "too complex: its patterns",
 	} {
 		if _, err := Compile([]byte(doc)); err == nil || !strings.HasPrefix(err.Error(), "schema: "+want) {

@@ -7,11 +7,14 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"reflect"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/streamproxy/streamproxy/stream/internal/outline"
 )
 
 // Limits on a schema. The library's compiler takes quadratic time in the first three.
@@ -26,7 +29,7 @@ const (
 // base is the address of every schema, and is left out of messages.
 const base = "mem://schema/"
 
-// A compiler has the library compile one document.
+// A compiler has the library compile one document, within the limits.
 type compiler struct {
 	root         *jsonschema.Schema
 	objects      []*jsonschema.Schema // every subschema with keywords
@@ -63,7 +66,8 @@ func (c *compiler) compile(doc []byte) error {
 	return explain(err)
 }
 
-// record is called for each subschema that the library compiles.
+// record is the compile hook of a vocabulary without keywords. It is the one way to
+// see each subschema that the library compiles, and to stop the library in time.
 func (c *compiler) record(ctx *jsonschema.CompilerContext, source map[string]any) (jsonschema.SchemaExt, error) {
 	if len(c.objects) > maxSubschemas || time.Now().After(c.deadline) {
 		stop("it takes too much work to compile")
@@ -90,8 +94,8 @@ func (c *compiler) pattern(source string) (jsonschema.Regexp, error) {
 	return c.patterns[source], nil
 }
 
-// prepare counts the subschemas in v. Unless they declare an older draft, it
-// also respells the keywords that 2020-12 would refuse.
+// prepare counts the subschemas in v before the library spends time on them. Unless
+// they declare an older draft, it also upgrades the keywords that 2020-12 would refuse.
 func (c *compiler) prepare(v any, latest bool) {
 	if list, ok := v.([]any); ok {
 		for _, item := range list {
@@ -113,29 +117,34 @@ func (c *compiler) prepare(v any, latest bool) {
 		latest = !strings.Contains(draft, "/draft-0") && !strings.Contains(draft, "/2019-09/")
 	}
 	if latest {
-		respell(s)
+		upgrade(s)
 	}
 	for keyword, child := range s {
-		switch keyword {
-		case "minLength", "maxLength", "minItems", "maxItems", "minContains", "maxContains", "minProperties", "maxProperties":
-			if n, ok := child.(json.Number); ok && exact(string(n)).Cmp(big.NewRat(math.MaxInt32, 1)) > 0 {
+		switch child := child.(type) {
+		case json.Number:
+			if countLimits.MatchString(keyword) && exact(string(child)).Cmp(big.NewRat(math.MaxInt32, 1)) > 0 {
 				s[keyword] = math.MaxInt32 // the library would wrap it round
 			}
-		case "const", "enum", "default", "examples", "example": // data
-		case "properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies", "dependentRequired":
-			named, _ := child.(map[string]any)
-			for _, child := range named {
-				c.prepare(child, latest)
-			}
-		default:
-			if _, isBool := child.(bool); !isBool {
+		case map[string]any, []any:
+			if named, ok := child.(map[string]any); ok && outline.Holds(keyword) == outline.NamedSchemas {
+				for _, child := range named {
+					c.prepare(child, latest)
+				}
+			} else if !slices.Contains(literals, keyword) { // also an unknown keyword, into which a $ref may point
 				c.prepare(child, latest)
 			}
 		}
 	}
 }
 
-func respell(s map[string]any) {
+var (
+	countLimits = regexp.MustCompile(`^(min|max)(Length|Items|Contains|Properties)$`)
+	// literals are the keywords whose values may look like schemas, but must stay as written.
+	literals = []string{"const", "enum", "default", "examples", "example", "dependentRequired"}
+)
+
+// upgrade rewrites a list under items, and boolean exclusive bounds, as 2020-12 has them.
+func upgrade(s map[string]any) {
 	move := func(from, to string) {
 		delete(s, to)
 		if v, ok := s[from]; ok {
@@ -173,21 +182,4 @@ func explain(err error) error {
 		text = meta.URL + p.Path + ": " + p.Message
 	}
 	return errors.New(clip(strings.ReplaceAll(text, base, ""), maxMessage))
-}
-
-// blank is a compiled schema without keywords. The library's schemas have
-// private parts, so those made here are copies of it.
-var blank = func() jsonschema.Schema {
-	lib := jsonschema.NewCompiler()
-	_ = lib.AddResource(base, map[string]any{"title": ""}) // the compiler is new and the address is sound
-	return *lib.MustCompile(base)
-}()
-
-// hollow removes the keywords from s, and keeps its place among the others.
-func hollow(s *jsonschema.Schema) {
-	for field, v := range reflect.ValueOf(s).Elem().Fields() {
-		if field.IsExported() && field.Name != "DraftVersion" && field.Name != "Location" && !strings.HasSuffix(field.Name, "Anchor") {
-			v.SetZero()
-		}
-	}
 }
