@@ -11,12 +11,12 @@ import (
 	"github.com/streamproxy/streamproxy/partialjson"
 )
 
-// Coerce mends the strings in the JSON text value that fail s as written and
+// Coerce converts the strings in the JSON text value that fail s as written and
 // have exactly one other reading that loses nothing: a number, a boolean, an
 // object or an array in quotes, or an enum or const in other letter case.
 //
 // It returns compact JSON and a fix for each, or value itself if there was
-// nothing to mend. The result may still be invalid.
+// nothing to convert. The result may still be invalid.
 func (s *Schema) Coerce(value []byte) ([]byte, []partialjson.Fix) {
 	v, err := ordered.Parse(value)
 	if err != nil {
@@ -31,9 +31,9 @@ func (s *Schema) Coerce(value []byte) ([]byte, []partialjson.Fix) {
 	return coerced, f.fixes
 }
 
-// mend returns the other reading of a quoted string, if one of the forms allows
+// coerceString returns the other reading of a quoted string, if one of the forms allows
 // it, and the forms that do. An object or array need only be of the right kind.
-func (f *Filter) mend(forms []*form, quoted []byte) (mended []byte, fitting []*form) {
+func (f *Filter) coerceString(forms []*form, quoted []byte) (coerced []byte, fitting []*form) {
 	s := unquote(quoted)
 	for _, text := range [][]byte{f.sameLetters(forms, s), unquotedValue(s)} {
 		if text == nil {

@@ -19,7 +19,7 @@ func (n *node) constrains() bool {
 }
 
 // expand returns the ways to satisfy n, each as the nodes that then apply.
-func (b *shapes) expand(n *node) [][]*node {
+func (b *shapeBuilder) expand(n *node) [][]*node {
 	if choices, ok := b.choices[n]; ok {
 		return choices
 	}
@@ -57,7 +57,7 @@ func (b *shapes) expand(n *node) [][]*node {
 // product returns each of left together with each of right. If those are too
 // many, a stand-in for owner, which implies right, takes the place of right.
 // It reports false if there is no room.
-func (b *shapes) product(left, right [][]*node, owner *node) (both [][]*node, ok bool) {
+func (b *shapeBuilder) product(left, right [][]*node, owner *node) (both [][]*node, ok bool) {
 	if len(left)*len(right) > max(maxProduct, len(left), len(right)) {
 		right = b.standIn(owner)
 	}
@@ -72,8 +72,8 @@ func (b *shapes) product(left, right [][]*node, owner *node) (both [][]*node, ok
 	return distinct(both), true
 }
 
-// standIn returns a single way to satisfy n: that the library says so.
-func (b *shapes) standIn(n *node) [][]*node {
+// standIn returns one choice in place of all those of n: a node that leaves n to the library.
+func (b *shapeBuilder) standIn(n *node) [][]*node {
 	if b.standIns[n] == nil {
 		b.standIns[n] = &node{id: len(b.graph.nodes) + n.id, lib: &blank, judge: n}
 	}

@@ -19,25 +19,25 @@ type Filter struct {
 	coerce bool
 	keep   bool // bad values stay and fixes are listed: this is Coerce
 
-	source  cursor
-	meter   meter
-	stopped error
-	stack   []frame // the open values, after one for what holds the root
-	hold    int     // index in stack of the outermost value held back, or 0
-	out     []byte
-	shown   int // bytes of out
-	marks   marks
-	fixes   []partialjson.Fix
-	breach  *breach
+	source    cursor
+	meter     meter
+	stopped   error
+	stack     []frame // an imaginary array around the root, then the open values
+	hold      int     // index in stack of the outermost value held back, or 0
+	out       []byte
+	shown     int // bytes of out
+	marks     marks
+	fixes     []partialjson.Fix
+	violation *violation
 }
 
 // A cursor is a place in a tape: the source, or JSON that was sent as a string.
 type cursor struct {
 	tape.Walker
-	text  []byte
-	scout scout
-	token tape.Token
-	again bool // token has yet to be dealt with
+	text      []byte
+	lookahead lookahead
+	token     tape.Token
+	again     bool // token has yet to be dealt with
 }
 
 // A frame is one open value. A value may be shown as long as each open value
@@ -46,17 +46,17 @@ type frame struct {
 	kind      ordered.Kind
 	mode      mode
 	start     int // in the cursor's text
-	from, at  int // in out, where its comma and key begin, and where it does
+	from, at  int // offsets in out: of its comma and key, and of the value itself
 	forms     []*form
-	shape     *shape // whose forms those are, if the parent's forms agree on one
+	shape     *shape // the source of forms, if all the parent's forms give the same
 	undecided bool   // the shape's tag has not been looked for
-	surveyed  bool   // its members have been looked over to the end
+	skimmed   bool   // its members have been looked over to the end
 	count     int    // children begun
-	seen      uint64 // the bits of its members
-	paused    bool
+	seen      uint64 // its members so far, as in member.bit
+	paused    bool   // an element was bad, so no later one is shown
 
 	next []*shape // for each form, the shape of the latest child
-	own  []*form  // room for forms
+	own  []*form  // a buffer for forms, when they are not the schema's own slice
 }
 
 type mode uint8
@@ -68,7 +68,7 @@ const (
 	skipping             // bad, or after a bad element
 )
 
-// NewFilter returns a filter for one stream. With coerce, it mends values as
+// NewFilter returns a filter for one stream. With coerce, it converts values as
 // [Schema.Coerce] does instead of leaving them out.
 func (s *Schema) NewFilter(coerce bool) *Filter {
 	f := &Filter{schema: s, coerce: coerce}
@@ -103,7 +103,7 @@ func (f *Filter) Update(source []byte, kept int) (typed []byte, typedKept int) {
 }
 
 func (c *cursor) keep(kept int) tape.Rewind {
-	if !c.scout.keep(kept) {
+	if !c.lookahead.keep(kept) {
 		return tape.ToStart
 	}
 	return c.Keep(kept)
@@ -143,7 +143,7 @@ func (f *Filter) step(c *cursor) bool {
 		done = f.enter(c)
 	case v.mode != skipping:
 		f.meter.size = f.source.Pos
-		done = (!v.undecided || f.decide(c, v)) && f.begin(c)
+		done = (!v.undecided || f.narrowByTag(c, v)) && f.begin(c)
 	}
 	c.again = !done
 	return done
@@ -169,11 +169,11 @@ func (f *Filter) enter(c *cursor) bool {
 	case v.mode == skipping:
 	case c.token == tape.Scalar:
 		v.mode = pending
-	case !f.clearDoubt(c, nil):
+	case !f.resolveSilence(c, nil):
 		return false
 	case len(v.forms) == 0 && (!quoted || !f.coerce):
 		v.mode = skipping
-		f.violate()
+		f.noteViolation()
 	case quoted && !streams(parent.next):
 		v.mode = pending
 	default:
@@ -206,7 +206,7 @@ func (f *Filter) push(c *cursor) (parent, v *frame) {
 	f.stack = slices.Grow(f.stack, 1)[:n+1]
 	parent, v = f.innermost()
 	v.kind, v.mode, v.start, v.from = ordered.KindAt(c.text[c.From]), waiting, c.From, len(f.out)
-	v.undecided, v.surveyed, v.paused, v.count, v.seen = false, false, false, 0, 0
+	v.undecided, v.skimmed, v.paused, v.count, v.seen = false, false, false, 0, 0
 	if len(f.out) > parent.at+1 {
 		f.out = append(f.out, ',')
 	}
@@ -231,17 +231,17 @@ func (f *Filter) end(c *cursor, v *frame) bool {
 	switch v.mode {
 	case skipping:
 	case pending:
-		if !f.clearDoubt(c, text) {
+		if !f.resolveSilence(c, text) {
 			return false
 		}
-		if inner := f.settle(text); inner != nil {
+		if inner := f.finishHeld(text); inner != nil {
 			f.unwrap(inner)
 			return true
 		}
 		good = len(v.forms) > 0
 	default:
 		f.out = append(f.out, text[len(text)-1])
-		good = f.review(v)
+		good = f.finishShown(v)
 	}
 	switch parent, _ := f.innermost(); {
 	case good:

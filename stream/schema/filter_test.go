@@ -133,10 +133,10 @@ func TestFilterRewinds(t *testing.T) {
 		typedKept int
 	}
 	for name, updates := range map[string][]update{
-		"to a shown string":     {{`{"x":1,"note":"a\n`, 0, `{`, 0}, {`{"note":"a\n`, 0, `{"note":"a\n`, 0}, {`{"note":"a\\nb`, 10, `{"note":"a\\nb`, 9}},
-		"to a scouted string":   {{`{"size":"a\n`, 0, `{`, 0}, {`{"size":"a\\n","kind":"text"}`, 10, `{"size":"a\\n","kind":"text"}`, 1}},
-		"into what was scouted": {{`{"size":1,"note":"a","kind":"te`, 0, `{`, 0}, {`{"size":1,"kind":"circle"}`, 11, `{"size":1,"kind":"circle"}`, 0}},
-		"past a violation":      {{`[1`, 0, ``, 0}, {`{"kind":"text"}`, 0, `{"kind":"text"}`, 0}},
+		"to a shown string":        {{`{"x":1,"note":"a\n`, 0, `{`, 0}, {`{"note":"a\n`, 0, `{"note":"a\n`, 0}, {`{"note":"a\\nb`, 10, `{"note":"a\\nb`, 9}},
+		"to a read ahead string":   {{`{"size":"a\n`, 0, `{`, 0}, {`{"size":"a\\n","kind":"text"}`, 10, `{"size":"a\\n","kind":"text"}`, 1}},
+		"into what was read ahead": {{`{"size":1,"note":"a","kind":"te`, 0, `{`, 0}, {`{"size":1,"kind":"circle"}`, 11, `{"size":1,"kind":"circle"}`, 0}},
+		"past a violation":         {{`[1`, 0, ``, 0}, {`{"kind":"text"}`, 0, `{"kind":"text"}`, 0}},
 	} {
 		f := mustCompile(t, figures).NewFilter(true)
 		for _, u := range updates {

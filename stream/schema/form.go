@@ -58,7 +58,7 @@ type form struct {
 type member struct {
 	shape    *shape
 	required bool
-	bit      uint64 // the same for this name in every form, and shared with few others
+	bit      uint64 // stands for a required name in a set; past 64 names, bits are shared
 }
 
 type span struct{ min, max int }
@@ -79,12 +79,12 @@ func (s *span) narrow(low, high *int) {
 // A bound refuses the numbers on one side of a limit.
 type bound struct {
 	limit     *big.Rat
-	near      float64
-	side      int // the sign of a refused number less the limit
+	near      float64 // the limit, rounded
+	side      int     // -1 refuses numbers below the limit, and +1 those above
 	exclusive bool
 }
 
-// newForm gathers the keywords of nodes, but for those about members and elements.
+// newForm gathers the keywords of nodes, except those about members and elements.
 func newForm(id int, nodes []*node) *form {
 	f := &form{id: id, nodes: nodes, kinds: anyKind, length: unbounded, items: unbounded}
 	for _, n := range nodes {

@@ -7,24 +7,24 @@ import (
 	"github.com/streamproxy/streamproxy/internal/tape"
 )
 
-// decide narrows the object v by its tag, before a member on which its forms
+// narrowByTag narrows the object v by its tag, before a member on which its forms
 // differ is begun. It reports false while the tag may be yet to come.
-func (f *Filter) decide(c *cursor, v *frame) bool {
+func (f *Filter) narrowByTag(c *cursor, v *frame) bool {
 	key, s := c.Key(c.text), v.shape
 	if s.common[string(key)] {
 		return true
 	}
-	text, known := c.scout.find(c.text, v.start, c.From-len(key)-len(`"":`), s.tag.escaped, f.schema.shapes.tagNames)
+	text, known := c.lookahead.find(c.text, v.start, c.From-len(key)-len(`"":`), s.tag.escaped, f.schema.builder.tagNames)
 	if !known {
 		return false
 	}
 	v.undecided = false
 	all := s.byKind[ordered.Object]
-	if text == nil || len(v.forms) < len(all) || v.pick(all, s.tag.listing, text) {
+	if text == nil || len(v.forms) < len(all) || v.pick(all, s.tag.valueIndex, text) {
 		return true
 	}
 	if f.coerce && text[0] == '"' {
-		if mended, _ := f.mend(s.tag.forms, text); mended != nil && v.pick(all, s.tag.listing, mended) {
+		if coerced, _ := f.coerceString(s.tag.forms, text); coerced != nil && v.pick(all, s.tag.valueIndex, coerced) {
 			return true
 		}
 	}
@@ -32,13 +32,13 @@ func (f *Filter) decide(c *cursor, v *frame) bool {
 	return true
 }
 
-// clearDoubt deals with an innermost value that one branch of a union refuses and
-// another allows only by saying nothing about it. That is no sign of which is
-// meant, so it waits for the end of the object and goes by the required members.
+// resolveSilence deals with an innermost value that one branch of a union refuses
+// and another allows only by saying nothing about it. That does not show which branch
+// is meant, so it waits for the end of the object and goes by the required members.
 // The text is that of the value, or nil if only its kind is known.
-func (f *Filter) clearDoubt(c *cursor, text []byte) bool {
+func (f *Filter) resolveSilence(c *cursor, text []byte) bool {
 	parent, v := f.innermost()
-	if len(parent.forms) == 1 || !f.inDoubt(parent, v, text) {
+	if len(parent.forms) == 1 || !f.onlySilenceAllows(parent, v, text) {
 		return true
 	}
 	at := len(f.stack) - 2
@@ -48,16 +48,16 @@ func (f *Filter) clearDoubt(c *cursor, text []byte) bool {
 		}
 	}
 	object := &f.stack[at]
-	if object.kind != ordered.Object || object.surveyed {
+	if object.kind != ordered.Object || object.skimmed {
 		return true
 	}
-	if !c.scout.skim(c.text, object.start, f.schema.shapes.tagNames) {
+	if !c.lookahead.skim(c.text, object.start, f.schema.builder.tagNames) {
 		return false
 	}
-	object.surveyed = true
-	f.meter.charge((c.scout.reached - object.start) / 16)
+	object.skimmed = true
+	f.meter.charge((c.lookahead.reached - object.start) / 16)
 	var seen uint64
-	for _, name := range ordered.Trusted(c.text[object.start:c.scout.reached]).Keys {
+	for _, name := range ordered.Trusted(c.text[object.start:c.lookahead.reached]).Keys {
 		key := ordered.AppendEscaped(nil, name)
 		f.meter.charge(len(object.forms) / 8)
 		for _, form := range object.forms {
@@ -68,7 +68,7 @@ func (f *Filter) clearDoubt(c *cursor, text []byte) bool {
 	return true
 }
 
-func (f *Filter) inDoubt(parent, v *frame, text []byte) bool {
+func (f *Filter) onlySilenceAllows(parent, v *frame, text []byte) bool {
 	return slices.ContainsFunc(v.forms, (*form).silent) &&
 		slices.ContainsFunc(parent.next, func(s *shape) bool { return !slices.ContainsFunc(s.forms, (*form).silent) }) &&
 		!slices.ContainsFunc(v.forms, func(form *form) bool {
@@ -95,14 +95,14 @@ func (f *Filter) restrict(at int, passes func(*form) bool) {
 	f.findForms(f.innermost())
 }
 
-// A scout walks ahead of a cursor to find an object's tag. It notes the tags of
-// the objects within as it goes, so no part of a tape is scouted twice.
-type scout struct {
+// A lookahead walks ahead of a cursor to find an object's tag. It notes the tags of
+// the objects within as it goes, so no part of a tape is read ahead twice.
+type lookahead struct {
 	walker   tape.Walker // over the text from base
 	base     int
 	active   bool
 	reached  int      // where it last stopped
-	furthest int      // that it has ever finished at
+	furthest int      // the greatest offset at which a walk has ended
 	open     []opened // innermost last
 	tags     map[place]span
 }
@@ -121,7 +121,7 @@ type place struct {
 // find returns the value of the member called name in the object at start,
 // looking from the member at from on. The value is nil if the object has no
 // such scalar, and known is false if the text does not tell yet.
-func (s *scout) find(text []byte, start, from int, name string, names map[string]string) (value []byte, known bool) {
+func (s *lookahead) find(text []byte, start, from int, name string, names map[string]string) (value []byte, known bool) {
 	if !s.active && (start < s.base || start >= s.reached) {
 		s.begin(text, start, from)
 	}
@@ -134,15 +134,15 @@ func (s *scout) find(text []byte, start, from int, name string, names map[string
 	return value, true
 }
 
-// skim reports whether the scout has reached the end of the object at start.
-func (s *scout) skim(text []byte, start int, names map[string]string) bool {
+// skim reports whether the lookahead has reached the end of the object at start.
+func (s *lookahead) skim(text []byte, start int, names map[string]string) bool {
 	if !s.active {
 		s.begin(text, start, start+1)
 	}
-	return s.walk(text, `"`, names) // which no escaped name is
+	return s.walk(text, `"`, names) // a bare quote is no escaped name, so no tag ends the walk
 }
 
-func (s *scout) begin(text []byte, start, from int) {
+func (s *lookahead) begin(text []byte, start, from int) {
 	if len(s.tags) > 8 || s.tags == nil { // clearing takes as long as the map was ever large
 		s.tags = map[place]span{}
 	}
@@ -155,7 +155,7 @@ func (s *scout) begin(text []byte, start, from int) {
 
 // walk goes on until the outermost object has its tag or ends, and reports
 // whether it got that far. It notes the members that have one of the names.
-func (s *scout) walk(text []byte, name string, names map[string]string) bool {
+func (s *lookahead) walk(text []byte, name string, names map[string]string) bool {
 	w, text := &s.walker, text[s.base:]
 	for s.active {
 		token := w.Next(text)
@@ -184,9 +184,9 @@ func (s *scout) walk(text []byte, name string, names map[string]string) bool {
 	return true
 }
 
-// keep tells the scout how much of the text is unchanged, and reports whether
+// keep tells the lookahead how much of the text is unchanged, and reports whether
 // all that it has learnt still holds.
-func (s *scout) keep(kept int) bool {
+func (s *lookahead) keep(kept int) bool {
 	if s.active {
 		return s.walker.Keep(kept-s.base) != tape.ToStart
 	}

@@ -24,7 +24,7 @@ func (f *Filter) findShapes(parent *frame, key []byte) {
 		parent.next, full = append(parent.next, s), full && parent.count > form.items.max
 	}
 	if full {
-		f.violate()
+		f.noteViolation()
 	}
 }
 
@@ -43,7 +43,7 @@ func (f *Filter) member(parent *frame, object *form, key []byte) *shape {
 	case object.others != nil:
 		return object.others
 	}
-	return f.schema.shapes.of(f.schema.graph.member(&f.meter, object, unescape(key))...)
+	return f.schema.builder.of(f.schema.graph.member(&f.meter, object, unescape(key))...)
 }
 
 // findForms sets the forms that v may have, going by its kind and its parent.
@@ -96,7 +96,7 @@ func (f *Filter) narrow(parent, v *frame) {
 	})
 }
 
-// retainParent is retain for a value with a child, whose shapes it keeps in step.
+// retainParent is retain for a value with an open child: it also filters v.next.
 func (v *frame) retainParent(passes func(*form, *shape) bool) {
 	next := v.next[:0]
 	v.retain(func(i int, form *form) bool {
@@ -109,9 +109,9 @@ func (v *frame) retainParent(passes func(*form, *shape) bool) {
 	v.next = next
 }
 
-// pick sets the forms of v to those that a listing of forms has for a value, and
+// pick sets the forms of v to those that their index gives for a value, and
 // reports whether there are any.
-func (v *frame) pick(forms []*form, l *listing, text []byte) bool {
+func (v *frame) pick(forms []*form, l *valueIndex, text []byte) bool {
 	groups, _ := lookup(l.groups, text)
 	v.own = v.own[:0]
 	for _, i := range groups {
@@ -139,7 +139,7 @@ func (v *frame) retain(passes func(int, *form) bool) {
 	}
 }
 
-// streams reports whether a string may grow in sight, whichever shape it turns out to have.
+// streams reports whether a string may be shown as it grows, whichever shape it turns out to have.
 func streams(shapes []*shape) (ok bool) {
 	for _, s := range shapes {
 		if s.kinds.has(ordered.String) && !s.streams {

@@ -1,10 +1,3 @@
-// Package schema applies a JSON Schema to a model's answer: [Filter] keeps its
-// partials typed while it streams, [Schema.Coerce] mends what can be mended
-// without loss, and [Schema.Validate] says what is still wrong. [For] derives a
-// schema from a Go type.
-//
-// Drafts 4 to 2020-12 are read, the latest by default. Formats are asserted,
-// patterns are ECMAScript's, and nothing is ever loaded from a file or the network.
 package schema
 
 import (
@@ -20,10 +13,10 @@ import (
 
 // A Schema is a compiled JSON Schema. It is safe for concurrent use.
 type Schema struct {
-	graph  *graph
-	shapes *shapes
-	top    *form // of an imaginary array around the root value
-	bytes  int   // an estimate of the memory held
+	graph   *graph
+	builder *shapeBuilder
+	top     *form // of an imaginary array around the root value
+	bytes   int   // an estimate of the memory held
 }
 
 // Compile returns the schema in doc. Recently used schemas come from a cache.
@@ -52,14 +45,14 @@ func compile(doc []byte) (_ *Schema, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Schema{graph: g, shapes: newShapes(g)}
-	s.top = &form{rest: s.shapes.of(g.root)}
+	s := &Schema{graph: g, builder: newShapeBuilder(g)}
+	s.top = &form{rest: s.builder.of(g.root)}
 	for _, n := range g.nodes {
 		for _, u := range n.unions {
-			u.index(s.shapes)
+			u.index(s.builder)
 		}
 	}
-	s.bytes = 24*len(doc) + 1024*len(g.nodes) + 64*g.instructions + 128*s.shapes.reserve()
+	s.bytes = 24*len(doc) + 1024*len(g.nodes) + 64*g.instructions + 128*s.builder.reserve()
 	return s, nil
 }
 

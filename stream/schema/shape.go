@@ -9,26 +9,26 @@ import (
 
 // A shape is all the forms that a value at some place may have.
 type shape struct {
-	forms   []*form
-	kinds   kinds
-	byKind  [ordered.Object + 1][]*form
-	streams bool     // a string may be shown as it grows
-	holds   bool     // an object or array is shown only when complete
-	listing *listing // of the forms, if there are many
+	forms      []*form
+	kinds      kinds
+	byKind     [ordered.Object + 1][]*form
+	streams    bool        // a string may be shown as it grows
+	holds      bool        // an object or array is shown only when complete
+	valueIndex *valueIndex // of the forms, if there are many
 
 	tag    *tag            // of the objects
 	common map[string]bool // escaped names of members for which all the objects have the same schema
 }
 
-// shapes works out the shapes of one schema, each once. Nearly all are made
-// while it is compiled; only members that patterns select add any later. When
-// the room for them runs out, a form leaves the rest of the work to the library.
-type shapes struct {
+// A shapeBuilder works out the shapes of one schema, each once. Nearly all are made
+// while it is compiled; only members that patterns select add any later. Unions can
+// multiply, so memory has a budget, past which values are left to the library.
+type shapeBuilder struct {
 	graph *graph
 
 	mu       sync.Mutex
-	size     int
-	room     int
+	size     int // entries spent, of about 128 bytes each
+	room     int // entries allowed
 	byNodes  map[string]*shape
 	forms    map[string]*form
 	choices  map[*node][][]*node
@@ -38,12 +38,12 @@ type shapes struct {
 	untagged []*shape // their tags are still unset
 	meter    meter
 
-	tagNames map[string]string // escaped, each to itself; fixed once the schema is compiled
+	tagNames map[string]string // the escaped names of tags, interned; fixed once the schema is compiled
 	compiled bool
 }
 
-func newShapes(g *graph) *shapes {
-	return &shapes{
+func newShapeBuilder(g *graph) *shapeBuilder {
+	return &shapeBuilder{
 		graph: g, room: 50_000 + 20*len(g.nodes),
 		byNodes: map[string]*shape{}, forms: map[string]*form{}, choices: map[*node][][]*node{},
 		standIns: map[*node]*node{}, bits: map[string]uint64{}, tagNames: map[string]string{},
@@ -53,7 +53,7 @@ func newShapes(g *graph) *shapes {
 
 // reserve ends compilation, leaves some room for later, and returns the most
 // entries that the shapes will ever have.
-func (b *shapes) reserve() int {
+func (b *shapeBuilder) reserve() int {
 	b.compiled, b.room = true, b.size
 	if slices.ContainsFunc(b.graph.nodes, func(n *node) bool { return n.patterned != nil }) {
 		b.room += 2000 + b.size
@@ -62,7 +62,7 @@ func (b *shapes) reserve() int {
 }
 
 // of returns the shape of the values that satisfy all the nodes.
-func (b *shapes) of(nodes ...*node) *shape {
+func (b *shapeBuilder) of(nodes ...*node) *shape {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	s := b.shape(nodes)
@@ -72,12 +72,13 @@ func (b *shapes) of(nodes ...*node) *shape {
 	}
 	for ; len(b.untagged) > 0; b.untagged = b.untagged[1:] {
 		b.fillTag(b.untagged[0])
-		b.fillListing(b.untagged[0])
+		b.fillValueIndex(b.untagged[0])
 	}
 	return s
 }
 
-func (b *shapes) spend(entries int) bool {
+// spend takes entries from the budget, and reports whether it had them.
+func (b *shapeBuilder) spend(entries int) bool {
 	if b.size+entries > b.room {
 		return false
 	}
@@ -85,7 +86,7 @@ func (b *shapes) spend(entries int) bool {
 	return true
 }
 
-func (b *shapes) shape(nodes []*node) *shape {
+func (b *shapeBuilder) shape(nodes []*node) *shape {
 	nodes = slices.Clone(nodes)
 	for i, n := range nodes {
 		for n.ref != nil && !n.constrains() && n.unions == nil && n.lib.AllOf == nil {
@@ -121,7 +122,7 @@ func (b *shapes) shape(nodes []*node) *shape {
 
 // leftToLibrary returns a shape that takes no room: its one form holds a value
 // back until the library has judged it.
-func (b *shapes) leftToLibrary(nodes []*node) *shape {
+func (b *shapeBuilder) leftToLibrary(nodes []*node) *shape {
 	f := *b.shape(nil).forms[0]
 	f.id, f.whole, f.judges = 0, true, nodes
 	f.others, f.rest = b.shape(nil), b.shape(nil)
@@ -147,7 +148,7 @@ func newShape(forms []*form) *shape {
 }
 
 // cost returns the entries that the form of nodes would add.
-func (b *shapes) cost(nodes []*node) int {
+func (b *shapeBuilder) cost(nodes []*node) int {
 	if b.forms[keyOf(nodes)] != nil {
 		return 1
 	}
@@ -159,7 +160,7 @@ func (b *shapes) cost(nodes []*node) int {
 	return 2 + children*(1+len(nodes)/8) + values/64*len(nodes)
 }
 
-func (b *shapes) form(nodes []*node) *form {
+func (b *shapeBuilder) form(nodes []*node) *form {
 	key := keyOf(nodes)
 	if b.forms[key] == nil {
 		b.forms[key] = newForm(len(b.forms)+1, nodes)
@@ -168,7 +169,7 @@ func (b *shapes) form(nodes []*node) *form {
 	return b.forms[key]
 }
 
-func (b *shapes) fillMembers(f *form) {
+func (b *shapeBuilder) fillMembers(f *form) {
 	if !f.kinds.has(ordered.Object) {
 		return
 	}
@@ -225,7 +226,7 @@ func (g *graph) member(m *meter, f *form, name string) (nodes []*node) {
 	return nodes
 }
 
-func (b *shapes) fillElements(f *form) {
+func (b *shapeBuilder) fillElements(f *form) {
 	for i := 0; f.rest == nil && f.kinds.has(ordered.Array); i++ {
 		var nodes []*node
 		inPrefix := false

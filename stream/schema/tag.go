@@ -7,19 +7,19 @@ import (
 	"github.com/streamproxy/streamproxy/internal/ordered"
 )
 
-// A listing says which of several groups of forms list a value.
-type listing struct {
+// A valueIndex says which of several groups of forms list a value.
+type valueIndex struct {
 	values []any
 	groups map[string][]int // by the identity of the value
-	open   kinds            // allowed by some form without being listed, so groups does not tell
+	open   kinds            // kinds that some form allows without a list, and so cannot be looked up
 }
 
-func newListing() *listing {
-	return &listing{groups: map[string][]int{}, open: containers}
+func newValueIndex() *valueIndex {
+	return &valueIndex{groups: map[string][]int{}, open: containers}
 }
 
 // list adds the forms of a group. Groups come in order.
-func (b *shapes) list(l *listing, group int, forms []*form) {
+func (b *shapeBuilder) list(l *valueIndex, group int, forms []*form) {
 	for _, f := range forms {
 		if f.values == nil || !b.spend(len(f.list)/2) {
 			l.open |= f.kinds
@@ -38,25 +38,25 @@ func (b *shapes) list(l *listing, group int, forms []*form) {
 	}
 }
 
-func (b *shapes) fillListing(s *shape) {
+func (b *shapeBuilder) fillValueIndex(s *shape) {
 	if len(s.forms) > maxShortEnum {
-		s.listing = newListing()
+		s.valueIndex = newValueIndex()
 		for i := range s.forms {
-			b.list(s.listing, i, s.forms[i:i+1])
+			b.list(s.valueIndex, i, s.forms[i:i+1])
 		}
 	}
 }
 
 // A tag is a member whose value tells groups of forms apart: a discriminator.
 type tag struct {
-	*listing
+	*valueIndex
 	name, escaped string
 	forms         []*form // of the value
 }
 
 // findTag returns the member that best tells the groups of object forms apart,
 // or nil. Every form must list the scalars that it allows for it.
-func (b *shapes) findTag(groups [][]*form) (best *tag) {
+func (b *shapeBuilder) findTag(groups [][]*form) (best *tag) {
 	forms := slices.Concat(groups...)
 	if len(forms) < 2 {
 		return nil
@@ -76,15 +76,15 @@ func (b *shapes) findTag(groups [][]*form) (best *tag) {
 	return best
 }
 
-func (b *shapes) tagFor(groups [][]*form, escaped string) *tag {
-	t := &tag{listing: &listing{groups: map[string][]int{}}, name: unescape([]byte(escaped)), escaped: escaped}
+func (b *shapeBuilder) tagFor(groups [][]*form, escaped string) *tag {
+	t := &tag{valueIndex: &valueIndex{groups: map[string][]int{}}, name: unescape([]byte(escaped)), escaped: escaped}
 	for i, group := range groups {
 		for _, f := range group {
 			s := f.members[escaped].shape
 			if s == nil || s.kinds&containers != 0 {
 				return nil
 			}
-			if b.list(t.listing, i, s.forms); t.open != 0 {
+			if b.list(t.valueIndex, i, s.forms); t.open != 0 {
 				return nil
 			}
 			t.forms = append(t.forms, s.forms...)
@@ -93,7 +93,7 @@ func (b *shapes) tagFor(groups [][]*form, escaped string) *tag {
 	return t
 }
 
-func (b *shapes) fillTag(s *shape) {
+func (b *shapeBuilder) fillTag(s *shape) {
 	objects := s.byKind[ordered.Object]
 	t := b.findTag(slices.Collect(slices.Chunk(objects, 1)))
 	if t == nil || b.compiled && b.tagNames[t.escaped] == "" {

@@ -11,22 +11,22 @@ import (
 
 // A union is an anyOf, or a oneOf if it is exclusive.
 type union struct {
-	exclusive bool
-	branches  []*node
-	shapes    []*shape                  // of each branch
-	byKind    [ordered.Object + 1][]int // the branches that allow each kind of value
-	types     []string                  // the names of those kinds; nil if every branch lists its values
-	listing   *listing
-	tag       *tag
+	exclusive  bool
+	branches   []*node
+	shapes     []*shape                  // of each branch
+	byKind     [ordered.Object + 1][]int // the branches that allow each kind of value
+	types      []string                  // the names of those kinds; nil if every branch lists its values
+	valueIndex *valueIndex
+	tag        *tag
 }
 
-func (u *union) index(b *shapes) {
+func (u *union) index(b *shapeBuilder) {
 	var objects [][]*form
-	u.listing = newListing()
+	u.valueIndex = newValueIndex()
 	for i, branch := range u.branches {
 		s := b.of(branch)
 		u.shapes, objects = append(u.shapes, s), append(objects, s.byKind[ordered.Object])
-		b.list(u.listing, i, s.forms)
+		b.list(u.valueIndex, i, s.forms)
 		for k, forms := range s.byKind {
 			if len(forms) > 0 {
 				u.byKind[k] = append(u.byKind[k], i)
@@ -53,14 +53,14 @@ func (u *union) index(b *shapes) {
 // candidates returns the branches that v could fit. If there is none, it reports why.
 func (r *run) candidates(ctx *context, u *union, v any) []int {
 	picks := u.byKind[kindOf(v)]
-	l, at := u.listing, ctx.ValueLocation()
+	l, at := u.valueIndex, ctx.ValueLocation()
 	object, _ := v.(map[string]any)
 	switch {
 	case picks == nil && u.types != nil:
 		ctx.AddError(&kind.Type{Got: kindNames[kindOf(v)], Want: u.types})
 		return nil
 	case u.tag != nil && has(object, u.tag.name):
-		l, at, v = u.tag.listing, append(at, u.tag.name), object[u.tag.name]
+		l, at, v = u.tag.valueIndex, append(at, u.tag.name), object[u.tag.name]
 	case picks != nil && l.open.has(kindOf(v)):
 		return picks
 	}
@@ -105,7 +105,7 @@ func (r *run) choose(ctx *context, u *union, v any, annotated bool) {
 		return
 	}
 	var meant *failure
-	for _, i := range r.likest(u, picks, v) {
+	for _, i := range r.closest(u, picks, v) {
 		f := failures[i]
 		if f == nil {
 			f = r.try(ctx, u.branches[i], v)
@@ -131,8 +131,8 @@ func (r *run) lacks(object map[string]any, s *shape) bool {
 	})
 }
 
-// likest returns those of the picked branches that v resembles most.
-func (r *run) likest(u *union, picks []int, v any) (best []int) {
+// closest returns those of the picked branches that v resembles most.
+func (r *run) closest(u *union, picks []int, v any) (best []int) {
 	if len(picks) == 1 {
 		return picks
 	}
@@ -141,7 +141,7 @@ func (r *run) likest(u *union, picks []int, v any) (best []int) {
 	for _, i := range picks {
 		score := math.MinInt
 		for _, form := range u.shapes[i].byKind[kindOf(v)] {
-			score = max(score, r.likeness(form, object))
+			score = max(score, r.similarity(form, object))
 		}
 		if score > most {
 			best, most = best[:0], score
@@ -153,8 +153,8 @@ func (r *run) likest(u *union, picks []int, v any) (best []int) {
 	return best
 }
 
-// likeness scores how well the members of an object, if it is one, suit f.
-func (r *run) likeness(f *form, object map[string]any) int {
+// similarity scores how well the members of an object, if it is one, suit f.
+func (r *run) similarity(f *form, object map[string]any) int {
 	if f.values != nil { // a value that missed a list was more likely meant for another branch
 		return math.MinInt
 	}
@@ -175,7 +175,7 @@ func (r *run) likeness(f *form, object map[string]any) int {
 		default:
 			score += 2
 		}
-		if named && len(m.shape.forms) == 1 && len(m.shape.forms[0].list) == 1 { // a constant says the most
+		if named && len(m.shape.forms) == 1 && len(m.shape.forms[0].list) == 1 { // a constant is the strongest evidence
 			if _, ok := m.shape.forms[0].values[string(r.identity(v))]; ok {
 				score += 8
 			} else {

@@ -7,18 +7,18 @@ import (
 	"github.com/streamproxy/streamproxy/internal/tape"
 )
 
-// A breach is the first place at which a value was bound to fail.
-type breach struct {
+// A violation is the first place at which a value was bound to fail.
+type violation struct {
 	path    []string
 	source  []byte   // the tape as far as it had been read
 	problem *Problem // worded when first asked for
 }
 
-// violate notes that the innermost value dooms the whole.
-func (f *Filter) violate() {
-	if f.breach == nil && !f.keep {
+// noteViolation records that the innermost value makes the whole certain to fail.
+func (f *Filter) noteViolation() {
+	if f.violation == nil && !f.keep {
 		c := &f.source
-		f.breach = &breach{path: f.path(), source: slices.Clone(c.text[:max(c.Pos, c.scout.furthest)])}
+		f.violation = &violation{path: f.path(), source: slices.Clone(c.text[:max(c.Pos, c.lookahead.furthest)])}
 	}
 }
 
@@ -26,24 +26,24 @@ func (f *Filter) violate() {
 // coerced or not and however it goes on, or nil. Only a repeated key that
 // replaces the member at fault can prove it wrong.
 func (f *Filter) Violation() *Problem {
-	if f.breach == nil {
+	if f.violation == nil {
 		return nil
 	}
-	if f.breach.problem == nil {
-		f.breach.problem = f.word(f.breach)
+	if f.violation.problem == nil {
+		f.violation.problem = f.describe(f.violation)
 	}
-	return f.breach.problem
+	return f.violation.problem
 }
 
-// word has Validate describe a breach, so that problems read the same early and late.
-func (f *Filter) word(b *breach) *Problem {
+// describe has Validate word a violation, so that problems read the same early and late.
+func (f *Filter) describe(b *violation) *Problem {
 	var w tape.Walker
 	w.Skip(b.source)
 	value := w.AppendClosers(b.source, b.source)
 	if f.coerce {
 		value, _ = f.schema.Coerce(value)
 	}
-	problems, _ := f.schema.Validate(value) // without any, the last resort serves
+	problems, _ := f.schema.Validate(value) // on an error, the general message below serves
 	path, parent := pointer(b.path), pointer(b.path[:max(0, len(b.path)-1)])
 	for _, concerns := range []func(Problem) bool{
 		func(p Problem) bool { return p.Path == parent && p.Keyword == "maxItems" },

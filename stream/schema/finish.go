@@ -6,24 +6,24 @@ import (
 	"github.com/streamproxy/streamproxy/internal/ordered"
 )
 
-// settle writes a scalar, or a string that was held back, coerced if need be. It
+// finishHeld writes a scalar, or a string that was held back, coerced if need be. It
 // leaves v without forms if the value is bad. For an object or array in quotes
-// it only returns the tape of that.
-func (f *Filter) settle(text []byte) (inner []byte) {
+// it writes nothing, and returns that value as a tape.
+func (f *Filter) finishHeld(text []byte) (inner []byte) {
 	parent, v := f.innermost()
-	if s := v.shape; s != nil && s.listing != nil && !s.listing.open.has(v.kind) {
-		v.pick(s.forms, s.listing, text)
+	if s := v.shape; s != nil && s.valueIndex != nil && !s.valueIndex.open.has(v.kind) {
+		v.pick(s.forms, s.valueIndex, text)
 	}
 	f.meter.charge(len(v.forms) / 16)
 	v.retain(func(_ int, form *form) bool { return f.schema.allows(&f.meter, form, text) })
 	fits := func(form *form) bool { return form.fitsLength(text) }
 	if f.coerce && v.kind == ordered.String && !slices.ContainsFunc(v.forms, fits) {
-		if mended, forms := f.mend(f.union(nil, parent.next, anyKind), text); mended != nil {
+		if coerced, forms := f.coerceString(f.union(nil, parent.next, anyKind), text); coerced != nil {
 			f.noteFix()
-			if ordered.KindAt(mended[0]) >= ordered.Array {
-				return mended
+			if ordered.KindAt(coerced[0]) >= ordered.Array {
+				return coerced
 			}
-			text, v.forms = mended, forms
+			text, v.forms = coerced, forms
 		}
 	}
 	if len(v.forms) > 0 {
@@ -45,8 +45,8 @@ func (f *Filter) unwrap(inner []byte) {
 	}
 }
 
-// review checks a value that was written as it arrived, and reports whether it stays.
-func (f *Filter) review(v *frame) bool {
+// finishShown checks a value that was written as it arrived, and reports whether it stays.
+func (f *Filter) finishShown(v *frame) bool {
 	text := f.out[v.at:]
 	f.meter.charge(len(v.forms) / 16)
 	v.retain(func(_ int, form *form) bool {
@@ -64,7 +64,7 @@ func (f *Filter) review(v *frame) bool {
 // to fail, but they all stay: that is no reason to hide it.
 func (f *Filter) prefer(v *frame, passes func(*form) bool) {
 	if !slices.ContainsFunc(v.forms, passes) {
-		f.violate()
+		f.noteViolation()
 	} else if len(v.forms) > 1 {
 		v.retain(func(_ int, form *form) bool { return passes(form) })
 	}
