@@ -65,7 +65,7 @@ func (c Client) prepare(r Request) (g generation, err error) {
 	if len(r.DraftCalls) > 0 && len(g.question.Tools) == 0 {
 		return g, errors.New("a draft with calls needs the request's tools")
 	}
-	g.contract, err = newContract(g.question, r.Options, r.Check)
+	g.rules, err = newRules(g.question, r.Options, r.Check)
 	return g, err
 }
 

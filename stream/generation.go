@@ -14,12 +14,12 @@ import (
 // A generation is one stream's way to a value: an answer, local fixes, and then a
 // patch or a new answer from the model for as long as attempts are left.
 type generation struct {
-	*contract
+	*rules
 	model    upstream.Model
 	draft    upstream.Model // if set, it gives the first answer, at no cost
 	question upstream.Request
 
-	screen
+	emitter
 	request  upstream.Request // for the next whole answer
 	told     []schema.Problem // the errors that it names
 	attempts int
@@ -66,15 +66,15 @@ func (g *generation) run(ctx context.Context) {
 
 // answer asks for a whole answer, and shows it as it arrives.
 func (g *generation) answer(ctx context.Context) *outcome {
-	var a answer = &parts{contract: g.contract}
+	var a answerReader = &partsReader{rules: g.rules}
 	if g.tools == nil {
-		a = g.newReading(g.schema)
+		a = g.newValueReader(g.schema)
 	}
 	m := g.model
 	if g.attempts == 1 && g.draft != nil {
 		m = g.draft
 	}
-	o := g.listen(ctx, m, g.request, a, true)
+	o := g.ask(ctx, m, g.request, a, true)
 	if o.code == "" {
 		g.judge(o)
 	}

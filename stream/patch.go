@@ -24,7 +24,7 @@ func (g *generation) patchable(o *outcome) bool {
 // patch asks the model to mend last.value. If its reply is unusable, the outcome
 // is last again.
 func (g *generation) patch(ctx context.Context, last *outcome) *outcome {
-	reply := g.listen(ctx, g.model, g.patchRequest(last), g.newReading(nil), false)
+	reply := g.ask(ctx, g.model, g.patchRequest(last), g.newValueReader(nil), false)
 	switch reply.code {
 	case "":
 	case Upstream, Refused, Cancelled, Timeout:
@@ -61,7 +61,7 @@ func (g *generation) patch(ctx context.Context, last *outcome) *outcome {
 }
 
 // cutsTooMuch reports whether an array that was too long now has room for one more.
-func (c *contract) cutsTooMuch(f faults, before, after *ordered.Value) bool {
+func (c *rules) cutsTooMuch(f faults, before, after *ordered.Value) bool {
 	fuller, blind := after.Clone(), *c
 	var cut []string
 	for _, p := range f {
@@ -79,7 +79,7 @@ func (c *contract) cutsTooMuch(f faults, before, after *ordered.Value) bool {
 	return slices.ContainsFunc(cut, func(path string) bool { return !faults(o.problems).tooLong(path) })
 }
 
-func (c *contract) withinLimits(value []byte) bool {
+func (c *rules) withinLimits(value []byte) bool {
 	p := partialjson.Parser{MaxDepth: c.Limits.Depth, MaxBytes: c.Limits.Answer}
 	_, err := p.Write(value)
 	return err == nil

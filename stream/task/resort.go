@@ -42,7 +42,7 @@ type rescue struct {
 
 func (t *Task) withResorts(run stream.Run, input *ordered.Value, request stream.Request) stream.Run {
 	return layer(func(ctx context.Context, yield sink) ending {
-		s := &screen{yield: yield}
+		s := &display{yield: yield}
 		end := relay(run(ctx), s.pass)
 		if end.failure == nil {
 			return end

@@ -122,11 +122,11 @@ func (t *Task) prepareSteps(input *ordered.Value, o stream.Options) (stream.Run,
 		return nil, err
 	}
 	return layer(func(ctx context.Context, yield sink) ending {
-		return t.runSteps(ctx, first, input.Clone(), o, &screen{yield: yield})
+		return t.runSteps(ctx, first, input.Clone(), o, &display{yield: yield})
 	}), nil
 }
 
-func (t *Task) runSteps(ctx context.Context, run stream.Run, input *ordered.Value, o stream.Options, s *screen) (end ending) {
+func (t *Task) runSteps(ctx context.Context, run stream.Run, input *ordered.Value, o stream.Options, s *display) (end ending) {
 	for i, step := range t.Steps {
 		if i > 0 {
 			input.Set(t.Steps[i-1].Name, ordered.Trusted(end.result.Value))

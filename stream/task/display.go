@@ -9,14 +9,14 @@ import (
 
 const nextStep = "the next step begins"
 
-// A screen is what the reader of a task has been shown.
-type screen struct {
+// A display is what the reader of a task has been shown.
+type display struct {
 	yield    sink
 	doc      tape.Doc
 	attempts int // those of earlier steps
 }
 
-func (s *screen) pass(event stream.Event, _ error) bool {
+func (s *display) pass(event stream.Event, _ error) bool {
 	switch event.Kind {
 	case stream.Partial:
 		s.doc.Edit(event.Kept, event.Value[event.Kept:event.Stable])
@@ -29,14 +29,14 @@ func (s *screen) pass(event stream.Event, _ error) bool {
 }
 
 // reset announces that what has been shown, if anything, is about to be replaced.
-func (s *screen) reset(reason string) bool {
+func (s *display) reset(reason string) bool {
 	shown := len(s.doc.Tape()) > 0
 	s.doc = tape.Doc{}
 	return !shown || s.yield(stream.Event{Kind: stream.Reset, Text: reason}, nil)
 }
 
-// show relays a step that is not the last, and leaves its final value on the screen.
-func (s *screen) show(step events) ending {
+// show relays a step that is not the last, and leaves its final value on display.
+func (s *display) show(step events) ending {
 	if !s.reset(nextStep) {
 		return ending{}
 	}

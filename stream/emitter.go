@@ -6,8 +6,9 @@ import (
 	"github.com/streamproxy/streamproxy/internal/tape"
 )
 
-// A screen is what the caller has been shown, across resets and attempts.
-type screen struct {
+// An emitter yields events, and knows what the caller has been shown across resets
+// and attempts.
+type emitter struct {
 	yield func(Event, error) bool
 	gone  bool // the caller has left the loop
 	doc   tape.Doc
@@ -29,13 +30,13 @@ const (
 	reasonAnswer = "the model gave a new answer"
 )
 
-func (s *screen) emit(e Event) { s.gone = s.gone || !s.yield(e, nil) }
+func (s *emitter) emit(e Event) { s.gone = s.gone || !s.yield(e, nil) }
 
 // hold keeps the last partial on show until a new answer has caught up with it.
-func (s *screen) hold() { s.reason, s.enough = reasonAnswer, len(s.doc.Tape()) }
+func (s *emitter) hold() { s.reason, s.enough = reasonAnswer, len(s.doc.Tape()) }
 
-// show takes the result of answer.update.
-func (s *screen) show(text []byte, kept int, reset bool) {
+// show takes the result of answerReader.update.
+func (s *emitter) show(text []byte, kept int, reset bool) {
 	shown := len(s.doc.Tape())
 	if s.reason == "" && (reset || len(text) == 0) {
 		s.reason, s.enough = reasonText, 0
@@ -63,7 +64,7 @@ func (s *screen) show(text []byte, kept int, reset bool) {
 
 // replace announces a reset, unless next is a repaired or finished form of what is
 // shown and only adds to it.
-func (s *screen) replace(next []byte) {
+func (s *emitter) replace(next []byte) {
 	if s.reason == reasonText || !tape.Extends(s.doc.Snapshot(), next) {
 		s.emit(Event{Kind: Reset, Text: cmp.Or(s.reason, reasonText)})
 	}
@@ -71,7 +72,7 @@ func (s *screen) replace(next []byte) {
 
 // finish shows the result. The changes that a patch makes were announced by its
 // repair event, and need no reset.
-func (s *screen) finish(result *Result, patched bool) {
+func (s *emitter) finish(result *Result, patched bool) {
 	if !patched && !s.doc.Leads(result.Value) {
 		s.replace(result.Value)
 	}

@@ -3,16 +3,15 @@ package stream
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/streamproxy/streamproxy/partialjson"
 	"github.com/streamproxy/streamproxy/stream/schema"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
-// An answer turns the deltas of one reply into a typed tape (see package tape)
+// An answerReader turns the deltas of one reply into a typed tape (see package tape)
 // and, in the end, a value.
-type answer interface {
+type answerReader interface {
 	add(upstream.Delta)
 	// update returns the tape, how much of it is as at the last call, and whether
 	// it belongs to another value than it did then.
@@ -23,24 +22,24 @@ type answer interface {
 	finish(o *outcome)
 }
 
-// A reading is an answer that is one JSON value.
-type reading struct {
-	parser  partialjson.Parser
-	filter  *schema.Filter // nil without a schema
-	wrapper *wrapper
-	resets  int
-	excused bool // its violation is not certain
+// A valueReader reads an answer that is one JSON value.
+type valueReader struct {
+	parser   partialjson.Parser
+	filter   *schema.Filter // nil without a schema
+	wrapper  *wrapper
+	resets   int
+	doubtful bool // its violation is not certain
 }
 
-func (c *contract) newReading(s *schema.Schema) *reading {
-	r := &reading{parser: partialjson.Parser{MaxDepth: c.Limits.Depth, MaxBytes: c.Limits.Answer}}
+func (c *rules) newValueReader(s *schema.Schema) *valueReader {
+	r := &valueReader{parser: partialjson.Parser{MaxDepth: c.Limits.Depth, MaxBytes: c.Limits.Answer}}
 	if s != nil {
 		r.parser.Root, r.filter = s.Root(), s.NewFilter(!c.NoCoercion)
 	}
 	return r
 }
 
-func (r *reading) add(d upstream.Delta) {
+func (r *valueReader) add(d upstream.Delta) {
 	switch d.Kind {
 	case upstream.Text:
 		r.write(d.Text)
@@ -51,12 +50,12 @@ func (r *reading) add(d upstream.Delta) {
 	}
 }
 
-func (r *reading) write(text []byte) { _, _ = r.parser.Write(text) } // Close returns the same error
+func (r *valueReader) write(text []byte) { _, _ = r.parser.Write(text) } // Close returns the same error
 
-func (r *reading) update() (text []byte, kept int, reset bool) {
+func (r *valueReader) update() (text []byte, kept int, reset bool) {
 	text, kept = r.parser.Stable()
 	reset, r.resets = r.resets != r.parser.Resets(), r.parser.Resets()
-	r.excused = r.excused && !reset
+	r.doubtful = r.doubtful && !reset
 	text, kept = r.wrapper.tape(text, kept)
 	if r.filter != nil {
 		text, kept = r.filter.Update(text, kept)
@@ -65,34 +64,30 @@ func (r *reading) update() (text []byte, kept int, reset bool) {
 }
 
 // closed reports whether the value has begun and ended.
-func (r *reading) closed() bool {
+func (r *valueReader) closed() bool {
 	_, open := r.parser.Open()
 	return !open && r.parser.Snapshot() != nil
 }
 
-func (r *reading) has(fix string) bool {
-	return slices.ContainsFunc(r.parser.Fixes(), func(f partialjson.Fix) bool { return f.Kind == fix })
-}
-
-func (r *reading) violation() *schema.Problem {
+func (r *valueReader) violation() *schema.Problem {
 	if r.filter == nil {
 		return nil
 	}
 	problem := r.filter.Violation()
-	if problem == nil || r.excused {
+	if problem == nil || r.doubtful {
 		return nil
 	}
 	// A value after prose may be a draft, and a closed one may yet go on.
-	if r.excused = r.parser.Tentative() || r.closed() || r.has("prose") && !r.has("fence"); r.excused {
+	if r.doubtful = !r.parser.Certain() || r.closed(); r.doubtful {
 		return nil
 	}
 	return problem
 }
 
-func (r *reading) finish(o *outcome) { o.value = r.close(o, "") }
+func (r *valueReader) finish(o *outcome) { o.value = r.close(o, "") }
 
 // close returns the value, which stands at path in the whole, or nil if there is none.
-func (r *reading) close(o *outcome, path string) []byte {
+func (r *valueReader) close(o *outcome, path string) []byte {
 	err := r.parser.Close()
 	var syntax *partialjson.SyntaxError
 	switch {
@@ -113,7 +108,7 @@ func (r *reading) close(o *outcome, path string) []byte {
 }
 
 // value returns the parser's final value, and records its fixes.
-func (r *reading) value(o *outcome, path string) []byte {
+func (r *valueReader) value(o *outcome, path string) []byte {
 	fixes := r.parser.Fixes()
 	for i := range fixes {
 		fixes[i].Path = r.wrapper.pointer(fixes[i].Path)

@@ -15,8 +15,8 @@ import (
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
-// A contract is what an answer has to satisfy. It does not change once made.
-type contract struct {
+// rules are what an answer has to satisfy. They do not change once made.
+type rules struct {
 	Options
 	schema    *schema.Schema  // nil allows any JSON
 	source    json.RawMessage // that schema as written
@@ -26,11 +26,11 @@ type contract struct {
 	check     func(json.RawMessage) error
 }
 
-func newContract(r upstream.Request, o Options, check func(json.RawMessage) error) (*contract, error) {
+func newRules(r upstream.Request, o Options, check func(json.RawMessage) error) (*rules, error) {
 	if o.Attempts < 0 {
 		return nil, errors.New("attempts must be at least 1")
 	}
-	c := &contract{Options: o.withDefaults(), source: r.Schema, forced: r.Forced, check: check}
+	c := &rules{Options: o.withDefaults(), source: r.Schema, forced: r.Forced, check: check}
 	var err error
 	if len(r.Schema) > 0 {
 		if c.schema, err = c.compile(r.Schema); err != nil {
@@ -52,7 +52,7 @@ func newContract(r upstream.Request, o Options, check func(json.RawMessage) erro
 	return c, nil
 }
 
-func (c *contract) compile(doc json.RawMessage) (*schema.Schema, error) {
+func (c *rules) compile(doc json.RawMessage) (*schema.Schema, error) {
 	if len(doc) > c.Limits.Schema {
 		return nil, fmt.Errorf("the schema is %w: the limit is %d bytes", ErrTooLarge, c.Limits.Schema)
 	}
@@ -101,11 +101,11 @@ func (o *outcome) abort(code Code, err error) {
 }
 
 // judge coerces and validates o.value.
-func (c *contract) judge(o *outcome) {
+func (c *rules) judge(o *outcome) {
 	switch {
 	case c.tools != nil:
 		o.value = c.judgeParts(o, ordered.Trusted(o.value))
-	case c.echoes(o.value):
+	case c.copiesSchema(o.value):
 		o.reject(Invalid, "", schema.Problem{Message: "this is the schema itself, not data that fits it"})
 	default:
 		o.value = c.judgeValue(o, "", c.schema, o.value)
@@ -117,9 +117,9 @@ func (c *contract) judge(o *outcome) {
 	}
 }
 
-// echoes reports whether the model answered with the schema, which passes if it
+// copiesSchema reports whether the model answered with the schema, which passes if it
 // requires nothing.
-func (c *contract) echoes(value []byte) bool {
+func (c *rules) copiesSchema(value []byte) bool {
 	if len(value) > len(c.source) || !bytes.Contains(value, []byte(`"properties":`)) {
 		return false
 	}
@@ -127,7 +127,7 @@ func (c *contract) echoes(value []byte) bool {
 	return ordered.Trusted(value).Equal(source)
 }
 
-func (c *contract) judgeValue(o *outcome, path string, s *schema.Schema, value []byte) []byte {
+func (c *rules) judgeValue(o *outcome, path string, s *schema.Schema, value []byte) []byte {
 	if s == nil {
 		return value
 	}
@@ -146,7 +146,7 @@ func (c *contract) judgeValue(o *outcome, path string, s *schema.Schema, value [
 	return value
 }
 
-func (c *contract) judgeParts(o *outcome, parts *ordered.Value) []byte {
+func (c *rules) judgeParts(o *outcome, parts *ordered.Value) []byte {
 	called, answered := len(c.forced) == 0, false
 	for i, part := range parts.Items {
 		path, member, s := "/"+strconv.Itoa(i), "value", c.schema
@@ -174,7 +174,7 @@ func (c *contract) judgeParts(o *outcome, parts *ordered.Value) []byte {
 	return parts.JSON()
 }
 
-func (c *contract) unknownTool(name string) schema.Problem {
+func (c *rules) unknownTool(name string) schema.Problem {
 	return schema.Problem{
 		Path:    "/name",
 		Message: fmt.Sprintf("there is no tool named %.80q; the tools are %s", name, strings.Join(c.toolNames, ", ")),

@@ -12,15 +12,15 @@ import (
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
-// parts is the answer to a request with tools: a list of [Part].
+// A partsReader reads the answer to a request with tools: a list of [Part].
 //
 // A tape grows only at its end, so when calls are interleaved, each is shown once
 // the arguments of the one before it have closed.
-type parts struct {
-	*contract
+type partsReader struct {
+	*rules
 	begin upstream.Delta
-	list  []*part
-	calls []*part
+	list  []*partReader
+	calls []*partReader
 
 	text    []byte // the tape
 	current int    // the part that the tape ends in
@@ -28,13 +28,14 @@ type parts struct {
 	body    int    // where its head ends; zero until it is shown
 }
 
-type part struct {
-	head    string   // its JSON up to the member that grows
-	member  string   // that member's key, as it follows the head
-	json    *reading // nil for plain text
-	prose   []byte   // the text as an open JSON string; nil for a call
-	shown   int      // bytes of prose in the tape
-	written bool     // it has had more than whitespace
+// A partReader reads one text or call.
+type partReader struct {
+	head    string       // its JSON up to the member that grows
+	member  string       // that member's key, as it follows the head
+	json    *valueReader // nil for plain text
+	prose   []byte       // the text as an open JSON string; nil for a call
+	shown   int          // bytes of prose in the tape
+	written bool         // it has had more than whitespace
 	unknown *schema.Problem
 }
 
@@ -44,7 +45,7 @@ const (
 	noArguments          = "{}" // what a call without any text means
 )
 
-func (a *parts) add(d upstream.Delta) {
+func (a *partsReader) add(d upstream.Delta) {
 	switch d.Kind {
 	case upstream.Begin:
 		a.begin = d
@@ -60,10 +61,10 @@ func (a *parts) add(d upstream.Delta) {
 	}
 }
 
-func (a *parts) addCall(d upstream.Delta) {
+func (a *partsReader) addCall(d upstream.Delta) {
 	head := ordered.AppendQuote([]byte(`{"type":"tool_call","id":`), d.ID)
 	head = ordered.AppendQuote(append(head, `,"name":`...), d.Name)
-	call := &part{head: string(head), member: `,"arguments":`, json: a.newReading(a.tools[d.Name])}
+	call := &partReader{head: string(head), member: `,"arguments":`, json: a.newValueReader(a.tools[d.Name])}
 	if a.tools[d.Name] == nil {
 		problem := a.unknownTool(d.Name)
 		call.unknown = &problem
@@ -71,16 +72,16 @@ func (a *parts) addCall(d upstream.Delta) {
 	a.list, a.calls = append(a.list, call), append(a.calls, call)
 }
 
-func (a *parts) addText() {
-	p := &part{head: textHead, member: textMember, prose: []byte{'"'}}
+func (a *partsReader) addText() {
+	p := &partReader{head: textHead, member: textMember, prose: []byte{'"'}}
 	if a.schema != nil {
-		p.head, p.member, p.json = jsonHead, jsonMember, a.newReading(a.schema)
+		p.head, p.member, p.json = jsonHead, jsonMember, a.newValueReader(a.schema)
 		p.json.add(a.begin)
 	}
 	a.list = append(a.list, p)
 }
 
-func (p *part) add(d upstream.Delta) {
+func (p *partReader) add(d upstream.Delta) {
 	p.written = p.written || len(bytes.TrimSpace(d.Text)) > 0
 	if p.prose != nil {
 		p.prose = ordered.AppendEscaped(p.prose, d.Text)
@@ -90,17 +91,17 @@ func (p *part) add(d upstream.Delta) {
 	}
 }
 
-// settle decides, for ended text beside calls, whether it is the answer to the
+// classify decides, for ended text beside calls, whether it is the answer to the
 // schema or a remark. It reports whether it turned out to be a remark.
-func (p *part) settle() bool {
-	if p.prose == nil || p.json == nil || p.json.parser.Close() == nil && !p.json.has("prose") {
+func (p *partReader) classify() bool {
+	if p.prose == nil || p.json == nil || p.json.parser.Close() == nil && p.json.parser.Alone() {
 		return false
 	}
 	p.head, p.member, p.json = textHead, textMember, nil
 	return true
 }
 
-func (p *part) update() (text []byte, kept int, reset bool) {
+func (p *partReader) update() (text []byte, kept int, reset bool) {
 	switch {
 	case p.json != nil:
 		return p.json.update()
@@ -111,17 +112,17 @@ func (p *part) update() (text []byte, kept int, reset bool) {
 	return p.prose, kept, false
 }
 
-func (a *parts) update() (text []byte, kept int, reset bool) {
+func (a *partsReader) update() (text []byte, kept int, reset bool) {
 	kept = len(a.text)
 	cut := func(n int) { a.text, kept = a.text[:n], min(kept, n) }
 	for a.current < len(a.list) && a.list[a.current].unknown == nil {
 		p, followed := a.list[a.current], a.current+1 < len(a.list)
-		if followed && p.settle() && a.body > 0 {
+		if followed && p.classify() && a.body > 0 {
 			cut(a.start)
 			a.body, reset = 0, true
 		}
 		body, bodyKept, bodyReset := p.update()
-		retyped := followed && p.prose != nil && a.body > 0 && bodyKept == 0 // settling removed a repeated key
+		retyped := followed && p.prose != nil && a.body > 0 && bodyKept == 0 // closing it removed a repeated key
 		reset = reset || bodyReset || retyped
 		if a.body == 0 && (len(body) > 0 || p.prose == nil) {
 			a.start = len(a.text)
@@ -159,18 +160,18 @@ func separator(offset int) byte {
 }
 
 // ended reports whether p has all its text, given the part after it.
-func (p *part) ended(next *part) bool {
+func (p *partReader) ended(next *partReader) bool {
 	return p.prose != nil || p.json.closed() || !p.written && next.written
 }
 
-func (p *part) closers() string {
+func (p *partReader) closers() string {
 	if p.json == nil {
 		return `"}`
 	}
 	return "}"
 }
 
-func (a *parts) violation() *schema.Problem {
+func (a *partsReader) violation() *schema.Problem {
 	if a.current == len(a.list) {
 		return nil
 	}
@@ -187,7 +188,7 @@ func (a *parts) violation() *schema.Problem {
 }
 
 // index returns the place of a.list[i] in the value, which leaves out blank text.
-func (a *parts) index(i int) int {
+func (a *partsReader) index(i int) int {
 	for _, p := range a.list[:i] {
 		if p.blank() {
 			i--
@@ -196,10 +197,10 @@ func (a *parts) index(i int) int {
 	return i
 }
 
-func (p *part) blank() bool { return p.prose != nil && !p.written }
+func (p *partReader) blank() bool { return p.prose != nil && !p.written }
 
 // dropReasoning removes from ended text the block of reasoning at its start.
-func (p *part) dropReasoning() bool {
+func (p *partReader) dropReasoning() bool {
 	if p.prose == nil {
 		return false
 	}
@@ -212,18 +213,18 @@ func (p *part) dropReasoning() bool {
 	return p.json == nil // or else its parser reports it
 }
 
-func (a *parts) finish(o *outcome) {
+func (a *partsReader) finish(o *outcome) {
 	var value []byte
 	count := 0
 	if len(a.list) > 0 && a.list[0].dropReasoning() {
-		o.fixed("", []partialjson.Fix{{Kind: "reasoning"}}, 1)
+		o.fixed("", []partialjson.Fix{{Kind: partialjson.FixReasoning}}, 1)
 	}
 	for _, p := range a.list {
 		if p.blank() {
 			continue
 		}
 		if len(a.calls) > 0 {
-			p.settle()
+			p.classify()
 		}
 		body := p.prose
 		switch member := p.member[len(`,"`) : len(p.member)-len(`":`)]; {
