@@ -15,7 +15,8 @@ var (
 	// ErrRetracted means that later text replaced what [Elements] had yielded.
 	ErrRetracted = errors.New("partialjson: the text took back an element")
 
-	errClosed = errors.New("partialjson: write after Close")
+	errNegative = errors.New("partialjson: MaxDepth and MaxBytes must not be negative")
+	errClosed   = errors.New("partialjson: write after Close")
 )
 
 // A SyntaxError is text that has no sensible reading, or more than one.

@@ -49,7 +49,8 @@ type Parser struct {
 // Write reads the next piece of text, which may end anywhere. It does not keep b.
 //
 // Broken text is reported by Close, since what follows may show that it was only
-// a draft. Write fails only past a limit, after Close, or in strict mode.
+// a draft. Write fails only past a limit, with a negative one, after Close, or in
+// strict mode.
 func (p *Parser) Write(b []byte) (int, error) {
 	if len(p.covered) > 0 {
 		copy(p.f.mender.out[p.f.mender.safe:], p.covered)
@@ -78,6 +79,10 @@ func (p *Parser) write(b []byte) (int, error) {
 		return 0, cmp.Or(p.err, errClosed)
 	}
 	if !p.started {
+		if p.MaxDepth < 0 || p.MaxBytes < 0 {
+			p.err = errNegative
+			return 0, p.err
+		}
 		p.started, p.room = true, cmp.Or(p.MaxBytes, DefaultMaxBytes)
 		p.f.hint, p.f.strict, p.f.mender.nest.maxDepth = p.Root, p.Strict, cmp.Or(p.MaxDepth, DefaultMaxDepth)
 	}
@@ -148,8 +153,8 @@ func (p *Parser) check() {
 }
 
 // Close ends the text. It returns nil, [ErrTruncated], [ErrNoJSON], an error that
-// wraps [ErrLimit], or a [*SyntaxError]. After nil, Snapshot is the final value;
-// after an error it is only the last partial.
+// wraps [ErrLimit], a [*SyntaxError], or the error for a negative limit. After nil,
+// Snapshot is the final value; after an error it is only the last partial.
 func (p *Parser) Close() error {
 	if p.closed {
 		return p.err

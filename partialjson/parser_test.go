@@ -107,6 +107,18 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestNegativeLimits(t *testing.T) {
+	for _, p := range []*partialjson.Parser{{MaxDepth: -1}, {MaxBytes: -1}} {
+		n, early := p.WriteString(`[[1]]`)
+		if err := p.Close(); n != 0 || err == nil || !errors.Is(early, err) || !strings.Contains(err.Error(), "negative") {
+			t.Errorf("Write gave %d, %v and Close %v", n, early, err)
+		}
+		if p.Reset(); errors.Is(p.Close(), partialjson.ErrNoJSON) {
+			t.Error("Close alone did not report the limit")
+		}
+	}
+}
+
 func TestStrictFailsAtOnce(t *testing.T) {
 	for _, text := range []string{`So `, "```json\n", `[1,] `, `{'a`, `["a` + "\n", `[1] x`, `[x] `} {
 		var syntax *partialjson.SyntaxError
