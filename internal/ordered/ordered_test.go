@@ -3,6 +3,7 @@ package ordered_test
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"testing"
@@ -55,6 +56,50 @@ func TestMembers(t *testing.T) {
 		got := fmt.Sprintf("%d %v %s %s %v", size-len(v.Keys), v.Keys[:3], v.Get("2").Text, v.Get("3").Text, v.Get("1").Get("x"))
 		if got != "1 [0 2 3] two 3 <nil>" {
 			t.Errorf("with %d members: %s", size, got)
+		}
+	}
+}
+
+func TestManyChangesKeepOrder(t *testing.T) {
+	v, random := value(`{}`), rand.New(rand.NewPCG(1, 2))
+	var want []string
+	for step := range 6000 {
+		key := strconv.Itoa(random.IntN(60))
+		i := slices.Index(want, key)
+		if got := v.Get(key); (got != nil) != (i >= 0) || got != nil && got.Text != key {
+			t.Fatalf("step %d: %s is %v", step, key, got)
+		}
+		if emptying := step/500%3 == 2; emptying || random.IntN(3) == 0 {
+			v.Delete(key)
+			want = slices.DeleteFunc(want, func(k string) bool { return k == key })
+		} else if v.Set(key, ordered.Str(key)); i < 0 {
+			want = append(want, key)
+		}
+		if v = v.Copy(); !slices.Equal(v.Keys, want) {
+			t.Fatalf("step %d: got %v, want %v", step, v.Keys, want)
+		}
+	}
+}
+
+func TestDeleteRebuildsNothing(t *testing.T) {
+	v := value(`{}`)
+	for i := range 1000 {
+		v.Set(strconv.Itoa(i), nil)
+	}
+	if n := testing.AllocsPerRun(100, func() { v.Delete(v.Keys[len(v.Keys)/2]) }); n > 0 {
+		t.Errorf("%v allocations", n)
+	}
+}
+
+func BenchmarkDelete(b *testing.B) {
+	full := value(`{}`)
+	for i := range 6000 {
+		full.Set(strconv.Itoa(i), nil)
+	}
+	for b.Loop() {
+		v := full.Copy()
+		for _, key := range full.Keys {
+			v.Delete(key)
 		}
 	}
 }

@@ -26,7 +26,9 @@ type Value struct {
 	Keys  []string // an object's names, in order; change them through Set and Delete
 	Items []*Value // an array's elements, or the value of each of Keys
 
-	index map[string]int // position by name, in an object too large to search
+	// index numbers the names of an object too large to search. The numbers rise along
+	// Keys, and are the positions until Delete leaves gaps in them.
+	index map[string]int
 }
 
 const maxSearched = 16
@@ -38,7 +40,15 @@ func (v *Value) find(key string) int {
 	if v.index == nil {
 		return slices.Index(v.Keys, key)
 	}
-	return v.index[key] - 1
+	number, ok := v.index[key]
+	if !ok {
+		return -1
+	}
+	if number < len(v.Keys) && v.Keys[number] == key {
+		return number
+	}
+	i, _ := slices.BinarySearchFunc(v.Keys, number, func(key string, number int) int { return v.index[key] - number })
+	return i
 }
 
 func (v *Value) reindex() {
@@ -46,7 +56,7 @@ func (v *Value) reindex() {
 	if len(v.Keys) > maxSearched {
 		v.index = make(map[string]int, len(v.Keys))
 		for i, key := range v.Keys {
-			v.index[key] = i + 1
+			v.index[key] = i
 		}
 	}
 }
@@ -73,8 +83,8 @@ func (v *Value) Set(key string, item *Value) {
 		v.Keys, v.Items = make([]string, 0, 4), make([]*Value, 0, 4)
 	}
 	v.Keys, v.Items = append(v.Keys, key), append(v.Items, item)
-	if v.index != nil {
-		v.index[key] = len(v.Keys)
+	if last := len(v.Keys) - 1; v.index != nil && last > 0 {
+		v.index[key] = v.index[v.Keys[last-1]] + 1
 	} else {
 		v.reindex()
 	}
@@ -84,7 +94,7 @@ func (v *Value) Set(key string, item *Value) {
 func (v *Value) Delete(key string) {
 	if i := v.find(key); i >= 0 {
 		v.Keys, v.Items = slices.Delete(v.Keys, i, i+1), slices.Delete(v.Items, i, i+1)
-		v.reindex()
+		delete(v.index, key)
 	}
 }
 
