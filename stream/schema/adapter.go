@@ -79,8 +79,11 @@ func (g *graph) takeOver(n *node) {
 			s.Enum = nil
 		}
 	}
-	if s.Format != nil && s.Format.Name == "regex" { // the library's would keep every value in the compiler
-		s.Format = &jsonschema.Format{Name: "regex", Validate: validateRegex}
+	if f := take(&s.Format); f != nil && g.formats {
+		n.format = &format{f.Name, f.Validate, syntaxes()[f.Name]}
+		if n.pattern != nil && n.format.syntax != nil && g.overlaps.disjoint(n.pattern, n.format.syntax) {
+			n.format = nil // nothing could pass both, and the pattern is the more specific
+		}
 	}
 	g.takeItems(n)
 	g.takeMembers(n)
@@ -91,7 +94,7 @@ func (g *graph) takeOver(n *node) {
 		n.weight -= len(u.branches) // charged as they are tried
 	}
 	if n.weight > 1 || n.unions != nil || n.rest != nil || n.others != nil || n.names != nil || n.patterned != nil ||
-		n.pattern != nil || n.unique || len(n.enum) > maxShortEnum || s.Properties != nil || n.prefix != nil ||
+		n.pattern != nil || n.format != nil || n.unique || len(n.enum) > maxShortEnum || s.Properties != nil || n.prefix != nil ||
 		s.DynamicRef != nil || s.RecursiveRef != nil { // other nodes have nothing to apply or to meter
 		s.Extensions = []jsonschema.SchemaExt{&extension{g, n}}
 	}

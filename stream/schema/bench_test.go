@@ -25,6 +25,8 @@ var workloads = []struct{ name, schema, value string }{
 	{"table-16KB", table, rows(125)},
 	{"table-256KB", table, rows(2000)},
 	{"text", `{"properties":{"code":{"type":"string"}}}`, `{"code":"` + strings.Repeat(`if x {\n\treturn \"y\"\n}\n`, 600) + `"}`},
+	{"formats", `{"items":{"properties":{"to":{"format":"email"},"at":{"format":"date-time"}}}}`,
+		`[` + repeat(200, func(int) string { return `{"to":"ada@example.com","at":"2031-01-02T09:30:00Z"}` }) + `]`},
 	{"tree", components(12, "oneOf", true), tree(30, "1")},
 	{"tree-invalid", components(12, "oneOf", true), tree(30, "true")},
 	{"tree-untagged", components(12, "oneOf", false), tree(30, "1")},
@@ -78,7 +80,7 @@ func BenchmarkCompile(b *testing.B) {
 	for _, w := range []struct{ name, doc string }{{"table", table}, {"5000-properties", wide(5000)}, {"largest", wide(maxSubschemas - 1)}} {
 		b.Run(w.name, func(b *testing.B) {
 			for b.Loop() {
-				if _, err := compile([]byte(w.doc)); err != nil {
+				if _, err := compile([]byte(w.doc), true); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -3,8 +3,9 @@
 // type where nothing is lost, and [Schema.Validate] says what is still wrong. [For]
 // derives a schema from a Go type.
 //
-// Drafts 4 to 2020-12 are read, the latest by default. Formats are asserted,
-// patterns are ECMAScript's, and nothing is ever loaded from a file or the network.
+// Drafts 4 to 2020-12 are read, the latest by default. Formats are asserted (but see
+// [CompileWithoutFormats]), patterns are ECMAScript's, and nothing is ever loaded from
+// a file or the network.
 package schema
 
 // A validation library compiles the document (compile.go), and each subschema

@@ -13,7 +13,7 @@ const maxProduct = 1024
 func (n *node) constrains() bool {
 	s := n.lib
 	return n.never() || n.source["x-stream"] != nil || s.Types != nil || s.Const != nil || n.values != nil ||
-		cmp.Or(s.Minimum, s.Maximum, s.ExclusiveMinimum, s.ExclusiveMaximum) != nil || s.Format != nil || n.pattern != nil ||
+		cmp.Or(s.Minimum, s.Maximum, s.ExclusiveMinimum, s.ExclusiveMaximum) != nil || n.format != nil || n.pattern != nil ||
 		cmp.Or(s.MinLength, s.MaxLength, s.MinItems, s.MaxItems) != nil || cmp.Or(n.rest, n.others, n.names) != nil ||
 		s.Properties != nil || s.Required != nil || n.patterned != nil || n.prefix != nil
 }

@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
-
 	"github.com/streamproxy/streamproxy/internal/ordered"
 )
 
@@ -40,7 +38,7 @@ type form struct {
 	values   map[string]any // by identity; nil allows any
 	list     []any          // the same in order
 	bounds   []bound
-	formats  []*jsonschema.Format
+	formats  []*format
 	patterns []*pattern
 	judges   []*node // that only the library can apply, to the complete value
 
@@ -123,8 +121,8 @@ func (f *form) add(n *node) {
 			f.bounds = append(f.bounds, bound{limit, near, i%2*2 - 1, i >= 2})
 		}
 	}
-	if s.Format != nil {
-		f.formats = append(f.formats, s.Format)
+	if n.format != nil {
+		f.formats = append(f.formats, n.format)
 	}
 	if n.pattern != nil {
 		f.patterns = append(f.patterns, n.pattern)
@@ -244,8 +242,7 @@ func (f *form) allowsString(m *meter, text []byte) bool {
 		return true
 	}
 	s := unquote(text)
-	m.charge(len(f.formats) * (1 + len(s)/256))
-	return !slices.ContainsFunc(f.formats, func(format *jsonschema.Format) bool { return format.Validate(s) != nil }) &&
+	return !slices.ContainsFunc(f.formats, func(format *format) bool { return format.check(m, s) != nil }) &&
 		!slices.ContainsFunc(f.patterns, func(p *pattern) bool { return !p.match(m, s) })
 }
 

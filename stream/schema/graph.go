@@ -31,6 +31,7 @@ type node struct {
 	others    *node // for members that no name or pattern covers
 	names     *node
 	pattern   *pattern
+	format    *format
 	enum      []any
 	values    map[string]any // enum by identity
 	unique    bool
@@ -55,18 +56,21 @@ type graph struct {
 	instructions int  // in all patterns
 	height       int  // the longest chain
 	dynamic      bool // the target of some reference depends on the way to it
+	formats      bool // they are asserted
+	overlaps     overlaps
 
 	runs    sync.Map // the validations under way, by id
 	lastRun atomic.Uint64
 }
 
-func newGraph(doc []byte) (*graph, error) {
+func newGraph(doc []byte, formats bool) (*graph, error) {
 	var c compiler
 	if err := c.compile(doc); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(c.objects, func(a, b *jsonschema.Schema) int { return cmp.Compare(a.Location, b.Location) })
-	g := &graph{byLib: map[*jsonschema.Schema]*node{}, instructions: c.instructions}
+	g := &graph{byLib: map[*jsonschema.Schema]*node{}, instructions: c.instructions, formats: formats}
+	g.overlaps.known = map[[2]*pattern]bool{}
 	dynamicRefs := resolveDynamic(c.objects)
 	g.dynamic = dynamicRefs > 0
 	for _, s := range c.objects {

@@ -137,11 +137,3 @@ func toRE2(source string) (string, bool) {
 	}
 	return expr.String(), true
 }
-
-// validateRegex is the format "regex".
-func validateRegex(v any) (err error) {
-	if s, ok := v.(string); ok {
-		_, err = newPattern(s)
-	}
-	return err
-}

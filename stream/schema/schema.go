@@ -2,6 +2,7 @@ package schema
 
 import (
 	"fmt"
+	"strconv"
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -21,13 +22,19 @@ type Schema struct {
 
 // Compile returns the schema in doc. Recently used schemas come from a cache.
 // The error wraps [ErrTooComplex] if the schema is past a limit.
-func Compile(doc []byte) (*Schema, error) {
-	if s := compiled.get(doc); s != nil {
+func Compile(doc []byte) (*Schema, error) { return compileCached(doc, true) }
+
+// CompileWithoutFormats is [Compile] with the keyword format as only an annotation,
+// in every draft. It then has no effect on validation, coercion or partials.
+func CompileWithoutFormats(doc []byte) (*Schema, error) { return compileCached(doc, false) }
+
+func compileCached(doc []byte, formats bool) (*Schema, error) {
+	key := strconv.FormatBool(formats) + string(doc)
+	if s := compiled.get(key); s != nil {
 		return s, nil
 	}
-	key := string(doc)
 	s, err, _ := compiled.flights.Do(key, func() (any, error) {
-		s, err := compile(doc)
+		s, err := compile(doc, formats)
 		if err == nil {
 			compiled.add(key, s)
 		}
@@ -39,9 +46,9 @@ func Compile(doc []byte) (*Schema, error) {
 	return s.(*Schema), nil
 }
 
-func compile(doc []byte) (_ *Schema, err error) {
+func compile(doc []byte, formats bool) (_ *Schema, err error) {
 	defer catch(&err)
-	g, err := newGraph(doc)
+	g, err := newGraph(doc, formats)
 	if err != nil {
 		return nil, err
 	}
@@ -86,22 +93,21 @@ func newCache(entries, bytes int) *cache {
 	return c
 }
 
-func (c *cache) get(doc []byte) *Schema {
-	key := string(doc)
+func (c *cache) get(key string) *Schema {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	s, _ := c.schemas.Get(key)
 	return s
 }
 
-func (c *cache) add(doc string, s *Schema) {
+func (c *cache) add(key string, s *Schema) {
 	if s.bytes > c.size {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.schemas.Remove(doc)
-	c.schemas.Add(doc, s)
+	c.schemas.Remove(key)
+	c.schemas.Add(key, s)
 	for c.room -= s.bytes; c.room < 0; {
 		c.schemas.RemoveOldest()
 	}

@@ -76,10 +76,7 @@ func (r *run) apply(ctx *context, n *node, v any) {
 	}
 	switch v := v.(type) {
 	case string:
-		r.charge(len(v) / 256)
-		if n.pattern != nil && !n.pattern.match(r.meter, v) {
-			ctx.AddError(&kind.Pattern{Want: n.pattern.source})
-		}
+		r.text(ctx, n, v)
 	case []any:
 		r.elements(ctx, n, v)
 	case map[string]any:
@@ -133,6 +130,19 @@ func (r *run) chargeFailure(n *node, depth int) {
 	}
 	if r.copied += max(0, depth-fewTokens); r.copied > maxCopied {
 		stop("too much fails too deep in this value")
+	}
+}
+
+func (r *run) text(ctx *context, n *node, s string) {
+	r.charge(len(s) / 256)
+	if n.format != nil {
+		if err := n.format.check(r.meter, s); err != nil {
+			ctx.AddError(&kind.Format{Want: n.format.name, Err: err})
+			return
+		}
+	}
+	if n.pattern != nil && !n.pattern.match(r.meter, s) {
+		ctx.AddError(&kind.Pattern{Want: n.pattern.source})
 	}
 }
 
