@@ -1,7 +1,6 @@
 package ordered
 
 import (
-	"bytes"
 	"encoding/json"
 	"unicode/utf8"
 )
@@ -94,14 +93,18 @@ func (r *Reader) slice(from, to int) string {
 // Quoted reads the string at which the reader stands, such as the name of the
 // member that More has found.
 func (r *Reader) Quoted() string {
-	start := r.pos
-	r.pos = StringEnd(r.text, start+1) + 1
-	quoted := r.text[start:r.pos]
-	if bytes.IndexByte(quoted, '\\') < 0 && (r.shared != "" || utf8.Valid(quoted)) {
-		return r.slice(start+1, r.pos-1)
+	start, end := r.pos, r.pos+1
+	var bits byte // of all its bytes: the highest tells whether it is ASCII
+	for text := r.text; text[end] != '"' && text[end] != '\\'; end++ {
+		bits |= text[end]
 	}
+	if r.text[end] == '"' && (bits < utf8.RuneSelf || r.shared != "" || utf8.Valid(r.text[start:end])) {
+		r.pos = end + 1
+		return r.slice(start+1, end)
+	}
+	r.pos = StringEnd(r.text, end) + 1
 	var s string
-	_ = json.Unmarshal(quoted, &s) // the text is valid
+	_ = json.Unmarshal(r.text[start:r.pos], &s) // the text is valid
 	return s
 }
 
