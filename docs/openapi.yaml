@@ -20,6 +20,8 @@ paths:
         - $ref: "#/components/parameters/attempts"
         - $ref: "#/components/parameters/fail_fast"
         - $ref: "#/components/parameters/coerce"
+        - $ref: "#/components/parameters/strict"
+        - $ref: "#/components/parameters/formats"
         - $ref: "#/components/parameters/raw"
         - $ref: "#/components/parameters/detach"
         - {name: upstream, in: query, description: The name of a configured upstream., schema: {type: string}}
@@ -47,6 +49,8 @@ paths:
         - $ref: "#/components/parameters/attempts"
         - $ref: "#/components/parameters/fail_fast"
         - $ref: "#/components/parameters/coerce"
+        - $ref: "#/components/parameters/strict"
+        - $ref: "#/components/parameters/formats"
         - $ref: "#/components/parameters/raw"
         - $ref: "#/components/parameters/detach"
       requestBody:
@@ -145,6 +149,16 @@ components:
       name: coerce
       in: query
       description: Convert values without loss where they would fail the schema as written.
+      schema: {type: boolean, default: true}
+    strict:
+      name: strict
+      in: query
+      description: Take only valid JSON, as it is written, with no mending and no coercion.
+      schema: {type: boolean, default: false}
+    formats:
+      name: formats
+      in: query
+      description: Check the schema's formats. A caller cannot turn that off for a task.
       schema: {type: boolean, default: true}
     raw:
       name: raw

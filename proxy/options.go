@@ -44,8 +44,8 @@ func (p *Proxy) parseOptions(query url.Values, formats []*format.Format) (option
 			return o, badRequest("attempts must be a whole number from 1 to %d", p.limits.Attempts)
 		}
 	}
-	coerce := true
-	for name, flag := range map[string]*bool{"fail_fast": &o.FailFast, "raw": &o.Raw, "detach": &o.detach, "coerce": &coerce} {
+	coerce, formatsChecked := true, true
+	for name, flag := range map[string]*bool{"fail_fast": &o.FailFast, "raw": &o.Raw, "detach": &o.detach, "coerce": &coerce, "formats": &formatsChecked, "strict": &o.Strict} {
 		if !query.Has(name) {
 			continue
 		}
@@ -55,6 +55,6 @@ func (p *Proxy) parseOptions(query url.Values, formats []*format.Format) (option
 		}
 		*flag = value
 	}
-	o.NoCoercion = !coerce
+	o.NoCoercion, o.NoFormats = !coerce, !formatsChecked
 	return o, nil
 }

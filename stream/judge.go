@@ -56,6 +56,9 @@ func (c *rules) compile(doc json.RawMessage) (*schema.Schema, error) {
 	if len(doc) > c.Limits.Schema {
 		return nil, fmt.Errorf("the schema is %w: the limit is %d bytes", ErrTooLarge, c.Limits.Schema)
 	}
+	if c.NoFormats {
+		return schema.CompileWithoutFormats(doc)
+	}
 	return schema.Compile(doc)
 }
 

@@ -32,7 +32,7 @@ type valueReader struct {
 }
 
 func (c *rules) newValueReader(s *schema.Schema) *valueReader {
-	r := &valueReader{parser: partialjson.Parser{MaxDepth: c.Limits.Depth, MaxBytes: c.Limits.Answer}}
+	r := &valueReader{parser: partialjson.Parser{Strict: c.Strict, MaxDepth: c.Limits.Depth, MaxBytes: c.Limits.Answer}}
 	if s != nil {
 		r.parser.Root, r.filter = s.Root(), s.NewFilter(!c.NoCoercion)
 	}

@@ -40,6 +40,8 @@ type Options struct {
 	FailFast    bool   // cancel an answer at its first certain violation and repair from there
 	Raw         bool   // yield the model's own text too
 	NoCoercion  bool   // never read "42" as 42, and the like
+	NoFormats   bool   // leave the schema's formats, such as email and date, unchecked
+	Strict      bool   // take only valid JSON, as it is written: no mending and no coercion
 	RepairModel string // the model that gives new answers after the first; default the same
 	Limits      Limits
 }
@@ -74,6 +76,7 @@ func (l Limits) Or(other Limits) Limits {
 }
 
 func (o Options) withDefaults() Options {
+	o.NoCoercion = o.NoCoercion || o.Strict
 	o.Attempts, o.Limits = cmp.Or(o.Attempts, DefaultAttempts), o.Limits.Or(DefaultLimits())
 	return o
 }

@@ -128,6 +128,25 @@ func TestCoercion(t *testing.T) {
 	play(t, r, answer).wantFailed(t, stream.Invalid, 3)
 }
 
+func TestStrictAndFormats(t *testing.T) {
+	for _, c := range []struct {
+		text    string
+		options stream.Options
+		code    stream.Code
+	}{
+		{badContact, stream.Options{NoFormats: true}, ""},
+		{goodContact, stream.Options{Strict: true}, ""},
+		{`{"name":"Ada","email":"ada@example.org",}`, stream.Options{Strict: true}, stream.Malformed},
+		{`{"name":"Ada","email":"ada@example.org","age":"36"}`, stream.Options{Strict: true}, stream.Invalid},
+	} {
+		if s := watch(t, stream.Parse(strings.NewReader(c.text), []byte(contactSchema), c.options)); c.code == "" {
+			s.wantDone(t, c.text, 1)
+		} else {
+			s.wantFailed(t, c.code, 1)
+		}
+	}
+}
+
 func TestFixesAreListedUpToAHundred(t *testing.T) {
 	s := play(t, withSchema(`{"items":{"type":"integer"}}`), replay.Answer{Text: "[" + strings.Repeat(`'1',`, 80) + "2]"})
 	if len(s.result.Fixes) != 100 || s.result.FixCount != 160 {

@@ -18,6 +18,8 @@ type parseCmd struct {
 	Schema   string     `placeholder:"FILE" help:"A JSON Schema, in JSON or YAML, that the value must pass."`
 	Partials bool       `help:"Also print a snapshot a line as the text arrives."`
 	Coerce   bool       `default:"true" negatable:"" help:"Read \"42\" as 42, and the like, where the schema asks for it."`
+	Formats  bool       `default:"true" negatable:"" help:"Check the schema's formats, such as email and date."`
+	Strict   bool       `help:"Take only valid JSON, as it is written."`
 	Limits   textLimits `embed:"" group:"Limits"`
 }
 
@@ -35,7 +37,7 @@ func (c *parseCmd) Run() (err error) {
 		}
 		defer text.Close()
 	}
-	options := stream.Options{NoCoercion: !c.Coerce, Limits: c.Limits.limits()}
+	options := stream.Options{NoCoercion: !c.Coerce, NoFormats: !c.Formats, Strict: c.Strict, Limits: c.Limits.limits()}
 	for event, err := range stream.Parse(textfile.NewReader(text), schema, options) {
 		if err != nil {
 			return explain(err)

@@ -129,7 +129,11 @@ func newJob(config Job, document string) (*job, error) {
 	case len(j.first.Schema) == 0 || len(j.first.Tools) > 0:
 		return nil, errors.New("extraction needs a schema, and no tools")
 	}
-	if j.compiled, err = schema.Compile(j.first.Schema); err != nil {
+	compile := schema.Compile
+	if j.first.NoFormats {
+		compile = schema.CompileWithoutFormats
+	}
+	if j.compiled, err = compile(j.first.Schema); err != nil {
 		return nil, err
 	}
 	j.schema, err = ordered.Parse(j.first.Schema)

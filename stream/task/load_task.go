@@ -20,7 +20,7 @@ type definition struct {
 
 // task reads a task, or a step that is written in place. More has the other keys that it may have.
 func (l *loader) task(t *Task, v *ordered.Value, name string, more fields) {
-	coerce := true
+	coerce, formats := true, true
 	var steps []*ordered.Value
 	known := fields{
 		"upstream":     l.namedUpstream(&t.Upstream),
@@ -29,17 +29,18 @@ func (l *loader) task(t *Task, v *ordered.Value, name string, more fields) {
 		"prompt":       &t.Prompt,
 		"conversation": &t.Conversation,
 		"schema":       l.schema(&t.Schema),
+		"formats":      &formats,
 		"input_schema": l.schema(&t.InputSchema),
 		"tools":        eachElement(func(v *ordered.Value) { t.Tools = append(t.Tools, l.tool(v)) }),
 		"params":       func(string, *ordered.Value) { t.Params = v.Get("params").JSON() },
-		"repair":       fields{"attempts": &t.Options.Attempts, "fail_fast": &t.Options.FailFast, "model": &t.Options.RepairModel, "coerce": &coerce},
+		"repair":       fields{"attempts": &t.Options.Attempts, "fail_fast": &t.Options.FailFast, "model": &t.Options.RepairModel, "coerce": &coerce, "strict": &t.Options.Strict},
 		"steps":        eachElement(func(v *ordered.Value) { steps = append(steps, v) }),
 		"last_resorts": eachElement(func(v *ordered.Value) { t.LastResorts = append(t.LastResorts, l.resorts(v)...) }),
 		"moderation":   func(v *ordered.Value) { t.Moderation = l.moderation(v) },
 	}
 	maps.Copy(known, more)
 	l.read(name, v, known)
-	t.Options.NoCoercion, t.Options.Limits = !coerce, l.defaults.Limits
+	t.Options.NoCoercion, t.Options.NoFormats, t.Options.Limits = !coerce, !formats, l.defaults.Limits
 	if t.Moderation != nil {
 		t.Moderation.Upstream = cmp.Or(t.Moderation.Upstream, t.Upstream)
 	}

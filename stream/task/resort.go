@@ -98,6 +98,12 @@ func (r *rescue) accept(source string, given *stream.Result, o stream.Options) b
 	return true
 }
 
+// textOptions are those for a value that was read from plain text, whose numbers and
+// booleans always need coercion.
+func (r *rescue) textOptions() stream.Options {
+	return stream.Options{NoFormats: r.request.NoFormats, Limits: r.request.Limits}
+}
+
 func (r *rescue) fallBack(source string, value []byte) {
 	r.failure.Fallback = &stream.Fallback{Source: source, Value: value}
 }

@@ -53,7 +53,7 @@ func (x Rules) try(_ context.Context, r *rescue) {
 			continue
 		}
 		prose := x.Input == "" && i == len(texts)-1 && r.failure.Code == stream.NoJSON
-		if prose && !ambiguous && r.accept("rules", &stream.Result{Value: value.JSON()}, stream.Options{Limits: r.request.Limits}) {
+		if prose && !ambiguous && r.accept("rules", &stream.Result{Value: value.JSON()}, r.textOptions()) {
 			return
 		}
 		found := value.JSON()

@@ -55,8 +55,7 @@ func (XML) try(ctx context.Context, r *rescue) {
 	text, _ := reasoning.Cut(reply.Text)
 	value, err := readXML(text, outline.Of(ordered.Trusted(r.task.Schema)), limits.Depth)
 	if err == nil {
-		// XML has only text, so its numbers and booleans always need coercion.
-		r.accept("xml", &stream.Result{Value: value.JSON()}, stream.Options{Limits: limits})
+		r.accept("xml", &stream.Result{Value: value.JSON()}, r.textOptions())
 	}
 }
 

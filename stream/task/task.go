@@ -81,6 +81,9 @@ func (t *Task) Prepare(input json.RawMessage, ask stream.Options) (stream.Run, e
 	if ask.Raw && !t.Options.Raw {
 		return nil, errors.New("this task does not allow raw")
 	}
+	if ask.NoFormats && !t.Options.NoFormats {
+		return nil, errors.New("this task checks formats")
+	}
 	value, err := t.read(input)
 	if err != nil {
 		return nil, err
@@ -169,6 +172,7 @@ func (t *Task) narrow(ask stream.Options) stream.Options {
 	o.Raw = ask.Raw
 	o.FailFast = o.FailFast || ask.FailFast
 	o.NoCoercion = o.NoCoercion || ask.NoCoercion
+	o.Strict = o.Strict || ask.Strict
 	o.Limits = o.Limits.Or(ask.Limits)
 	return o
 }
