@@ -257,6 +257,8 @@ components:
             properties: {kind: {type: string}, path: {$ref: "#/components/schemas/Pointer"}}
         fix_count: {type: integer}
         usage: {$ref: "#/components/schemas/Usage"}
+        calls: {type: integer, description: "Requests to models, retries and fallbacks included."}
+        model: {type: string, description: The model that gave the answer.}
     Failed:
       type: object
       required: [code, message, errors, partial, attempts, usage]
@@ -267,6 +269,12 @@ components:
         partial: {description: The last partial; null if there was none.}
         attempts: {type: integer}
         usage: {$ref: "#/components/schemas/Usage"}
+        calls: {type: integer}
+        model: {type: string, description: The last model that was asked.}
+        upstream:
+          type: object
+          description: The upstream's error, if that is the cause. Only for readers with the key.
+          properties: {status: {type: integer}, code: {type: string}, retry_after: {type: integer, description: Seconds.}}
         fallback:
           type: object
           required: [source]
@@ -290,7 +298,12 @@ components:
     Usage:
       type: object
       required: [input_tokens, output_tokens]
-      properties: {input_tokens: {type: integer}, output_tokens: {type: integer}}
+      properties:
+        input_tokens: {type: integer}
+        output_tokens: {type: integer}
+        cached_tokens: {type: integer, description: Of the input.}
+        reasoning_tokens: {type: integer, description: Of the output.}
+        estimated: {type: boolean, description: Some tokens were reckoned from the size of the text.}
     Pointer: {type: string, format: json-pointer}
     Open:
       description: The innermost value still growing; null for none.

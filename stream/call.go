@@ -14,21 +14,27 @@ import (
 // A call passes the deltas of one reply to a reader, within the limits.
 type call struct {
 	*generation
-	outcome outcome
-	answer  answerReader
-	visible bool // the answer is shown in partials
+	outcome   outcome
+	newReader func() answerReader
+	answer    answerReader
+	visible   bool // the answer is shown in partials
 
 	size, space int // bytes so far; of them, the whitespace at the end
 }
 
 // ask makes one call. The outcome has a value that is yet to be judged, or a code.
-func (g *generation) ask(ctx context.Context, m upstream.Model, question upstream.Request, a answerReader, visible bool) *outcome {
-	c := &call{generation: g, answer: a, visible: visible}
+func (g *generation) ask(ctx context.Context, m upstream.Model, question upstream.Request, newReader func() answerReader, visible bool) *outcome {
+	c := &call{generation: g, newReader: newReader, answer: newReader(), visible: visible}
+	free := g.attempts == 1 && g.draft != nil
 	question.Retries = g.retries
 	reply, err := upstream.Generate(ctx, m, question, c.receive)
-	if g.attempts > 1 || g.draft == nil {
-		g.retries -= max(reply.Requests-1, 0)
+	if !free {
+		g.retries, g.calls, g.asked = g.retries-max(reply.Requests-1, 0), g.calls+reply.Requests, reply.Model
 		g.usage.Add(reply.Usage)
+	}
+	// An answer that the vendor itself rejected is judged like any other, if it told what that was.
+	if e, ok := errors.AsType[*upstream.Error](err); ok && e.Answer != nil && c.size == 0 && (g.tools == nil || len(e.Answer.Calls) > 0) {
+		reply, err = upstream.Generate(ctx, given(*e.Answer), question, c.receive)
 	}
 	g.answers = append(g.answers, transcript(reply.Message))
 
@@ -44,18 +50,27 @@ func (g *generation) ask(ctx context.Context, m upstream.Model, question upstrea
 		o.abort(Refused, errors.New(cmp.Or(reply.Refusal, "the model declined to answer")))
 	case reply.Finish == upstream.Length:
 		o.abort(Truncated, errors.New("the answer reached the token limit"))
-	case reply.Finish == upstream.Cut:
+	case reply.Finish != upstream.Stop:
 		o.reject(Truncated, "", schema.Problem{Message: "the answer stopped short"})
 		o.reply = upstream.Message{} // not the model's fault, so there is nothing to tell it
+	case len(reply.Calls) > 0 && g.tools == nil: // to a tool that the vendor has stored
+		message := fmt.Sprintf("the model called %.80q, which the caller must act on; declare it among the request's tools", reply.Calls[0].Name)
+		o.abort(Upstream, &upstream.Error{Code: "action_required", Message: message})
 	default:
-		a.finish(o)
+		c.answer.finish(o)
 	}
 	return o
 }
 
+var upstreamBroke = []schema.Problem{{Message: "the upstream failed during the answer"}}
+
 func (c *call) receive(d upstream.Delta) bool {
 	switch {
+	case d.Kind == upstream.Reasoning:
 	case d.Kind == upstream.Begin:
+		if c.size > 0 {
+			c.restart()
+		}
 		c.outcome.wrapped = d.Wrapped
 		c.answer.add(d)
 	case c.measure(d):
@@ -69,6 +84,15 @@ func (c *call) receive(d upstream.Delta) bool {
 		}
 	}
 	return c.outcome.code == "" && !c.gone
+}
+
+// restart drops the answer so far for another, as when a fallback takes over.
+func (c *call) restart() {
+	c.attempts, c.restarts = c.attempts+1, c.restarts+1
+	c.emit(Event{Kind: Repair, Attempt: c.attempts, Errors: upstreamBroke})
+	if c.answer, c.size, c.space = c.newReader(), 0, 0; c.visible {
+		c.hold()
+	}
 }
 
 // measure reports whether d is within the limits.
@@ -109,10 +133,12 @@ func (c *call) fail(ctx context.Context, err error) {
 		o.abort(Timeout, err)
 	case errors.Is(err, upstream.ErrTooLarge):
 		o.abort(TooLarge, err)
-	case errors.As(err, &vendor) && vendor.Temporary && c.size > 0: // before any output, it has had its retries
+	case errors.As(err, &vendor) && vendor.Answer != nil:
+		o.reject(Invalid, "", schema.Problem{Message: vendor.Message})
+	case vendor != nil && vendor.Temporary && c.size > 0: // before any output, it has had its retries
 		o.abort(Upstream, err)
 		o.final, o.reply = false, upstream.Message{}
-		o.problems = []schema.Problem{{Message: "the upstream failed during the answer"}}
+		o.problems = upstreamBroke
 	default:
 		o.abort(Upstream, err)
 	}

@@ -64,7 +64,9 @@ type Result struct {
 	Attempts int               `json:"attempts"`
 	Fixes    []partialjson.Fix `json:"fixes"` // the first 100
 	FixCount int               `json:"fix_count"`
-	Usage    upstream.Usage    `json:"usage"` // over all calls
+	Usage    upstream.Usage    `json:"usage"`           // over all calls
+	Calls    int               `json:"calls"`           // requests to models, retries and fallbacks included
+	Model    string            `json:"model,omitempty"` // the one that gave the last answer; empty for a draft
 
 	// Message is the answer as an assistant's turn, repairs included, with which
 	// to continue the conversation.

@@ -2,6 +2,8 @@ package stream
 
 import (
 	"encoding/json"
+	"errors"
+	"math"
 
 	"github.com/streamproxy/streamproxy/stream/schema"
 	"github.com/streamproxy/streamproxy/stream/upstream"
@@ -32,13 +34,33 @@ type Failure struct {
 	Errors   []schema.Problem `json:"errors"`
 	Partial  json.RawMessage  `json:"partial"` // the last partial; null if there was none
 	Attempts int              `json:"attempts"`
-	Usage    upstream.Usage   `json:"usage"` // over all calls
+	Usage    upstream.Usage   `json:"usage"`           // over all calls
+	Calls    int              `json:"calls"`           // requests to models, retries and fallbacks included
+	Model    string           `json:"model,omitempty"` // the last that was asked
+
+	// Upstream is set if the cause is an error of the upstream's.
+	Upstream *UpstreamCause `json:"upstream,omitempty"`
 
 	// Fallback is a lesser value that a caller's own last resort supplied.
 	Fallback *Fallback `json:"fallback,omitempty"`
 
 	Answers []string `json:"-"` // the model's text in each attempt
 	Err     error    `json:"-"` // the underlying error, if any
+}
+
+// An UpstreamCause tells one failure of an upstream from another.
+type UpstreamCause struct {
+	Status     int    `json:"status,omitempty"`      // the HTTP status; none in mid-stream, or without a response
+	Code       string `json:"code,omitempty"`        // the vendor's, such as "context_length_exceeded"
+	RetryAfter int    `json:"retry_after,omitempty"` // seconds that the vendor asked to be left alone
+}
+
+// causeOf returns nil unless err is an upstream's.
+func causeOf(err error) *UpstreamCause {
+	if e, ok := errors.AsType[*upstream.Error](err); ok {
+		return &UpstreamCause{e.Status, e.Code, int(math.Ceil(e.RetryAfter.Seconds()))}
+	}
+	return nil
 }
 
 // A Fallback stands in for a value that could not be had. It need not pass the schema.

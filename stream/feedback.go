@@ -24,7 +24,7 @@ func (g *generation) askAgain(o *outcome) {
 	}
 	told := g.told
 	g.request, g.told = g.question, o.problems
-	g.request.Model = cmp.Or(g.RepairModel, g.question.Model)
+	g.request.Model, g.request.Describe = cmp.Or(g.RepairModel, g.question.Model), true
 	if slices.ContainsFunc(o.problems, func(p schema.Problem) bool { return slices.Contains(told, p) }) {
 		// Small models copy an answer that they are shown, whatever is said of it.
 		g.request.System = strings.TrimSpace(g.question.System + "\n\nAn earlier answer was rejected. Avoid its errors:\n" +

@@ -23,7 +23,10 @@ type generation struct {
 	request  upstream.Request // for the next whole answer
 	told     []schema.Problem // the errors that it names
 	attempts int
+	restarts int // how many of the attempts a fallback began; they come on top of the limit
 	retries  int // that are left
+	calls    int
+	asked    string // the name of the last model
 	usage    upstream.Usage
 	answers  []string
 }
@@ -41,7 +44,7 @@ func (g *generation) run(ctx context.Context) {
 	g.attempts = 1
 	o := g.answer(ctx)
 	patchable := g.patchable(o)
-	for o.code != "" && !o.final && g.attempts < g.Attempts && !g.gone {
+	for o.code != "" && !o.final && g.mayAskAgain() && !g.gone {
 		g.attempts++
 		g.emit(Event{Kind: Repair, Attempt: g.attempts, Errors: o.problems})
 		switch {
@@ -64,17 +67,23 @@ func (g *generation) run(ctx context.Context) {
 	}
 }
 
+func (g *generation) mayAskAgain() bool { return g.attempts-g.restarts < g.Attempts }
+
+// newReader returns the reader of a whole answer.
+func (g *generation) newReader() answerReader {
+	if g.tools != nil {
+		return &partsReader{rules: g.rules}
+	}
+	return g.newValueReader(g.schema)
+}
+
 // answer asks for a whole answer, and shows it as it arrives.
 func (g *generation) answer(ctx context.Context) *outcome {
-	var a answerReader = &partsReader{rules: g.rules}
-	if g.tools == nil {
-		a = g.newValueReader(g.schema)
-	}
 	m := g.model
 	if g.attempts == 1 && g.draft != nil {
 		m = g.draft
 	}
-	o := g.ask(ctx, m, g.request, a, true)
+	o := g.ask(ctx, m, g.request, g.newReader, true)
 	if o.code == "" {
 		g.judge(o)
 	}
@@ -102,7 +111,7 @@ func (g *generation) turn(o *outcome) upstream.Message {
 
 func (g *generation) result(o *outcome) *Result {
 	return &Result{
-		Value: o.value, Attempts: g.attempts, Usage: g.usage, Message: g.turn(o),
+		Value: o.value, Attempts: g.attempts, Usage: g.usage, Calls: g.calls, Model: g.asked, Message: g.turn(o),
 		Fixes: append([]partialjson.Fix{}, o.fixes...), FixCount: o.fixCount,
 	}
 }
@@ -110,6 +119,7 @@ func (g *generation) result(o *outcome) *Result {
 func (g *generation) failure(o *outcome) *Failure {
 	return &Failure{
 		Code: o.code, Message: o.message, Err: o.err, Errors: o.problems,
-		Partial: bytes.Clone(g.doc.Snapshot()), Attempts: g.attempts, Usage: g.usage, Answers: g.answers,
+		Partial: bytes.Clone(g.doc.Snapshot()), Attempts: g.attempts, Usage: g.usage, Calls: g.calls, Model: g.asked,
+		Upstream: causeOf(o.err), Answers: g.answers,
 	}
 }

@@ -171,6 +171,9 @@ func (c *rules) judgeParts(o *outcome, parts *ordered.Value) []byte {
 			o.reject(Invalid, path, schema.Problem{Path: "/arguments", Message: "must be an object"})
 		}
 	}
+	if !answered && c.schema != nil && !slices.ContainsFunc(parts.Items, func(p *ordered.Value) bool { return p.Get("name") != nil }) {
+		o.reject(NoJSON, "", schema.Problem{Message: "the answer holds no JSON"})
+	}
 	if !called {
 		o.reject(Invalid, "", schema.Problem{Message: "a tool must be called: " + strings.Join(c.forced, " or ")})
 	}

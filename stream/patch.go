@@ -24,11 +24,11 @@ func (g *generation) patchable(o *outcome) bool {
 // patch asks the model to mend last.value. If its reply is unusable, the outcome
 // is last again.
 func (g *generation) patch(ctx context.Context, last *outcome) *outcome {
-	reply := g.ask(ctx, g.model, g.patchRequest(last), g.newValueReader(nil), false)
+	reply := g.ask(ctx, g.model, g.patchRequest(last), func() answerReader { return g.newValueReader(nil) }, false)
 	switch reply.code {
 	case "":
 	case Upstream, Refused, Cancelled, Timeout:
-		if reply.code == Upstream && g.attempts < g.Attempts { // the fault may be this request's alone
+		if reply.code == Upstream && g.mayAskAgain() { // the fault may be this request's alone
 			return last
 		}
 		reply.problems = last.problems

@@ -36,6 +36,7 @@ type partReader struct {
 	prose   []byte       // the text as an open JSON string; nil for a call
 	shown   int          // bytes of prose in the tape
 	written bool         // it has had more than whitespace
+	remark  bool         // it is text that is known not to be the answer
 	unknown *schema.Problem
 }
 
@@ -53,9 +54,9 @@ func (a *partsReader) add(d upstream.Delta) {
 		a.addCall(d)
 	case upstream.Arguments:
 		a.calls[d.Index].add(d)
-	case upstream.Text:
-		if len(a.list) == 0 || a.list[len(a.list)-1].prose == nil {
-			a.addText()
+	case upstream.Text, upstream.Commentary:
+		if n := len(a.list); n == 0 || a.list[n-1].prose == nil || a.list[n-1].remark != (d.Kind == upstream.Commentary) {
+			a.addText(d.Kind == upstream.Commentary)
 		}
 		a.list[len(a.list)-1].add(d)
 	}
@@ -72,9 +73,9 @@ func (a *partsReader) addCall(d upstream.Delta) {
 	a.list, a.calls = append(a.list, call), append(a.calls, call)
 }
 
-func (a *partsReader) addText() {
-	p := &partReader{head: textHead, member: textMember, prose: []byte{'"'}}
-	if a.schema != nil {
+func (a *partsReader) addText(remark bool) {
+	p := &partReader{head: textHead, member: textMember, prose: []byte{'"'}, remark: remark}
+	if a.schema != nil && !remark {
 		p.head, p.member, p.json = jsonHead, jsonMember, a.newValueReader(a.schema)
 		p.json.add(a.begin)
 	}

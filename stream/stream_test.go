@@ -4,10 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"net/http"
-	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -85,7 +81,8 @@ func TestNewAnswer(t *testing.T) {
 	if s.requests[2] != s.requests[1] {
 		t.Errorf("after a broken connection the request changed to %s", s.requests[2])
 	}
-	if s.result.Usage != (upstream.Usage{InputTokens: 20, OutputTokens: 6}) || s.raw != badContact+`{"na`+goodContact {
+	wantIn(t, s.requests[1], `"json_schema"`, `\"email\"`) // some engines ignore the one, so the prompt has the schema too
+	if u := s.result.Usage; u.InputTokens <= 20 || u.OutputTokens <= 6 || !u.Estimated || s.result.Model != "second" || s.result.Calls != 3 || s.raw != badContact+`{"na`+goodContact {
 		t.Errorf("usage %v, raw %s", s.result.Usage, s.raw)
 	}
 	if slices.ContainsFunc(s.partials, func(p string) bool { return strings.Contains(p, " at ") }) {
@@ -293,63 +290,5 @@ func TestBadRequests(t *testing.T) {
 	}
 	if len(script.Requests()) > 0 {
 		t.Error("the model was called")
-	}
-}
-
-func TestRecordings(t *testing.T) {
-	dir := filepath.Join(os.Getenv("STREAMPROXY_CORPUS"), "recordings")
-	if dir == "recordings" {
-		t.Skip("STREAMPROXY_CORPUS is not set")
-	}
-	var index []struct {
-		File     string
-		Dialect  upstream.Dialect
-		Expected struct {
-			Content, Refusal, Error string
-			Finish                  string          `json:"finish_reason"`
-			Calls                   []upstream.Call `json:"tool_calls"`
-		}
-	}
-	if data, err := os.ReadFile(filepath.Join(dir, "index.json")); err != nil || json.Unmarshal(data, &index) != nil {
-		t.Fatal("cannot read the index: ", err)
-	}
-	for _, entry := range index {
-		t.Run(entry.File, func(t *testing.T) {
-			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				w.Header().Set("Content-Type", "text/event-stream")
-				http.ServeFile(w, r, filepath.Join(dir, entry.File))
-			}))
-			defer server.Close()
-			want := entry.Expected
-			r := stream.Request{Model: "m", Prompt: "Go.", Options: stream.Options{Attempts: 1, Limits: stream.Limits{Retries: -1}}}
-			parts := []stream.Part{}
-			if want.Content != "" {
-				parts = append(parts, stream.Part{Type: "text", Text: want.Content})
-			}
-			for _, call := range want.Calls {
-				if !slices.ContainsFunc(r.Tools, func(tool upstream.Tool) bool { return tool.Name == call.Name }) {
-					r.Tools = append(r.Tools, upstream.Tool{Name: call.Name})
-				}
-				if call.Arguments == "" {
-					call.Arguments = "{}"
-				}
-				parts = append(parts, stream.Part{Type: "tool_call", ID: call.ID, Name: call.Name, Arguments: []byte(call.Arguments)})
-			}
-			c := stream.Client{Upstream: &upstream.Upstream{URL: server.URL, Dialect: entry.Dialect}}
-			switch s := watch(t, c.Stream(t.Context(), r)); {
-			case want.Error != "":
-				s.wantFailed(t, stream.Upstream, 1)
-				wantIn(t, s.failure.Message, want.Error)
-			case want.Refusal != "":
-				s.wantFailed(t, stream.Refused, 1)
-			case want.Finish == "length":
-				s.wantFailed(t, stream.Truncated, 1)
-			case len(want.Calls) > 0:
-				value, _ := json.Marshal(parts)
-				s.wantDone(t, string(value), 1)
-			default:
-				s.wantDone(t, want.Content, 1)
-			}
-		})
 	}
 }

@@ -31,6 +31,6 @@ func Example() {
 		}
 	}
 	// Output:
-	// {"row":1,"line":1,"status":"done","input":{"text":"Good <3"},"value":{"mood":"glad"},"attempts":1,"fixes":[],"fix_count":0,"usage":{"input_tokens":9,"output_tokens":5}}
-	// {"row":2,"line":2,"status":"failed","input":null,"code":"bad_input","message":"line 2: not JSON: invalid character 'o' looking for beginning of value","errors":[],"partial":null,"attempts":0,"usage":{"input_tokens":0,"output_tokens":0}}
+	// {"row":1,"line":1,"status":"done","input":{"text":"Good <3"},"value":{"mood":"glad"},"attempts":1,"fixes":[],"fix_count":0,"usage":{"input_tokens":9,"output_tokens":5},"calls":1,"model":"small"}
+	// {"row":2,"line":2,"status":"failed","input":null,"code":"bad_input","message":"line 2: not JSON: invalid character 'o' looking for beginning of value","errors":[],"partial":null,"attempts":0,"usage":{"input_tokens":0,"output_tokens":0},"calls":0}
 }

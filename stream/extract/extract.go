@@ -70,7 +70,7 @@ func (config Job) Run(ctx context.Context, document string) (*stream.Result, err
 	}
 	result, err := j.run(ctx)
 	if failure, ok := errors.AsType[*stream.Failure](err); ok {
-		failure.Attempts, failure.Usage = j.total.Attempts, j.total.Usage
+		failure.Attempts, failure.Calls, failure.Usage = j.total.Attempts, j.total.Calls, j.total.Usage
 	}
 	if err != nil {
 		return nil, err
@@ -205,10 +205,10 @@ func (j *job) call(ctx context.Context, r stream.Request, what string) (*stream.
 	defer j.mu.Unlock()
 	if failure, ok := errors.AsType[*stream.Failure](err); ok {
 		failure.Message = what + ": " + failure.Message
-		j.total.Attempts += failure.Attempts
+		j.total.Attempts, j.total.Calls = j.total.Attempts+failure.Attempts, j.total.Calls+failure.Calls
 		j.total.Usage.Add(failure.Usage)
 	} else if err == nil {
-		j.total.Attempts += result.Attempts
+		j.total.Attempts, j.total.Calls, j.total.Model = j.total.Attempts+result.Attempts, j.total.Calls+result.Calls, cmp.Or(result.Model, j.total.Model)
 		j.total.Usage.Add(result.Usage)
 	}
 	return result, err

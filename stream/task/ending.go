@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -59,23 +60,30 @@ func asFailure(err error) *stream.Failure {
 	return &stream.Failure{Code: stream.Invalid, Message: err.Error(), Err: err}
 }
 
-// cost returns where the ending counts its attempts and tokens.
-func (e ending) cost() (attempts *int, usage *upstream.Usage) {
-	switch {
-	case e.failure != nil:
-		return &e.failure.Attempts, &e.failure.Usage
-	case e.result != nil:
-		return &e.result.Attempts, &e.result.Usage
+// A cost is where an ending counts what it took.
+type cost struct {
+	attempts, calls *int
+	usage           *upstream.Usage
+	model           *string
+}
+
+func (e ending) cost() cost {
+	switch f, r := e.failure, e.result; {
+	case f != nil:
+		return cost{&f.Attempts, &f.Calls, &f.Usage, &f.Model}
+	case r != nil:
+		return cost{&r.Attempts, &r.Calls, &r.Usage, &r.Model}
 	}
-	return new(int), new(upstream.Usage)
+	return cost{new(int), new(int), new(upstream.Usage), new(string)}
 }
 
 // after adds the cost of what came before to e.
 func (e ending) after(before ending) ending {
-	attempts, usage := e.cost()
-	moreAttempts, moreUsage := before.cost()
-	*attempts += *moreAttempts
-	usage.Add(*moreUsage)
+	sum, more := e.cost(), before.cost()
+	*sum.attempts += *more.attempts
+	*sum.calls += *more.calls
+	sum.usage.Add(*more.usage)
+	*sum.model = cmp.Or(*sum.model, *more.model)
 	return e
 }
 

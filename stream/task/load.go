@@ -98,13 +98,17 @@ func (l *loader) upstream(name string, v *ordered.Value) *upstream.Upstream {
 		"key_env": &variable,
 		"schemas": &u.Schemas,
 		"silence": &u.Silence,
-		"headers": func(header string, v *ordered.Value) {
-			var text string
-			l.read(header, v, &text)
-			u.Header.Set(header, text)
-		},
+		"headers": func(string, *ordered.Value) {}, // read once the URL is known
 	})
-	u.Key = l.key(u.URL, variable, v.Get("key_env"))
+	u.Key = os.Getenv(vendorkey.Variable(u.URL))
+	if variable != "" {
+		u.Key = l.secret("key_env", u.URL, variable, v.Get("key_env"))
+	}
+	if headers := v.Get("headers"); headers.Is(ordered.Object) {
+		for i, name := range headers.Keys {
+			u.Header.Set(name, l.header(name, u.URL, headers.Items[i]))
+		}
+	}
 	if err := u.Check(); err != nil {
 		l.fail(v, "upstream %s: %v", name, err)
 	}
@@ -115,14 +119,22 @@ func (l *loader) upstream(name string, v *ordered.Value) *upstream.Upstream {
 	return u
 }
 
-// key returns the key of the upstream at a URL, from the variable that it names or its vendor's.
-func (l *loader) key(url, variable string, at *ordered.Value) string {
-	vendors := vendorkey.Variable(url)
-	key := os.Getenv(cmp.Or(variable, vendors))
+// header reads the value of a header, which is text or {env: VARIABLE}.
+func (l *loader) header(name, url string, v *ordered.Value) (text string) {
+	if v.Kind != ordered.Object {
+		l.read(name, v, &text)
+		return text
+	}
+	l.read(name, v, fields{"env": &text})
+	return strings.TrimSpace(l.secret("env", url, text, v))
+}
+
+// secret returns the value of a variable that a key of the file names, if it may be sent to the URL.
+func (l *loader) secret(name, url, variable string, at *ordered.Value) string {
+	vendors, key := vendorkey.Variable(url), os.Getenv(variable)
 	switch host := vendorkey.Host(variable); {
-	case variable == "":
 	case !variableName.MatchString(variable): // not quoted, since it may be the key itself
-		l.fail(at, "key_env must be the name of an environment variable, such as MY_KEY")
+		l.fail(at, "%s must be the name of an environment variable, such as MY_KEY", name)
 	case variable == "STREAMPROXY_UPSTREAM_KEY" || variable == "STREAMPROXY_API_KEY":
 		l.fail(at, "%s belongs to the command line's settings; give this upstream a variable of its own", variable)
 	case host != "" && variable != vendors:

@@ -34,7 +34,7 @@ tasks:
     input_schema: i.yaml
     tools: [{name: look, description: Looks., schema: {type: object}}]
 upstreams:
-  mine: {url: "http://127.0.0.1:1/v1", dialect: responses, key_env: MY_KEY, schemas: prompt, silence: 9s, headers: {x-team: a}}
+  mine: {url: "http://127.0.0.1:1/v1", dialect: responses, key_env: MY_KEY, schemas: prompt, silence: 9s, headers: {x-team: a, api-key: {env: MY_KEY}}}
 `
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	for name, saved := range map[string]string{"clean": text, "BOM and CRLF": "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), "UTF-16": utf16} {
@@ -50,7 +50,7 @@ upstreams:
 			equal(t, "request", r.Model+r.Prompt+string(r.Body)+string(r.Schema)+r.Tools[0].Name, "smallÉcris\nsoup\n"+`{"temperature":0.10}{"properties":{"z":{},"a":{}}}look`)
 			equal(t, "options", main.Options, stream.Options{Attempts: 2, FailFast: true, RepairModel: "bigger", NoCoercion: true, Raw: true})
 			u := client.Upstream
-			equal(t, "upstream", u.Key+string(u.Dialect)+u.Schemas+u.Header.Get("X-Team"), "kresponsesprompta")
+			equal(t, "upstream", u.Key+string(u.Dialect)+u.Schemas+u.Header.Get("X-Team")+u.Header.Get("Api-Key"), "kresponsespromptak")
 			equal(t, "silence", u.Silence, 9*time.Second)
 			equal(t, "public", main.Public, true)
 		})
@@ -99,11 +99,13 @@ func TestMistakesHaveLines(t *testing.T) {
 		steps + "      - task: a\n      - task: a\n      - task: a":              `8: task b: steps: an earlier step is named "a"`,
 		steps + "      - task: a\n      - {switch: c.kind, cases: {x: a}}":       `8: task b: steps: switch: "c" is neither`,
 		steps + "      - task: a\n    prompt: p":                                 `6: task b: steps: system, prompt`,
-		up + "    dialect: gemini":                                               `2: upstream u: unknown dialect`,
+		up + "    dialect: morse":                                                `2: upstream u: unknown dialect`,
 		up + "    key_env: EMPTY_KEY":                                            `4: the environment variable EMPTY_KEY is not set`,
 		up + "    key_env: OPENAI_API_KEY":                                       `4: OPENAI_API_KEY is sent to https://api.openai.com only`,
 		up + "    key_env: STREAMPROXY_UPSTREAM_KEY":                             `4: STREAMPROXY_UPSTREAM_KEY belongs to`,
 		up + "    key_env: sk-secret":                                            `4: key_env must be the name`,
+		up + "    headers: {api-key: {env: OPENAI_API_KEY}}":                     `4: OPENAI_API_KEY is sent to https://api.openai.com only`,
+		up + "    headers: {api-key: {env: sk-secret}}":                          `4: env must be the name`,
 		up + "    key: sk-secret":                                                `4: unknown key "key"`,
 		up + "  v: {url: 'http://127.0.0.1:2'}\n" + head:                         `6: task a: upstream: name the upstream`,
 	} {

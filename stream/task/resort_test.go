@@ -86,7 +86,7 @@ func TestLastResorts(t *testing.T) {
 		"patterns on input":   {`[{rules: {input: text, patterns: {name: '^\w+', age: 'is (\d+)'}}}]`, say("no"), `no_json rules {"name":"Ada","age":36}`, 1},
 
 		"refusal":  {all, []replay.Answer{{Refusal: "Name: no\n"}}, "refused" + nobody, 1},
-		"upstream": {all, []replay.Answer{{Status: 400}}, "upstream" + nobody, 1},
+		"upstream": {all, []replay.Answer{{Status: 401}}, "upstream" + nobody, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			main, model := load(t, person+c.resorts, c.answers...)

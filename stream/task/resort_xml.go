@@ -43,10 +43,12 @@ func (XML) try(ctx context.Context, r *rescue) {
 	question, _ := client.Decode(request) // it passed with the schema
 	room := limits.Answer
 	reply, err := upstream.Generate(ctx, client.Upstream, question, func(d upstream.Delta) bool {
-		room -= len(d.Text)
+		if d.Kind == upstream.Text {
+			room -= len(d.Text)
+		}
 		return room >= 0
 	})
-	r.failure.Attempts++
+	r.failure.Attempts, r.failure.Calls, r.failure.Model = r.failure.Attempts+1, r.failure.Calls+reply.Requests, reply.Model
 	r.failure.Usage.Add(reply.Usage)
 	r.failure.Answers = append(r.failure.Answers, reply.Text)
 	if r.mayAsk = err == nil && reply.Finish == upstream.Stop; !r.mayAsk {

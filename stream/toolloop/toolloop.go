@@ -74,6 +74,7 @@ func (l Loop) Stream(ctx context.Context, r stream.Request) iter.Seq2[Event, err
 		err := c.run(ctx, r)
 		if failure, ok := errors.AsType[*stream.Failure](err); ok {
 			failure.Usage.Add(c.usage)
+			failure.Calls += c.calls
 		}
 		if err != nil && !errors.Is(err, errLeft) {
 			yield(Event{Step: c.step}, err)
@@ -89,6 +90,7 @@ type conversation struct {
 	tools map[string]Tool
 	step  int
 	usage upstream.Usage // of the turns that passed
+	calls int            // likewise
 }
 
 func (c *conversation) emit(event Event) error {
@@ -109,6 +111,7 @@ func (c *conversation) run(ctx context.Context, r stream.Request) error {
 			return err
 		}
 		c.usage.Add(turn.Usage)
+		c.calls += turn.Calls
 		r.Messages, r.Draft, r.DraftCalls = append(r.Messages, turn.Message), "", nil
 		if len(turn.Message.Calls) == 0 {
 			result := &Result{Text: turn.Message.Text, Value: answerIn(turn.Value), Steps: c.step, Usage: c.usage, Messages: r.Messages}

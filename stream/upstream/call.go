@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
-	"time"
+	"slices"
 
 	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
 	"github.com/streamproxy/streamproxy/stream/upstream/internal/stepdown"
@@ -15,7 +14,8 @@ import (
 // Generate implements [Model]. Each delta holds all that has arrived.
 //
 // Until there is output, it asks again after a temporary failure, and in a plainer
-// way if the vendor rejects a schema, up to r.Retries times. If yield returns false,
+// way if the vendor rejects a schema, up to r.Retries times; a turn that the vendor
+// pauses is continued from the same budget. If yield returns false,
 // the request is cancelled, and the reply so far comes back as [Cut] with a nil
 // error. So does an answer whose connection broke.
 //
@@ -27,30 +27,16 @@ func (u *Upstream) Generate(ctx context.Context, r Request, yield func(Delta) bo
 	if err = cmp.Or(u.Check(), err); err != nil {
 		return Reply{Finish: Cut}, err
 	}
-	d := r.decoded.dialect
-	form := stepdown.New(d, r.forDialect(), firstSteps[u.Schemas], &u.memory)
-	post, wait := u.request(d, d.Path, r.Model), u.backoff()
-	var usage Usage
-	for requests := 1; ; requests++ {
-		post.Body = form.Body.JSON()
-		a := &dialect.Answer{Yield: deltas(yield)}
-		reply := u.exchange(ctx, post, d, form, a, yield)
-		usage.Add(reply.Usage)
-		reply.Usage, reply.Requests = usage, requests
-		if a.Err == nil || a.Output {
-			form.Worked()
+	c := &call{Upstream: u, dialect: r.decoded.dialect, request: r, yield: yield}
+	c.post = u.request(c.dialect, c.dialect.Path, r.Model)
+	err = c.run(ctx)
+	if failure, ok := errors.AsType[*dialect.Error](err); ok {
+		if failure.OfCalls && len(c.form.Request.Tools) == 0 { // no other answer would do better
+			failure.Invalid = nil
 		}
-		failure, ok := errors.AsType[*dialect.Error](a.Err)
-		if !ok {
-			return reply, a.Err
-		}
-		if a.Output || requests > r.Retries {
-			return reply, redacted(failure, post)
-		}
-		if !form.Next(failure) && (!failure.Temporary || !wait.Sleep(ctx, failure.RetryAfter)) {
-			return reply, cmp.Or(ctx.Err(), error(redacted(failure, post)))
-		}
+		err = redacted(failure, c.post)
 	}
+	return c.reply, err
 }
 
 // Call is [Upstream.Generate] with retries that several calls can share: it takes
@@ -63,41 +49,68 @@ func (u *Upstream) Call(ctx context.Context, r Request, retries *int, yield func
 	return reply, err
 }
 
-func (u *Upstream) backoff() *transport.Backoff {
-	return &transport.Backoff{Next: cmp.Or(u.Backoff, 250*time.Millisecond)}
+// A call is the requests that it takes to get one answer.
+type call struct {
+	*Upstream
+	dialect *dialect.Dialect
+	request Request
+	post    transport.Request
+	yield   func(Delta) bool
+
+	form   *stepdown.Stepper
+	answer *dialect.Answer
+	reply  Reply
 }
 
-// post returns a successful response, or a [*dialect.Error], ErrSilent or ctx's error.
-func (u *Upstream) post(ctx context.Context, r transport.Request) (*transport.Response, error) {
-	res, err := transport.Post(ctx, cmp.Or(u.Transport, defaultTransport), r)
-	switch {
-	case err != nil && (ctx.Err() != nil || errors.Is(err, ErrSilent)):
-		return nil, cmp.Or(ctx.Err(), err)
-	case err != nil:
-		return nil, &dialect.Error{Message: err.Error(), Temporary: transport.Temporary(err)}
-	case res.Status/100 == 2:
-		return res, nil
+func (c *call) run(ctx context.Context) error {
+	question, wait := c.request.Messages, c.backoff()
+	if last := len(question) - 1; last >= 0 && question[last].Role == "assistant" {
+		question = question[:last] // a prefill, which the answer holds
 	}
-	defer res.Close()
-	if res.Status/100 == 3 {
-		return nil, &dialect.Error{Status: res.Status, Message: "redirects are not followed; check the upstream's URL"}
+	for c.begin(); ; {
+		c.exchange(ctx)
+		a, mayRetry := c.answer, c.reply.Requests <= c.request.Retries
+		if a.Err == nil || a.Output {
+			c.form.Worked()
+		}
+		failure, _ := errors.AsType[*dialect.Error](a.Err)
+		switch paused := a.Finish == dialect.Paused && !a.Over(); {
+		case paused && !mayRetry:
+			return &dialect.Error{Code: "paused", Message: "the model paused its turn, and no retry is left with which to continue it"}
+		case paused:
+			c.request.Messages = append(slices.Clip(question), c.reply.Message)
+			c.begin()
+			a.Resume()
+		case failure == nil || a.Output || !mayRetry:
+			return a.Err
+		case !c.form.Next(failure) && (!failure.Temporary || !wait.Sleep(ctx, failure.RetryAfter)):
+			return cmp.Or(ctx.Err(), a.Err)
+		case a.Resumed:
+			a.Resume()
+		}
 	}
-	text, _ := io.ReadAll(io.LimitReader(res, transport.MaxErrorBody))
-	e := dialect.ReadError(res.Status, text)
-	e.RetryAfter = cmp.Or(transport.RetryAfter(res.Header), e.RetryAfter)
-	return nil, e
 }
 
-// exchange makes one HTTP request, and leaves its error in a.
-func (u *Upstream) exchange(ctx context.Context, post transport.Request, d *dialect.Dialect, form *stepdown.Stepper, a *dialect.Answer, yield func(Delta) bool) Reply {
-	turn := dialect.Turn{Role: "assistant"}
-	res, err := u.post(ctx, post)
+func (c *call) begin() {
+	c.form = stepdown.New(c.dialect, c.request.forDialect(), firstSteps[c.Schemas], &c.memory)
+}
+
+// exchange makes one HTTP request, and leaves its error in the answer.
+func (c *call) exchange(ctx context.Context) {
+	if c.answer == nil || !c.answer.Resumed {
+		c.answer = dialect.NewAnswer(c.delta)
+	}
+	a, turn := c.answer, dialect.Turn{Role: "assistant"}
+	defer c.record(&turn)
+	post := c.post
+	post.Body = c.form.Body.JSON()
+	res, err := c.send(ctx, post)
 	if a.Err = err; err != nil {
-		return replyOf(a, turn, d)
+		return
 	}
 	defer res.Close()
-	if a.Stopped = !yield(Delta{Kind: Begin, Wrapped: form.Wrapped}); !a.Stopped {
-		turn.Fields = d.Read(a, form.Request, res)
+	if a.Stopped = !a.Resumed && !c.yield(Delta{Kind: Begin, Wrapped: c.form.Wrapped}); !a.Stopped {
+		turn.Fields = c.dialect.Read(a, c.form.Request, res)
 	}
 	switch {
 	case a.Stopped:
@@ -108,34 +121,36 @@ func (u *Upstream) exchange(ctx context.Context, post transport.Request, d *dial
 	case res.Silent() && a.Finish == "":
 		a.Err = ErrSilent
 	}
-	return replyOf(a, turn, d)
 }
 
-// deltas adapts yield to what an answer yields.
-func deltas(yield func(Delta) bool) func(dialect.Kind, *dialect.ToolCall, []byte) bool {
-	return func(_ dialect.Kind, c *dialect.ToolCall, text []byte) bool {
-		switch {
-		case c == nil:
-			return yield(Delta{Text: text})
-		case text == nil:
-			return yield(Delta{Kind: CallStart, Index: c.Index, ID: c.ID, Name: c.Name})
-		}
-		return yield(Delta{Kind: Arguments, Index: c.Index, Text: text})
-	}
-}
-
-// replyOf returns what has been yielded of an answer, and how it ended.
-func replyOf(a *dialect.Answer, turn dialect.Turn, d *dialect.Dialect) Reply {
-	turn.Parts = a.Parts()
-	r := Reply{Refusal: a.Refusal.String(), Finish: Finish(a.Finish), Usage: Usage(a.Usage)}
-	r.Role, r.Text, r.State = turn.Role, a.Text.Sent(), save(turn, d)
-	for _, p := range turn.Parts {
-		if p.Kind == dialect.Call {
-			r.Calls = append(r.Calls, Call{p.ID, p.Name, p.Text})
-		}
-	}
+func (c *call) delta(kind dialect.Kind, tool *dialect.ToolCall, text []byte) bool {
+	d := Delta{Text: text}
 	switch {
-	case a.Stopped:
+	case kind == dialect.Reasoning:
+		d.Kind = Reasoning
+	case kind == dialect.Commentary:
+		d.Kind = Commentary
+	case tool != nil && text == nil:
+		d.Kind, d.Index, d.ID, d.Name = CallStart, tool.Index, tool.ID, tool.Name
+	case tool != nil:
+		d.Kind, d.Index = Arguments, tool.Index
+	}
+	return c.yield(d)
+}
+
+// record puts in the reply what has been yielded of the answer, and how it ended.
+func (c *call) record(turn *dialect.Turn) {
+	a, r := c.answer, &c.reply
+	turn.Parts = a.Parts()
+	r.Message = Message{Role: turn.Role, Text: a.Text.Sent(), Calls: callsOf(*turn), State: save(*turn, c.dialect)}
+	r.Model, r.Refusal, r.Finish, r.Requests = c.request.Model, a.Refusal.String(), Finish(a.Finish), r.Requests+1
+	usage := Usage{InputTokens: a.Usage.Input, OutputTokens: a.Usage.Output, CachedTokens: a.Usage.Cached, ReasoningTokens: a.Usage.Reasoning}
+	if _, failed := errors.AsType[*dialect.Error](a.Err); !failed || a.Size > 0 { // a request that is refused costs nothing
+		usage = usage.estimate(c.request, a.Size, a.Finish == "" && !a.Done)
+	}
+	r.Usage.Add(usage)
+	switch {
+	case a.Stopped || a.Finish == dialect.Paused:
 		r.Finish = Cut
 	case r.Refusal != "":
 		r.Finish = Refused
@@ -144,5 +159,4 @@ func replyOf(a *dialect.Answer, turn dialect.Turn, d *dialect.Dialect) Reply {
 	case r.Finish == "":
 		r.Finish = Stop
 	}
-	return r
 }

@@ -10,11 +10,13 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/iotest"
 	"testing/synctest"
 	"time"
 
 	"go.uber.org/goleak"
 
+	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream/replay"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
@@ -208,12 +210,131 @@ func TestCheck(t *testing.T) {
 	for want, u := range map[string]*upstream.Upstream{
 		"http or https":     {URL: "http://user:SECRET@model.invalid:port"},
 		"such as":           {URL: "model.invalid:11434"},
-		"unknown dialect":   {URL: "http://model.invalid", Dialect: "gemini"},
+		"unknown dialect":   {URL: "http://model.invalid", Dialect: "morse"},
 		"unknown schemas":   {URL: "http://model.invalid", Schemas: "none"},
 		"control character": {URL: "http://model.invalid", Key: "SECRET\nSECRET"},
 	} {
 		if err := fmt.Sprint(u.Check()); !strings.Contains(err, want) || strings.Contains(err, "SECRET") {
 			t.Errorf("got %s, want %q", err, want)
+		}
+	}
+}
+
+func TestKeepAlivesAfterTheAnswer(t *testing.T) {
+	for _, filler := range []string{": ping\n\n", sse(`{"choices":[]}`)} {
+		synctest.Test(t, func(t *testing.T) {
+			u := &upstream.Upstream{URL: "http://model.invalid", Transport: transport(func(r *http.Request) (*http.Response, error) {
+				body, w := io.Pipe()
+				context.AfterFunc(r.Context(), func() { w.CloseWithError(r.Context().Err()) })
+				go func() {
+					_, err := io.WriteString(w, content("1")+finish("stop"))
+					for i := 0; err == nil && i < 100; i++ {
+						time.Sleep(700 * time.Millisecond)
+						_, err = io.WriteString(w, filler)
+					}
+				}()
+				return &http.Response{StatusCode: http.StatusOK, Body: body}, nil
+			})}
+			start := time.Now()
+			if got := call(t, u, hello); got.err != nil || got.Finish != upstream.Stop || got.Text != "1" || time.Since(start) > 5*time.Second {
+				t.Errorf("got %+v after %v", got, time.Since(start))
+			}
+			time.Sleep(time.Minute)
+		})
+	}
+}
+
+func TestUsageIsEstimatedAfterACancel(t *testing.T) {
+	start := sse(`{"type":"message_start","message":{"usage":{"input_tokens":77,"output_tokens":1}}}`)
+	for d, events := range textEvents {
+		body := strings.Repeat(fmt.Sprintf(events[0], "four")+"\n\n", 100)
+		if d == upstream.Anthropic {
+			body = start + body
+		}
+		r := upstream.Request{Model: "m", Messages: []upstream.Message{{Role: "user", Text: strings.Repeat("word ", 60)}}}
+		reply, _ := canned(d, body, iotest.OneByteReader).Generate(t.Context(), r, stopAfter(400))
+		if u := reply.Usage; !u.Estimated || u.OutputTokens < 80 || u.OutputTokens > 150 || u.InputTokens < 60 || u.InputTokens > 100 || d == upstream.Anthropic && u.InputTokens != 77 {
+			t.Errorf("%s: %+v", d, u)
+		}
+	}
+	image := `{"model":"m","messages":[{"role":"user","content":"data:image/png;base64,` + strings.Repeat("AAAA", 1<<18) + `"}]}`
+	if u := call(t, canned(upstream.Chat, content("1")+done, nil), upstream.Request{Body: []byte(image)}).Usage; u.InputTokens > 2000 {
+		t.Errorf("an image counts as %+v", u)
+	}
+	if u := call(t, serve(t, replay.Script(replay.Answer{Status: 401}).ServeHTTP), hello).Usage; u != (upstream.Usage{}) {
+		t.Errorf("a rejected request counts as %+v", u)
+	}
+}
+
+func stopAfter(bytes int) func(upstream.Delta) bool {
+	return func(d upstream.Delta) bool {
+		bytes -= len(d.Text)
+		return bytes > 0
+	}
+}
+
+func TestErrorsSayWhatHappened(t *testing.T) {
+	for body, want := range map[string]upstream.Error{
+		`{"error":{"message":"m","type":"invalid_request_error","code":"context_length_exceeded"}}`: {Status: 400, Code: "context_length_exceeded"},
+		`{"type":"error","error":{"message":"m","type":"overloaded_error"}}`:                        {Status: 529, Code: "overloaded_error", Temporary: true},
+		`[{"error":{"message":"m","code":429,"status":"RESOURCE_EXHAUSTED","details":[{},{"retryDelay":"48.5s"}]}}]`: {
+			Status: 429, Code: "RESOURCE_EXHAUSTED", Temporary: true, RetryAfter: 48500 * time.Millisecond},
+	} {
+		_, err := serve(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, body, want.Status) }).Generate(t.Context(), hello, stopAfter(1))
+		want.Message = "m"
+		if got, ok := errors.AsType[*upstream.Error](err); !ok || *got != want {
+			t.Errorf("%s: got %+v", body, got)
+		}
+	}
+}
+
+func TestAPausedTurnIsContinued(t *testing.T) {
+	const search = `{"type":"server_tool_use","id":"s","name":"web_search","input":{}}`
+	usage := sse(`{"type":"message_delta","usage":{"input_tokens":10,"output_tokens":2}}`)
+	text := sse(`{"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}`) + textDelta
+	paused := text + sse(`{"type":"content_block_start","index":1,"content_block":`+search+`}
+		{"type":"content_block_stop","index":1}`) + usage + stopReason("pause_turn")
+	responses, last := []string{paused, "", text + usage + stopReason("end_turn")}, []byte(nil)
+	u := &upstream.Upstream{URL: "http://model.invalid", Dialect: upstream.Anthropic, Backoff: 1, Transport: transport(func(r *http.Request) (*http.Response, error) {
+		body := responses[0]
+		last, _ = io.ReadAll(r.Body)
+		responses = responses[1:]
+		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(body))}, nil
+	})}
+	got := call(t, u, hello)
+	if got.err != nil || got.Text != "11" || got.Finish != upstream.Stop || got.Usage != (upstream.Usage{InputTokens: 20, OutputTokens: 4}) || got.Requests != 3 {
+		t.Fatalf("got %+v", got)
+	}
+	wantJSON(t, ordered.Trusted(last).Get("messages"), `[{"role":"user","content":"hi"},{"role":"assistant","content":[{"type":"text","text":"1"},`+search+`]}]`)
+
+	got = call(t, canned(upstream.Anthropic, paused, nil), hello)
+	if e, ok := errors.AsType[*upstream.Error](got.err); !ok || e.Temporary || got.Finish != upstream.Cut || got.Requests != 6 {
+		t.Errorf("without an end, got %+v", got)
+	}
+}
+
+func TestModerate(t *testing.T) {
+	for verdict, want := range map[string]string{
+		`{"flagged":false,"categories":{"hate":false}}`: "false <nil>",
+		`{"flagged":true}`:                         "true <nil>",
+		`{"categories":{"pii":false,"law":false}}`: "false <nil>",
+		`{"categories":{"pii":false,"law":true}}`:  "true <nil>",
+		`{"categories":{}}`:                        "false the moderation endpoint did not give one verdict",
+		`{"categories":{"pii":0.9}}`:               "false the moderation endpoint did not give one verdict",
+	} {
+		var calls atomic.Int32
+		u := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path != "/v1/moderations" {
+				http.NotFound(w, r)
+			} else if calls.Add(1) == 1 {
+				w.WriteHeader(http.StatusTooManyRequests)
+			} else {
+				fmt.Fprintf(w, `{"results":[%s]}`, verdict)
+			}
+		})
+		u.URL += "/chat/completions"
+		if got := fmt.Sprint(u.Moderate(t.Context(), "", "text")); got != want {
+			t.Errorf("%s: got %s", verdict, got)
 		}
 	}
 }

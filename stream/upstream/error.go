@@ -19,9 +19,14 @@ var (
 // An Error is a failure of the upstream, or of the way to it.
 type Error struct {
 	Status     int           // the HTTP status; 0 in mid-stream, or without a response
+	Code       string        // the vendor's name for the cause, if it gave one, such as "context_length_exceeded"
 	Message    string        // the vendor's, less any key or credentials
 	Temporary  bool          // asking again may help
 	RetryAfter time.Duration // how long the vendor asked to be left alone, if it did
+
+	// Answer is set if the error is the vendor's own verdict that the model's answer
+	// was invalid. It has as much of that answer as the vendor told.
+	Answer *Message
 }
 
 func (e *Error) Error() string {
@@ -33,5 +38,9 @@ func (e *Error) Error() string {
 
 // redacted returns a vendor's error without the secrets of the request that it answers.
 func redacted(e *dialect.Error, sent transport.Request) *Error {
-	return &Error{Status: e.Status, Message: sent.Redact(e.Message), Temporary: e.Temporary, RetryAfter: e.RetryAfter}
+	public := &Error{Status: e.Status, Code: sent.Redact(e.Code), Message: sent.Redact(e.Message), Temporary: e.Temporary, RetryAfter: e.RetryAfter}
+	if e.Invalid != nil {
+		public.Answer = &Message{Role: e.Invalid.Role, Text: e.Invalid.Text(), Calls: callsOf(*e.Invalid)}
+	}
+	return public
 }

@@ -35,7 +35,10 @@ func Generate(ctx context.Context, m Model, r Request, yield func(Delta) bool) (
 	} else if reply.Refusal != "" {
 		reply.Finish = Refused
 	}
-	reply.Finish, reply.Requests = cmp.Or(reply.Finish, Stop), max(reply.Requests, 1)
+	reply.Model, reply.Finish, reply.Requests = cmp.Or(reply.Model, r.Model), cmp.Or(reply.Finish, Stop), max(reply.Requests, 1)
+	if size := reply.size() + c.reasoning; size > 0 {
+		reply.Usage = reply.Usage.estimate(r, size, false)
+	}
 	return reply, err
 }
 
@@ -45,9 +48,10 @@ type collector struct {
 	cancel context.CancelFunc
 	yield  func(Delta) bool
 
-	text  collected
-	calls []*collected
-	ids   map[string]bool
+	text      collected
+	calls     []*collected
+	ids       map[string]bool
+	reasoning int // bytes
 
 	stopped bool  // yield returned false
 	err     error // the model's mistake
@@ -78,6 +82,12 @@ func (c *collector) add(d Delta) bool {
 		c.cancel()
 	case d.Kind == Arguments:
 		c.extend(c.calls[d.Index], d, false)
+	case d.Kind == Reasoning:
+		if c.reasoning += len(d.Text); c.reasoning > dialect.MaxHidden {
+			c.err = ErrTooLarge
+			c.cancel()
+		}
+		c.pass(d)
 	case d.Kind == Begin:
 		c.text, c.calls, c.ids = collected{}, nil, map[string]bool{}
 		fallthrough

@@ -65,9 +65,10 @@ func canned(d upstream.Dialect, body string, wrap func(io.Reader) io.Reader) *up
 // A result is the outcome of one Call.
 type result struct {
 	upstream.Reply
-	err     error
-	wrapped bool
-	retries int // used
+	err        error
+	wrapped    bool
+	commentary string
+	retries    int // used
 }
 
 // call allows five retries, and checks that the deltas add up to the reply.
@@ -82,6 +83,8 @@ func call(t *testing.T, u *upstream.Upstream, r upstream.Request) (res result) {
 			res.wrapped = d.Wrapped
 		case upstream.Text:
 			text = append(text, d.Text...)
+		case upstream.Commentary:
+			res.commentary += string(d.Text)
 		case upstream.CallStart:
 			calls = append(calls, upstream.Call{ID: d.ID, Name: d.Name})
 		case upstream.Arguments:

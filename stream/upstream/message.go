@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -16,6 +17,7 @@ import (
 type Message struct {
 	Role   string // "user", "assistant" or "tool"
 	Text   string
+	Files  []File `json:",omitempty"` // what a user attached
 	Calls  []Call // the tools that an assistant called
 	CallID string // the call whose result a tool message holds
 
@@ -24,16 +26,35 @@ type Message struct {
 	State json.RawMessage `json:",omitempty"`
 }
 
+// A File is an image or a document.
+type File struct {
+	Name      string // optional
+	MediaType string // such as "image/png" or "application/pdf"
+	Data      []byte
+}
+
 // A Call is a model's use of a tool.
 type Call struct {
 	ID, Name  string
 	Arguments string // as the model wrote them; empty means {}
 }
 
-func checkRoles(messages []Message) error {
+func callsOf(turn dialect.Turn) (calls []Call) {
+	for _, p := range turn.Parts {
+		if p.Kind == dialect.Call {
+			calls = append(calls, Call{p.ID, p.Name, p.Text})
+		}
+	}
+	return calls
+}
+
+func checkMessages(messages []Message) error {
 	for _, m := range messages {
 		if m.Role != "user" && m.Role != "assistant" && m.Role != "tool" {
 			return fmt.Errorf("a message has the role %q: use user, assistant or tool", m.Role)
+		}
+		if len(m.Files) > 0 && m.Role != "user" {
+			return fmt.Errorf("a message of the role %s has files; only a user's may", m.Role)
 		}
 	}
 	return nil
@@ -53,7 +74,7 @@ func turns(messages []Message, tools []Tool, d *dialect.Dialect) (out []dialect.
 		}
 		out[len(out)-1].Parts = append(out[len(out)-1].Parts, result)
 	}
-	for _, m := range messages {
+	for i, m := range messages {
 		if m.Role == "tool" {
 			answer(m.CallID, m.Text)
 			continue
@@ -62,21 +83,35 @@ func turns(messages []Message, tools []Tool, d *dialect.Dialect) (out []dialect.
 			answer(unanswered[0].ID, "The call was not run.")
 		}
 		if m.Role == "user" {
-			out = append(out, dialect.Turn{Role: m.Role, Parts: []dialect.Part{{Kind: dialect.Text, Text: m.Text}}})
+			out = append(out, userTurn(m))
 		} else {
-			m = sendable(m, tools)
+			m = sendable(m, tools, i == len(messages)-1)
 			out, unanswered = append(out, restore(m, d)), m.Calls
 		}
 	}
 	return out
 }
 
+// userTurn puts files first, which is how vendors advise that they be shown.
+func userTurn(m Message) dialect.Turn {
+	turn := dialect.Turn{Role: m.Role}
+	for _, f := range m.Files {
+		turn.Parts = append(turn.Parts, dialect.Part{Kind: dialect.File, Name: f.Name, MediaType: f.MediaType, Text: base64.StdEncoding.EncodeToString(f.Data)})
+	}
+	if m.Text != "" || turn.Parts == nil {
+		turn.Parts = append(turn.Parts, dialect.Part{Kind: dialect.Text, Text: m.Text})
+	}
+	return turn
+}
+
 var illegalInName = regexp.MustCompile(`[^\w-]`)
 
-func sendable(m Message, tools []Tool) Message {
+// sendable mends an assistant's turn. The last of a conversation may be one that was
+// paused before it had any text.
+func sendable(m Message, tools []Tool, last bool) Message {
 	if blank(m.Text) {
 		m.Text = ""
-		if len(m.Calls) == 0 {
+		if len(m.Calls) == 0 && (!last || m.State == nil) {
 			m.Text = "(no answer)"
 		}
 	}

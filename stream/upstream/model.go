@@ -23,7 +23,7 @@ func (f ModelFunc) Generate(ctx context.Context, r Request, yield func(Delta) bo
 // A Delta is one step of an answer in progress.
 type Delta struct {
 	Kind     DeltaKind
-	Text     []byte // Text, Arguments: valid only during the yield
+	Text     []byte // valid only during the yield
 	Index    int    // CallStart, Arguments: the call's position among the answer's calls, from 0
 	ID, Name string // CallStart
 	Wrapped  bool   // Begin: the model was asked for {"value": <the answer>}
@@ -34,16 +34,19 @@ type DeltaKind uint8
 
 // The kinds of delta.
 const (
-	Text      DeltaKind = iota // more of the answer's text
-	CallStart                  // a call, with its whole name; an ID is made up if it has none
-	Arguments                  // more of a call's argument text
-	Begin                      // a response starts, and whatever came before it is void; optional
+	Text       DeltaKind = iota // more of the answer's text
+	CallStart                   // a call, with its whole name; an ID is made up if it has none
+	Arguments                   // more of a call's argument text
+	Reasoning                   // more of the model's thoughts, which are no part of the answer
+	Commentary                  // more of a remark to the user that is no part of the answer, such as "Let me look that up."
+	Begin                       // a response starts, and whatever came before it is void; optional
 )
 
 // A Reply is one answer. To continue the conversation, put its Message in
 // [Request.Messages]. Its Text and Calls may be changed first.
 type Reply struct {
 	Message
+	Model    string // the name of the one that answered; by default the request's
 	Refusal  string // the model's words, if it declined
 	Finish   Finish // by default Stop
 	Usage    Usage  // of all Requests
@@ -60,15 +63,3 @@ const (
 	Refused Finish = "refused" // declined by the model or a content filter
 	Cut     Finish = "cut"     // stopped short for any other reason
 )
-
-// Usage counts tokens.
-type Usage struct {
-	InputTokens  int `json:"input_tokens"`
-	OutputTokens int `json:"output_tokens"`
-}
-
-// Add adds v to u.
-func (u *Usage) Add(v Usage) {
-	u.InputTokens += v.InputTokens
-	u.OutputTokens += v.OutputTokens
-}

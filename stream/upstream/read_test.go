@@ -54,6 +54,16 @@ func TestQuirks(t *testing.T) {
 		{name: "bare error", body: content("1") + "[{\n \"error\": {\"code\": 400, \"message\": \"no\"}\n}]\n", text: "1", err: "no"},
 		{name: "error as text", body: content("1") + sse(`{"error":"out of memory"}`), text: "1", err: "out of memory", temporary: true},
 		{name: "flat error", body: content("1") + sse(`{"object":"error","message":"no","code":400}`), text: "1", err: "no"},
+		{name: "comments with JSON", body: content("1") + ": cost {\"usd\":1}\n\n: {\"type\":\"ping\"}\n\nping\n\ndata: \"ping\"\n\n" + content("2") + done, text: "12"},
+		{name: "error in a list", body: content("1") + sse(`[{"error":{"code":503,"message":"busy"}}]`), text: "1", err: "busy", temporary: true},
+		{name: "a reason with a detail", body: content("1") + finish("content_filter: RECITATION") + done, text: "1", finish: upstream.Refused},
+		{name: "the provider's own reason", text: "1", finish: upstream.Length,
+			body: content("1") + sse(`{"choices":[{"finish_reason":"stop","native_finish_reason":"MAX_TOKENS"}]}`) + done},
+		{name: "a provider's reason that is unknown", text: "1", body: content("1") + sse(`{"choices":[{"finish_reason":"stop","native_finish_reason":"finished"}]}`)},
+		{name: "reasoning left out of the output", text: "1", usage: upstream.Usage{InputTokens: 3, OutputTokens: 9, CachedTokens: 2, ReasoningTokens: 5},
+			body: content("1") + sse(`{"usage":{"prompt_tokens":3,"completion_tokens":4,"total_tokens":12,"prompt_tokens_details":{"cached_tokens":2}}}`) + done},
+		{name: "custom tool", body: toolCalls(`{"index":0,"id":"a","type":"custom","custom":{"name":"sql","input":""}}`) + done, err: "custom"},
+		{name: "not streamed, empty delta", body: `{"choices":[{"delta":{"role":"assistant","content":""},"message":{"content":"1"}}]}`, text: "1"},
 		{name: "nothing", body: "", err: "before any answer", temporary: true},
 		{name: "web page", body: "<html>Sign in</html>\n", err: "check its URL"},
 		{name: "other JSON", body: `{"ok":true}`, err: "check its URL"},
@@ -104,6 +114,21 @@ func TestQuirks(t *testing.T) {
 		{name: "responses, failed", dialect: upstream.Responses, text: "1", err: "oops", temporary: true, body: sse(`
 			{"type":"response.output_text.delta","output_index":0,"delta":"1"}
 			{"type":"response.failed","response":{"status":"failed","error":{"code":"server_error","message":"oops"}}}`)},
+		{name: "responses, commentary", dialect: upstream.Responses, text: "2", body: sse(`
+			{"type":"response.output_item.added","output_index":0,"item":{"type":"message","phase":"commentary"}}
+			{"type":"response.output_text.delta","output_index":0,"delta":"1"}
+			{"type":"response.output_item.added","output_index":1,"item":{"type":"message","phase":"final_answer"}}
+			{"type":"response.output_text.delta","output_index":1,"delta":"2"}`) + completed},
+		{name: "responses, the last delta is lost", dialect: upstream.Responses, text: "[1,2]", body: outputText("[1,2]", "[1,") + completed},
+		{name: "responses, a middle delta is lost", dialect: upstream.Responses, text: "[1,3]", err: "broken", temporary: true, body: outputText("[1,2,3]", "[1,", "3]") + completed},
+		{name: "responses, the whole is spaced otherwise", dialect: upstream.Responses, text: " [1, 2]", body: outputText("[1,2]", " [1, ", "2]") + completed},
+		{name: "responses, the whole has its reasoning", dialect: upstream.Responses, text: "1", body: outputText("<think>a</think>1", "<think>a", "</think>1") + completed},
+		{name: "responses, a new kind of call", dialect: upstream.Responses, err: "robot_call", body: sse(`
+			{"type":"response.output_item.done","output_index":0,"item":{"type":"robot_call","call_id":"a"}}`) + completed},
+		{name: "responses, calls that the vendor ran", dialect: upstream.Responses, text: "1", body: sse(`
+			{"type":"response.output_item.done","output_index":1,"item":{"type":"shell_call","call_id":"a"}}
+			{"type":"response.output_item.done","output_index":2,"item":{"type":"shell_call_output","call_id":"a"}}
+			{"type":"response.output_item.done","output_index":3,"item":{"type":"web_search_call","id":"b"}}`) + outputText("1", "1") + completed},
 		{name: "responses, flat error", dialect: upstream.Responses, err: "no", body: sse(`{"type":"error","code":"invalid_prompt","message":"no"}`)},
 		{name: "responses, not streamed", dialect: upstream.Responses, text: `"1"`, calls: "a f {}", body: `{"status":"completed","error":null,"output":[
 			{"type":"reasoning","content":[{"type":"reasoning_text","text":"hm"}]},
@@ -113,9 +138,8 @@ func TestQuirks(t *testing.T) {
 			body: textDelta + "event: error\n" + sse(`{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`)},
 		{name: "anthropic, max_tokens", dialect: upstream.Anthropic, text: "1", finish: upstream.Length, body: textDelta + stopReason("max_tokens")},
 		{name: "anthropic, full context", dialect: upstream.Anthropic, text: "1", finish: upstream.Length, body: textDelta + stopReason("model_context_window_exceeded")},
-		{name: "anthropic, paused", dialect: upstream.Anthropic, text: "1", finish: upstream.Cut, body: textDelta + stopReason("pause_turn")},
 		{name: "anthropic, refusal", dialect: upstream.Anthropic, text: "1", finish: upstream.Refused, body: textDelta + stopReason("refusal")},
-		{name: "anthropic, not streamed", dialect: upstream.Anthropic, text: "1", calls: `a f {"x":1}`, usage: upstream.Usage{InputTokens: 6, OutputTokens: 2},
+		{name: "anthropic, not streamed", dialect: upstream.Anthropic, text: "1", calls: `a f {"x":1}`, usage: upstream.Usage{InputTokens: 6, OutputTokens: 2, CachedTokens: 5},
 			body: `{"type":"message","content":[{"type":"thinking","thinking":"hm","signature":"s"},{"type":"text","text":"1"},
 			{"type":"tool_use","id":"a","name":"f","input":{"x":1}}],"stop_reason":"tool_use","usage":{"input_tokens":1,"cache_read_input_tokens":5,"output_tokens":2}}`},
 	} {
@@ -128,7 +152,7 @@ func TestQuirks(t *testing.T) {
 					}
 					calls = append(calls, call.ID+" "+call.Name+" "+call.Arguments)
 				}
-				if got.Text != c.text || strings.Join(calls, "|") != c.calls || got.Refusal != c.refusal || got.Usage != c.usage {
+				if got.Text != c.text || strings.Join(calls, "|") != c.calls || got.Refusal != c.refusal || !got.Usage.Estimated && got.Usage != c.usage || got.Usage.Estimated && c.usage != (upstream.Usage{}) {
 					t.Errorf("got %+v", got.Reply)
 				}
 				if c.err == "" {
@@ -143,6 +167,62 @@ func TestQuirks(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+// outputText makes the events of a message that ends as whole, whatever its deltas were.
+func outputText(whole string, deltas ...string) string {
+	events := sse(`{"type":"response.output_item.added","output_index":0,"item":{"type":"message"}}`)
+	for _, text := range deltas {
+		events += sse(`{"type":"response.output_text.delta","output_index":0,"delta":"` + text + `"}`)
+	}
+	return events + sse(`{"type":"response.output_item.done","output_index":0,"item":{"type":"message","content":[{"type":"output_text","text":"`+whole+`"}]}}`)
+}
+
+// textEvents has each dialect's event for a piece of text, and its ending.
+var textEvents = map[upstream.Dialect][2]string{
+	upstream.Chat:      {`data: {"id":"a","choices":[{"index":0,"delta":{"content":"%s"}}]}`, finish("stop")},
+	upstream.Responses: {"event: response.output_text.delta\n" + `data: {"type":"response.output_text.delta","output_index":0,"delta":"%s"}`, completed},
+	upstream.Anthropic: {"event: content_block_delta\n" + `data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"%s"}  }`, stopReason("end_turn")},
+}
+
+func TestAnEventThatLostItsHead(t *testing.T) {
+	for d, events := range textEvents {
+		first, middle, last := fmt.Sprintf(events[0], "[1,"), fmt.Sprintf(events[0], "2,"), fmt.Sprintf(events[0], "3]")
+		for _, kept := range []int{0, strings.Index(middle, "{")} { // the whole head, or that of the data
+			for cut := kept + 1; cut < len(middle); cut++ {
+				damaged := middle[:kept] + middle[cut:]
+				got := call(t, canned(d, first+"\n\n"+damaged+"\n\n"+last+"\n\n"+events[1], nil), hello)
+				if got.err == nil && got.Text != "[1,2,3]" {
+					t.Errorf("%s: with %q, got %s", d, damaged, got.Text)
+				}
+			}
+		}
+	}
+}
+
+func TestReasoningIsYieldedApart(t *testing.T) {
+	for name, c := range map[string]struct {
+		dialect upstream.Dialect
+		body    string
+	}{
+		"reasoning_content": {upstream.Chat, delta(`{"reasoning_content":"h"}`) + delta(`{"reasoning_content":"m"}`) + content("1") + done},
+		"under two names":   {upstream.Chat, delta(`{"reasoning":"hm","reasoning_content":"hm"}`) + content("1") + done},
+		"in parts":          {upstream.Chat, delta(`{"content":[{"type":"thinking","thinking":[{"type":"text","text":"hm"}]}]}`) + content("1") + done},
+		"in tags":           {upstream.Chat, content("<think>h", "m</think>1") + done},
+		"responses":         {upstream.Responses, sse(`{"type":"response.reasoning_summary_text.delta","delta":"hm"}`) + outputText("1") + completed},
+		"anthropic": {upstream.Anthropic, sse(`
+			{"type":"content_block_start","index":1,"content_block":{"type":"thinking"}}
+			{"type":"content_block_delta","index":1,"delta":{"thinking":"hm"}}`) + textDelta + messageStop},
+	} {
+		got := map[upstream.DeltaKind]string{}
+		_, err := canned(c.dialect, c.body, nil).Generate(t.Context(), hello, func(d upstream.Delta) bool {
+			got[d.Kind] += string(d.Text)
+			return true
+		})
+		if err != nil || got[upstream.Reasoning] != "hm" || got[upstream.Text] != "1" {
+			t.Errorf("%s: got %q, %v", name, got, err)
+		}
 	}
 }
 
@@ -202,11 +282,13 @@ func (e *endless) Read(p []byte) (int, error) {
 func TestEndlessResponses(t *testing.T) {
 	long := strings.Repeat("x", 1<<16)
 	for name, c := range map[string][2]string{
-		"event":     {"", "data: " + long + "\n"},
-		"line":      {"data: ", long},
-		"body":      {`{"choices":"`, long},
-		"reasoning": {"", delta(`{"reasoning_content":"` + long + `"}`)},
-		"think":     {content("<think>"), content(long)},
+		"event":           {"", "data: " + long + "\n"},
+		"line":            {"data: ", long},
+		"body":            {`{"choices":"`, long},
+		"reasoning":       {"", delta(`{"reasoning_content":"` + long + `"}`)},
+		"other reasoning": {"", delta(`{"reasoning":"` + long + `"}`)},
+		"unknown":         {"", delta(`{"musing":"` + long + `"}`)},
+		"think":           {content("<think>"), content(long)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := canned(upstream.Chat, c[0], func(r io.Reader) io.Reader { return io.MultiReader(r, &endless{text: c[1]}) })

@@ -26,6 +26,7 @@ type Request struct {
 	Schema   json.RawMessage // the JSON Schema of the answer; replaces Body's
 	Tools    []Tool          // replace Body's
 	NoTools  bool            // offers the model no tools, whatever Body and Tools say
+	Describe bool            // also puts Schema in the prompt, since an engine may ignore or hide it
 	Retries  int             // the most requests to make beyond the first
 
 	// Forced names the tools of which Body demands a call. Decode sets it.
@@ -56,7 +57,7 @@ func Decode(m Model, r Request) (Request, error) {
 	if len(r.Body) > 0 {
 		return r, errors.New("a request's Body needs an upstream that says in which dialect it is")
 	}
-	return r, cmp.Or(checkRoles(r.Messages), checkNames(r.Tools))
+	return r, cmp.Or(checkMessages(r.Messages), checkNames(r.Tools))
 }
 
 // decoded holds the trees of a request, so that later calls parse only what has
@@ -84,7 +85,7 @@ func (u *Upstream) Decode(r Request) (Request, error) {
 	} else if c, err = decodeBody(d, r.Body); err != nil {
 		return r, err
 	}
-	if err := cmp.Or(c.setSchema(r.Schema), c.setTools(r.Tools), checkNames(c.tools), checkRoles(r.Messages)); err != nil {
+	if err := cmp.Or(c.setSchema(r.Schema), c.setTools(r.Tools), checkNames(c.tools), checkMessages(r.Messages)); err != nil {
 		return r, err
 	}
 	r.Model, r.Schema, r.Tools, r.Forced, r.decoded = cmp.Or(r.Model, c.written.Model), c.schema, c.tools, forced(c.request), &c
@@ -143,7 +144,7 @@ func (c *decoded) setSchema(text json.RawMessage) error {
 	}
 	schema, err := parse(text, "the schema")
 	if err == nil && (c.schema == nil || !bytes.Equal(schema.JSON(), c.schema)) {
-		c.request.Format = &dialect.Format{Schema: schema, Strict: stepdown.FitsStrict(schema)}
+		c.request.Format = &dialect.Format{Schema: schema}
 	}
 	c.schema = text
 	return err
@@ -200,7 +201,8 @@ func forced(r dialect.Request) (names []string) {
 // forDialect returns all that a decoded request asks, for its dialect to encode.
 func (r Request) forDialect() dialect.Request {
 	request := r.decoded.request
-	request.Model, request.System, request.Turns = r.Model, r.System, turns(r.Messages, r.Tools, r.decoded.dialect)
+	request.Model, request.System, request.Describe = r.Model, r.System, r.Describe
+	request.Turns = turns(r.Messages, r.Tools, r.decoded.dialect)
 	if r.NoTools {
 		request.Tools, request.OwnTools = nil, true
 	}

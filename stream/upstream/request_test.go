@@ -1,6 +1,8 @@
 package upstream_test
 
 import (
+	"cmp"
+	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
@@ -141,7 +143,7 @@ func TestSystemJoinsTheBodys(t *testing.T) {
 	wantJSON(t, body.Get("max_tokens"), `18192`)
 }
 
-func TestEcho(t *testing.T) {
+func TestTheVendorsStateGoesBack(t *testing.T) {
 	thinking := sse(`
 		{"type":"content_block_start","index":0,"content_block":{"type":"thinking","thinking":"","signature":""}}
 		{"type":"content_block_delta","index":0,"delta":{"type":"thinking_delta","thinking":"h"}}
@@ -182,6 +184,11 @@ func TestEcho(t *testing.T) {
 			toolCalls(`{"id":"a","function":{"name":"f","arguments":"{"},"extra_content":{"google":{"thought_signature":"sig"}}}`) + done, mend,
 			`[{"role":"assistant","content":"New.","tool_calls":[{"id":"a","type":"function","function":{"name":"f","arguments":"{\"x\":1}"},
 			"extra_content":{"google":{"thought_signature":"sig"}}}],"reasoning_content":"hm","reasoning_details":[{"type":"reasoning.text","text":"hm","index":0,"signature":"s"}]}]`},
+		{"chat, as Ollama names it", upstream.Chat, delta(`{"reasoning":"hm"}`) + toolCalls(`{"id":"a","function":{"name":"f"}}`) + done, nil,
+			`[{"role":"assistant","content":null,"tool_calls":[{"id":"a","type":"function","function":{"name":"f","arguments":"{}"}}],"reasoning":"hm"}]`},
+		{"responses, commentary", upstream.Responses, sse(`{"type":"response.output_item.done","output_index":1,"item":`+
+			`{"type":"message","id":"m","phase":"commentary","content":[{"type":"output_text","text":"Hm."}]}}`) + outputText("1"), nil,
+			`[{"role":"assistant","content":"Hm.","phase":"commentary"},{"role":"assistant","content":"1"}]`},
 		{"chat without tools", upstream.Chat, delta(`{"reasoning_content":"hm"}`) + content("1") + done, nil, `[{"role":"assistant","content":"1"}]`},
 		{"anthropic", upstream.Anthropic, claude, nil, `[{"role":"assistant","content":[` + thought + `{"type":"text","text":"One."},` + searched +
 			`{"type":"text","text":"Two."},{"type":"tool_use","id":"a","name":"f","input":{}}]}]`},
@@ -197,6 +204,10 @@ func TestEcho(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			m := call(t, canned(c.dialect, c.response, nil), hello).Message
+			stored, _ := json.Marshal(m)
+			if m = (upstream.Message{}); json.Unmarshal(stored, &m) != nil {
+				t.Fatalf("stored as %s", stored)
+			}
 			if c.change != nil {
 				c.change(&m)
 			}
@@ -212,4 +223,37 @@ func TestEcho(t *testing.T) {
 			wantJSON(t, &ordered.Value{Kind: ordered.Array, Items: turns.Items[1 : len(turns.Items)-1]}, c.want)
 		})
 	}
+}
+
+func TestFiles(t *testing.T) {
+	r := upstream.Request{Model: "m", Messages: []upstream.Message{{Role: "user", Text: "hi", Files: []upstream.File{
+		{MediaType: "image/png", Data: []byte("a")}, {Name: "a.pdf", MediaType: "application/pdf", Data: []byte("b")}}}}}
+	const png, pdf = `"data:image/png;base64,YQ=="`, `"filename":"a.pdf","file_data":"data:application/pdf;base64,Yg=="`
+	for d, want := range map[upstream.Dialect]string{
+		upstream.Chat:      `[{"type":"image_url","image_url":{"url":` + png + `}},{"type":"file","file":{` + pdf + `}},{"type":"text","text":"hi"}]`,
+		upstream.Responses: `[{"type":"input_image","image_url":` + png + `,"detail":"auto"},{"type":"input_file",` + pdf + `},{"type":"input_text","text":"hi"}]`,
+		upstream.Anthropic: `[{"type":"image","source":{"type":"base64","media_type":"image/png","data":"YQ=="}},
+			{"type":"document","source":{"type":"base64","media_type":"application/pdf","data":"Yg=="},"title":"a.pdf"},{"type":"text","text":"hi"}]`,
+	} {
+		body, _ := newVendor(t, d, nil).sent(t, r)
+		wantJSON(t, cmp.Or(body.Get("messages"), body.Get("input")).At("0", "content"), want)
+	}
+}
+
+func TestFunctionsInANamespace(t *testing.T) {
+	const find = `{"type":"function","name":"find","parameters":{"type":"object"}}`
+	r := upstream.Request{Body: []byte(`{"model":"m","input":"hi","tools":[` + find +
+		`,{"type":"namespace","name":"crm","tools":[` + find + `,{"type":"function","name":"add"}]}]}`)}
+	u := canned(upstream.Responses, sse(`
+		{"type":"response.output_item.done","output_index":0,"item":{"type":"function_call","call_id":"a","namespace":"crm","name":"find"}}
+		{"type":"response.output_item.done","output_index":1,"item":{"type":"function_call","call_id":"b","namespace":"crm","name":"add"}}`)+completed, nil)
+	decoded, err := u.Decode(r)
+	got := call(t, u, r)
+	if err != nil || len(decoded.Tools) != 3 || len(got.Calls) != 2 || got.Calls[0].Name != "crm.find" || decoded.Tools[1].Name != "crm.find" || got.Calls[1].Name != "add" {
+		t.Fatalf("tools %+v, calls %+v, %v", decoded.Tools, got.Calls, err)
+	}
+	r.Messages = []upstream.Message{got.Message}
+	body, _ := newVendor(t, upstream.Responses, nil).sent(t, r)
+	wantJSON(t, body.Get("tools"), string(ordered.Trusted(r.Body).Get("tools").JSON()))
+	wantJSON(t, body.At("input", "1"), `{"type":"function_call","call_id":"a","namespace":"crm","name":"find","arguments":"{}"}`)
 }

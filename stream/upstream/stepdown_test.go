@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/streamproxy/streamproxy/stream/replay"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
@@ -95,6 +96,67 @@ func TestUnrelatedRejections(t *testing.T) {
 		if got.retries != 0 || fmt.Sprint(got.err) != "upstream answered 400: "+message {
 			t.Errorf("%d retries, then %v", got.retries, got.err)
 		}
+	}
+}
+
+func TestAnUnexplainedRejectionGetsOneTryWithoutSchemas(t *testing.T) {
+	r := asking("m", zodSchema)
+	r.Tools = []upstream.Tool{{Name: "f", Schema: []byte(zodSchema)}}
+	for message, status := range map[string]int{
+		"Request contains an invalid argument.":                       400,
+		`Provider returned error: {"error":{"message":"Bad input."}}`: 400,
+		"Keyword 'oneOf' is not known.":                               422,
+		"No endpoints found that can handle the requested parameters": 404,
+	} {
+		rejection := replay.Answer{Status: status, Error: message}
+		script := replay.Script(rejection, replay.Answer{Text: "1"})
+		got := call(t, serve(t, script.ServeHTTP), r)
+		if got.err != nil || got.retries != 1 || strings.Contains(string(script.Requests()[1]), `"oneOf"`) {
+			t.Errorf("%s: %v after %s", message, got.err, script.Requests())
+		}
+		if got := call(t, serve(t, replay.Script(rejection).ServeHTTP), r); got.err == nil || got.retries != 1 {
+			t.Errorf("%s, always: %v after %d retries", message, got.err, got.retries)
+		}
+		if got := call(t, serve(t, replay.Script(rejection).ServeHTTP), hello); got.retries != 0 {
+			t.Errorf("%s, without a schema: %d retries", message, got.retries)
+		}
+	}
+}
+
+func TestSchemasAreSentInTheirMostPortableSpelling(t *testing.T) {
+	const (
+		branch = `{"type":"object","properties":{"kind":{"type":"string","const":"a"}},"required":["kind"],"additionalProperties":false}`
+		union  = `{"type":"object","properties":{"x-stream":{"oneOf":[` + branch + `],"x-stream":"whole"}},"required":["x-stream"],"additionalProperties":false}`
+		any    = `{"description":"Any JSON value."}`
+	)
+	for schema, want := range map[string]string{
+		union: `"schema":` + strings.NewReplacer("oneOf", "anyOf", `,"x-stream":"whole"`, "").Replace(union) + `,"strict":true`,
+		`{"properties":{"a":{},"b":{"items":true},"c":{"const":{}}},"additionalProperties":true}`: `"schema":{"properties":{"a":` + any + `,"b":{"items":` + any + `},"c":{"const":{}}},"additionalProperties":true}`,
+	} {
+		body, _ := newVendor(t, upstream.Chat, nil).sent(t, asking("m", schema))
+		wantJSON(t, body.At("response_format", "json_schema"), `{"name":"answer",`+want+`}`)
+	}
+	body, _ := newVendor(t, upstream.Anthropic, nil).sent(t, upstream.Request{Model: "m", Messages: hello.Messages,
+		Body: []byte(`{"tools":[{"name":"f","input_schema":{"type":"object","x-stream":"whole"}}]}`)})
+	wantJSON(t, body.Get("tools"), `[{"name":"f","input_schema":{"type":"object"}}]`)
+}
+
+func TestStrictIsTurnedOffInSoManyWords(t *testing.T) {
+	for d, c := range map[upstream.Dialect][3]string{
+		upstream.Responses: {`{"type":"function","name":"f","parameters":` + openSchema + `}`, `}}}]`, "Invalid schema for function 'f'"},
+		upstream.Anthropic: {`{"name":"f","strict":true,"input_schema":` + openSchema + `}`, `"strict":true`, "tools.0.custom: For 'object' type, 'additionalProperties' must be explicitly set to false"},
+	} {
+		body, res := newVendor(t, d, rejecting(c[1], c[2])).sent(t, upstream.Request{Model: "m", Messages: hello.Messages, Body: []byte(`{"tools":[` + c[0] + `]}`)})
+		if tool := body.At("tools", "0"); !tool.Get("strict").IsBool(false) || res.retries != 1 || !strings.Contains(string(tool.JSON()), openSchema) {
+			t.Errorf("%s: after %d steps, sent %s", d, res.retries, body.JSON())
+		}
+	}
+}
+
+func TestAnyValueHasNoLooserFormForAnthropic(t *testing.T) {
+	v := newVendor(t, upstream.Anthropic, rejecting(`"json_schema"`, "output_config.format.schema: Empty schema ({}) is not supported."))
+	if _, res := v.sent(t, asking("m", `{"type":"object","properties":{"a":{}}}`)); res.retries != 1 {
+		t.Errorf("%d steps", res.retries)
 	}
 }
 

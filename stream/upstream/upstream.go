@@ -12,7 +12,6 @@ package upstream
 // and event framing. call.go puts them together.
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -24,7 +23,6 @@ import (
 
 	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
 	"github.com/streamproxy/streamproxy/stream/upstream/internal/stepdown"
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/transport"
 )
 
 // An Upstream is a model API. It is safe for concurrent use, and must not be
@@ -100,20 +98,3 @@ func (u *Upstream) dialect() (*dialect.Dialect, error) {
 
 // key is Key without the line end that it has when it was read from a file.
 func (u *Upstream) key() string { return strings.TrimSpace(u.Key) }
-
-// request returns a request, as yet without a body, for one of the endpoints of an
-// upstream that has been checked. Its URL may already end in its dialect's.
-func (u *Upstream) request(d *dialect.Dialect, path, model string) transport.Request {
-	own, _ := u.dialect()
-	endpoint, _ := url.Parse(u.URL)
-	endpoint.Path = strings.TrimSuffix(strings.TrimRight(endpoint.Path, "/"), own.Path) + path
-	if d.Address != nil {
-		d.Address(endpoint, model)
-	}
-	header := http.Header{"Accept": {"text/event-stream, application/json"}, "User-Agent": {"streamproxy"}}
-	d.Authorize(header, u.key())
-	for name, values := range u.Header {
-		header[http.CanonicalHeaderKey(name)] = values
-	}
-	return transport.Request{URL: endpoint, Header: header, Silence: cmp.Or(u.Silence, DefaultSilence)}
-}

@@ -26,6 +26,11 @@ export interface Failure {
   readonly partial?: unknown;
   readonly attempts?: number;
   readonly usage?: Usage;
+  readonly calls?: number;
+  /** The last model that was asked. */
+  readonly model?: string;
+  /** The upstream's error, for a reader with the proxy's key. `retry_after` is in seconds. */
+  readonly upstream?: { status?: number; code?: string; retry_after?: number };
   /** A lesser value that the task's last resort supplied. */
   readonly fallback?: { source: string; value?: unknown };
   /** With `rejected`: the proxy's own code, such as `unauthorized` or `not_found`. */
@@ -44,6 +49,9 @@ export class StreamError extends Error implements Failure {
   declare readonly partial?: unknown;
   declare readonly attempts?: number;
   declare readonly usage?: Usage;
+  declare readonly calls?: number;
+  declare readonly model?: string;
+  declare readonly upstream?: Failure["upstream"];
   declare readonly fallback?: Failure["fallback"];
   declare readonly reason?: string;
   declare readonly status?: number;

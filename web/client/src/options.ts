@@ -27,6 +27,10 @@ export interface Options<Input = unknown, Output = Input> {
   attempts?: number;
   /** Cancel an answer at its first certain violation, and repair from there. */
   failFast?: boolean;
+  /** Take only valid JSON, as it is written: no mending and no coercion. */
+  strict?: boolean;
+  /** Set it to false to leave the schema's formats unchecked. Not for tasks, which decide that themselves. */
+  formats?: boolean;
   /** Fill `raw` with the model's own text. */
   raw?: boolean;
   /** The name of a configured upstream. */
@@ -52,8 +56,8 @@ export function withDefaults(options: Options): Settings {
 }
 
 /** Returns the settings that the proxy takes when a stream starts, under its names for them. */
-export function startOptions({ attempts, failFast, raw, upstream }: Options) {
-  return { attempts, fail_fast: failFast, raw, upstream };
+export function startOptions({ attempts, failFast, strict, formats, raw, upstream }: Options) {
+  return { attempts, fail_fast: failFast, strict, formats, raw, upstream };
 }
 
 /** Returns the URL of an endpoint, such as `streams`. */

@@ -20,6 +20,12 @@ export interface Problem {
 export interface Usage {
   input_tokens: number;
   output_tokens: number;
+  /** Of the input, those read from the vendor's cache. */
+  cached_tokens?: number;
+  /** Of the output, those spent on reasoning. */
+  reasoning_tokens?: number;
+  /** Some tokens were reckoned from the size of the text, because the vendor gave no count. */
+  estimated?: boolean;
 }
 
 /** Why the model is being asked again. Attempts count from 1, so the first repair is attempt 2. */
@@ -36,6 +42,10 @@ export interface Result<T = unknown> {
   fixes: { kind: string; path: string }[];
   fix_count: number;
   usage: Usage;
+  /** Requests to models, retries and fallbacks included. */
+  calls?: number;
+  /** The model that gave the answer. */
+  model?: string;
 }
 
 /** One element of the value of a request that has tools. */

@@ -1,20 +1,18 @@
 package dialect
 
 import (
-	"crypto/rand"
 	"errors"
 	"strings"
-
-	"github.com/buger/jsonparser"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/internal/reasoning"
 )
 
-const (
-	maxHidden = 32 << 20 // bytes of one answer that its caller does not see, and so cannot limit
-	partCost  = 256      // what a part counts for beside its text
-)
+// MaxHidden is the most bytes of reasoning, and of all else that is not the answer itself.
+const MaxHidden = 32 << 20
+
+// partCost is what a part counts for beside its text.
+const partCost = 256
 
 // ErrTooLarge is the error of an event, or an answer's reasoning, beyond 32 MiB.
 var ErrTooLarge = errors.New("the upstream sent an event or reasoning of more than 32 MiB")
@@ -27,10 +25,13 @@ type Answer struct {
 
 	Text    Run
 	Refusal Run
+	Thought Run // reasoning that need not be sent back
 	Calls   []*ToolCall
 	Finish  Finish
 	Usage   Usage
-	Output  bool // text or a call has been yielded
+	Size    int  // bytes of text of any kind that this response has brought
+	Output  bool // it has yielded something other than reasoning
+	Resumed bool // an earlier response began the answer
 	Done    bool // the vendor has said that nothing follows
 	Stopped bool // Yield returned false
 	Err     error
@@ -39,21 +40,14 @@ type Answer struct {
 	started int // how many of Calls have been announced
 	ids     map[string]bool
 	hidden  int
+	unused  int  // bytes of events since the last that brought anything
 	pending *Run // has text that is yet to be yielded
 
 	tags      reasoning.Splitter
 	undecided Run // text that tags has yet to see
+	withheld  int // bytes that tags has not passed on as text
 
 	template template
-}
-
-// A ToolCall is a call in an answer. Its reader sets ID and Name before it starts.
-type ToolCall struct {
-	Index     int // in Answer.Calls
-	ID, Name  string
-	Arguments Run
-	Fields    *ordered.Value
-	Started   bool // it has been announced, and has an ID of its own
 }
 
 // A part is a [Part] of an answer that is still arriving.
@@ -63,19 +57,15 @@ type part struct {
 	call  *ToolCall
 }
 
-// Usage counts an answer's tokens.
-type Usage struct{ InputTokens, OutputTokens int }
+// NewAnswer returns an empty answer.
+func NewAnswer(yield func(Kind, *ToolCall, []byte) bool) *Answer {
+	return &Answer{Yield: yield, Thought: Run{Kind: Reasoning}}
+}
 
-// Finish says how an answer ended. It is empty until the vendor says.
-type Finish string
-
-// The ways to end.
-const (
-	Stop    Finish = "stop"
-	Length  Finish = "length"
-	Refused Finish = "refused"
-	Cut     Finish = "cut"
-)
+// Resume readies a for a response that goes on with it.
+func (a *Answer) Resume() {
+	a.Finish, a.Usage, a.Size, a.Output, a.Done, a.Err, a.template, a.Resumed = "", Usage{}, 0, false, false, nil, template{}, true
+}
 
 // Over reports whether there is no point in reading on.
 func (a *Answer) Over() bool { return a.Stopped || a.Err != nil }
@@ -94,7 +84,7 @@ func (a *Answer) Charge(n int) bool {
 }
 
 func (a *Answer) charge(n int) bool {
-	if a.hidden += n; a.hidden > maxHidden {
+	if a.hidden += n; a.hidden > MaxHidden {
 		a.Fail(ErrTooLarge)
 	}
 	return !a.Over()
@@ -117,6 +107,7 @@ func (a *Answer) AddPlain(to *Run, text string) {
 }
 
 func (a *Answer) add(to *Run, piece []byte, write func(*Run, []byte) error) {
+	a.Size += len(piece)
 	if c := to.call; c != nil && !c.Started && c.Name != "" {
 		a.StartCalls()
 	}
@@ -131,11 +122,33 @@ func (a *Answer) add(to *Run, piece []byte, write func(*Run, []byte) error) {
 	}
 }
 
+// Confirm takes all the text that a run should have from an offset on, for vendors
+// that repeat it at the end. It adds what the deltas left out at their end, and fails
+// the answer if they said something else.
+func (a *Answer) Confirm(r *Run, from int, whole string) {
+	got := r.text[from:]
+	switch rest, extends := strings.CutPrefix(whole, string(got)); {
+	case whole == "", r == &a.Text && a.withheld > 0: // there is nothing to compare
+	case extends:
+		r.high = nil
+		a.AddPlain(r, rest)
+	case strings.TrimSpace(whole) != strings.TrimSpace(string(got)):
+		was, _ := ordered.Parse(got)
+		if is, _ := ordered.Parse([]byte(whole)); was == nil || !was.Equal(is) {
+			a.Broken()
+		}
+	}
+}
+
 // split sorts the undecided text into reasoning and answer.
 func (a *Answer) split(final bool) {
 	thought, text := a.tags.Split(a.undecided.text, final)
+	a.withheld += len(a.undecided.text) - len(text)
 	a.undecided.text = nil
-	if a.charge(len(thought)) && len(text) > 0 {
+	if len(thought) > 0 && a.charge(len(thought)) && a.open(&a.Thought) {
+		_ = a.Thought.append(thought)
+	}
+	if len(text) > 0 {
 		a.Text.Kind, a.Text.high = Text, a.undecided.high
 		if a.open(&a.Text) {
 			_ = a.Text.append(text)
@@ -163,62 +176,8 @@ func (a *Answer) Flush() {
 }
 
 func (a *Answer) yield(kind Kind, c *ToolCall, text []byte) {
-	a.Output = true
+	a.Output = a.Output || kind != Reasoning
 	a.Stopped = !a.Yield(kind, c, text)
-}
-
-// NewCall adds a call. It is announced once its name must be whole: when its
-// arguments or the next call begin, or the answer ends.
-func (a *Answer) NewCall() *ToolCall {
-	a.StartCalls()
-	c := &ToolCall{Index: len(a.Calls)}
-	c.Arguments.call = c
-	a.Calls, a.parts = append(a.Calls, c), append(a.parts, part{Part: Part{Kind: Call}, call: c})
-	a.Charge(partCost)
-	return c
-}
-
-// BeginCall adds and announces a call whose name is whole.
-func (a *Answer) BeginCall(id, name string, fields *ordered.Value) *ToolCall {
-	c := a.NewCall()
-	c.ID, c.Name, c.Fields = id, name, fields
-	a.Charge(sizeOf(fields))
-	a.StartCalls()
-	return c
-}
-
-// StartCalls announces the calls that have not been.
-func (a *Answer) StartCalls() {
-	for _, c := range a.Calls[a.started:] {
-		if !a.open(nil) {
-			return
-		}
-		if a.ids == nil {
-			a.ids = map[string]bool{}
-		}
-		c.ID, c.Started, c.Arguments.Kind = UniqueID(c.ID, a.ids), true, Call
-		a.started++
-		a.yield(Call, c, nil)
-		a.open(&c.Arguments)
-	}
-}
-
-// UniqueID returns id, or a new one if id is empty or taken, and marks it taken.
-func UniqueID(id string, taken map[string]bool) string {
-	if id == "" || taken[id] {
-		id = rand.Text()[:9] // Mistral takes nine letters and digits, and nothing else
-	}
-	taken[id] = true
-	return id
-}
-
-// AddArguments takes a piece of a call's arguments, or all of them as a JSON value.
-func (a *Answer) AddArguments(c *ToolCall, piece Field) {
-	if piece.Kind == jsonparser.String {
-		a.Add(&c.Arguments, piece.Data)
-	} else if !piece.Empty() {
-		a.AddPlain(&c.Arguments, string(piece.Data))
-	}
 }
 
 // Keep adds a part that is not a call. One of text has all the text from here to the next.
@@ -233,36 +192,6 @@ func sizeOf(fields *ordered.Value) int {
 		return 0
 	}
 	return len(fields.JSON())
-}
-
-// Count notes running totals; zero means that the vendor did not say.
-func (a *Answer) Count(u Usage) {
-	a.Usage = Usage{max(a.Usage.InputTokens, u.InputTokens), max(a.Usage.OutputTokens, u.OutputTokens)}
-}
-
-// FinishOf reads a reason for finishing. Gateways pass on one vendor's in another's
-// dialect, so the words of all are known.
-func FinishOf(reason string) Finish {
-	switch strings.ToLower(reason) {
-	case "", "null":
-		return ""
-	case "stop", "tool_calls", "tool_call", "function_call", "end_turn", "tool_use", "stop_sequence",
-		"completed", "complete", "eos", "eos_token", "end":
-		return Stop
-	case "length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded":
-		return Length
-	case "content_filter", "refusal", "safety", "recitation", "prohibited_content", "sensitive":
-		return Refused
-	}
-	return Cut
-}
-
-// End notes how the vendor says that the answer ended. Bad news may follow good, as
-// from a late content filter, but is never taken back.
-func (a *Answer) End(finish Finish) {
-	if finish != "" && (a.Finish == "" || a.Finish == Stop || finish == Refused) {
-		a.Finish = finish
-	}
 }
 
 // Close yields what was waiting for more.
@@ -299,7 +228,7 @@ func (a *Answer) Parts() (parts []Part) {
 		case c != nil && !c.Started:
 			continue
 		case c != nil:
-			p.Part = Part{Call, c.Arguments.Sent(), c.ID, c.Name, c.Fields}
+			p.Part = Part{Kind: Call, Text: c.Arguments.Sent(), ID: c.ID, Name: c.Name, Fields: c.Fields}
 		}
 		parts = append(parts, p.Part)
 	}

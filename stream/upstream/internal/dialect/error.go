@@ -3,6 +3,7 @@ package dialect
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"net/http"
 	"regexp"
 	"strings"
@@ -18,12 +19,22 @@ import (
 type Error struct {
 	Status     int // 0 in mid-stream
 	Message    string
+	Code       string
+	Param      string // the member of the request at fault, if the vendor says
 	Labels     string // the vendor's type, code and param
 	Temporary  bool
 	RetryAfter time.Duration
+	Invalid    *Turn // the model's answer, if the vendor itself has rejected that
+	OfCalls    bool  // and did so for its calls
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// ActionRequired is the error of an answer that waits for the caller to do something
+// other than run a function. Asking again would only bring the same.
+func ActionRequired(what string) *Error {
+	return &Error{Code: "action_required", Message: fmt.Sprintf("the model's answer has a %.80s, which the caller must act on; only function calls can be streamed", what)}
+}
 
 // errorBody parses an error, which may be the one element of a list.
 func errorBody(body []byte) *ordered.Value {
@@ -52,10 +63,20 @@ func ReadError(status int, body []byte) *Error {
 		Status: status,
 		Message: cmp.Or(v.Str("message"), v.Str("error"), v.Str("detail"), v.Str(),
 			string(bytes.TrimSpace(body)), http.StatusText(status), "unknown error"),
+		Code: cmp.Or(v.Str("code"), v.Str("status"), v.Str("type")), Param: v.Str("param"),
 		Labels: strings.Join([]string{v.Str("type"), v.Str("code"), v.Str("param")}, " "),
 	}
 	if cause := v.Str("metadata", "raw"); cause != "" { // OpenRouter quotes its provider
 		e.Message += ": " + cause
+	}
+	for _, detail := range v.List("details") { // Google's Retry-After
+		if delay, err := time.ParseDuration(detail.Str("retryDelay")); err == nil {
+			e.RetryAfter = max(delay, 0)
+		}
+	}
+	if text := v.Get("failed_generation"); text.Is(ordered.String) { // Groq validates by itself
+		e.OfCalls = e.Code == "tool_use_failed"
+		e.Invalid = failedGeneration(text.Text, e.OfCalls)
 	}
 	code := cmp.Or(status, v.Int("status_code"), v.Int("code"))
 	if status != 0 || code >= 400 && code < 600 {
@@ -63,6 +84,28 @@ func ReadError(status int, body []byte) *Error {
 	} else {
 		e.Temporary = !permanent.MatchString(e.Labels)
 	}
-	e.Temporary = e.Temporary && !outOfCredit.MatchString(e.Labels)
+	e.Temporary = e.Temporary && e.Invalid == nil && !outOfCredit.MatchString(e.Labels)
 	return e
+}
+
+// failedGeneration reads what the model wrote: its text, or its calls as
+// {"name", "arguments"}, alone or in a list.
+func failedGeneration(text string, isCalls bool) *Turn {
+	turn := &Turn{Role: "assistant"}
+	if !isCalls {
+		turn.Parts = []Part{{Kind: Text, Text: text}}
+		return turn
+	}
+	calls, _ := ordered.Parse([]byte(text))
+	if !calls.Is(ordered.Array) {
+		calls = ordered.NewArray(calls)
+	}
+	for _, call := range calls.Items {
+		arguments := cmp.Or(call.Get("arguments"), call.Get("parameters"))
+		if call.Str("name") == "" || arguments == nil {
+			return &Turn{Role: "assistant"}
+		}
+		turn.Parts = append(turn.Parts, Part{Kind: Call, Name: call.Str("name"), Text: cmp.Or(arguments.Str(), string(arguments.JSON()))})
+	}
+	return turn
 }

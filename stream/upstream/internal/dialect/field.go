@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"bytes"
 	"strconv"
 
 	"github.com/buger/jsonparser"
@@ -53,16 +54,22 @@ func (f Field) Index() int {
 
 // Members visits the members of an object, if there is one.
 func (a *Answer) Members(object []byte, visit func(key []byte, value Field)) {
-	if object != nil {
-		a.Check(jsonparser.ObjectEach(object, func(key, data []byte, kind jsonparser.ValueType, _ int) error {
-			visit(key, Field{data, kind})
-			return nil
-		}))
+	if object == nil {
+		return
+	}
+	last := len("{") // where the last member ends
+	err := jsonparser.ObjectEach(object, func(key, data []byte, kind jsonparser.ValueType, end int) error {
+		last = end
+		visit(key, Field{data, kind})
+		return nil
+	})
+	if err != nil || string(bytes.TrimSpace(object[last:])) != "}" {
+		a.Broken()
 	}
 }
 
 // Pick returns the members of an object that have these names, in that order.
-func (a *Answer) Pick(object []byte, names ...string) (fields [6]Field) {
+func (a *Answer) Pick(object []byte, names ...string) (fields [7]Field) {
 	a.Members(object, func(key []byte, value Field) {
 		for i, name := range names {
 			if name == string(key) {

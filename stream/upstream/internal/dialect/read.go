@@ -3,17 +3,24 @@ package dialect
 import (
 	"bytes"
 	"encoding/json"
-	"io"
+	"time"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream/upstream/internal/transport"
 )
 
+// afterFinish is how long a response may go on after its reason for finishing, to
+// bring its usage or a late filter's verdict. Some never end by themselves.
+const afterFinish = 3 * time.Second
+
 // Read feeds the body of a successful response, streamed or not, to a. It returns
 // the [Turn.Fields] of the answer.
-func (d *Dialect) Read(a *Answer, request Request, body io.Reader) *ordered.Value {
+func (d *Dialect) Read(a *Answer, request Request, body *transport.Response) *ordered.Value {
 	r := d.NewReader(a, request)
-	a.undecided.text = []byte(d.prefill(request)) // yielded with the first text
+	if !a.Resumed {
+		a.undecided.text = []byte(d.prefill(request)) // yielded with the first text
+	}
+	finishedAt := -1 // the answer's size
 	for event := range transport.Events(body) {
 		switch data := bytes.TrimSpace(event.Data); event.Kind {
 		case transport.Data, transport.Unended:
@@ -22,8 +29,13 @@ func (d *Dialect) Read(a *Answer, request Request, body io.Reader) *ordered.Valu
 			a.Fail(ReadError(0, data))
 		case transport.Stray, transport.Whole:
 			outside(a, r, data, event.Kind == transport.Whole)
+		case transport.Other:
+			checkIgnored(a, r, data)
 		case transport.Pause:
-			a.Flush()
+			if a.Flush(); a.Finish != "" && a.Size != finishedAt {
+				finishedAt = a.Size
+				body.EndIn(afterFinish)
+			}
 		case transport.TooLarge:
 			a.Fail(ErrTooLarge)
 		}
@@ -45,7 +57,8 @@ func (d *Dialect) data(a *Answer, r Reader, data []byte, unended bool) {
 	switch {
 	case string(data) == "[DONE]":
 		a.Done = true
-	case len(data) == 0 || data[0] != '{': // a keep-alive
+	case len(data) == 0 || data[0] != '{': // as a rule, a keep-alive
+		outside(a, r, data, false)
 	case unended && !json.Valid(data): // half of an event
 	case bytes.IndexByte(data, '\n') >= 0 && !json.Valid(data):
 		a.Broken()
@@ -60,13 +73,30 @@ func outside(a *Answer, r Reader, text []byte, whole bool) {
 	switch {
 	case IsError(text):
 		a.Fail(ReadError(0, text))
-	case !whole && !bytes.ContainsAny(text, `"}`): // nothing of an event is in it
+	case !whole && !bytes.Contains(text, []byte("}")): // it is not the tail of an event
 	case !whole, text[0] == '{' && !json.Valid(text):
 		a.Broken()
 	case text[0] == '{' && r.Whole(text):
 		a.Done = true
 	default:
 		a.Fail(&Error{Message: "the response is not of the upstream's dialect; check its URL: " + string(text)})
+	}
+}
+
+// checkIgnored fails the answer if a line that the standard says to ignore is what is
+// left of an event. Cut at a colon, an event looks like a comment; but a real comment's
+// JSON is whole, and adds nothing to an answer.
+func checkIgnored(a *Answer, r Reader, line []byte) {
+	if !bytes.HasSuffix(line, []byte("}")) || !bytes.Contains(line, []byte(`"`)) {
+		return
+	}
+	object, size := line[max(bytes.IndexByte(line, '{'), 0):], a.Size
+	if json.Valid(object) {
+		r.Event(object)
+		a.template = template{}
+	}
+	if !json.Valid(object) || a.Size != size {
+		a.Broken()
 	}
 }
 

@@ -22,7 +22,8 @@ type Request struct {
 	Tools    []Tool  // the functions that the caller runs
 	OwnTools bool    // Tools are not Body's, and replace its whole list
 
-	Plain bool // leave out the optional members that some servers do not know
+	Describe bool // the schema goes in the prompt too
+	Plain    bool // leave out the optional members that some servers do not know
 
 	// The rest describes Body.
 	Missing  string   // the member that would hold the conversation, if it has none
@@ -47,50 +48,6 @@ type Tool struct {
 	Schema            *ordered.Value
 	Strict            bool
 	Source            *ordered.Value // its object in Body, if it is from there
-}
-
-// A Turn is one message. Its role is "user", "assistant", or "tool" for the results
-// of all the calls before it.
-type Turn struct {
-	Role   string
-	Parts  []Part
-	Fields *ordered.Value // what this dialect's reader kept of the turn as a whole
-	Intact bool           // Parts are those that the vendor wrote, all and no others
-}
-
-// A Part is one piece of a turn.
-type Part struct {
-	Kind     Kind
-	Text     string         // Text, Result: the text. Call: the arguments.
-	ID, Name string         // Call, Result: the call's
-	Fields   *ordered.Value // what this dialect's reader kept of the part
-}
-
-// Kind says what a [Part] is.
-type Kind uint8
-
-// The kinds of part. The last two are all in their Fields.
-const (
-	Text      Kind = iota + 1
-	Call           // of one of the caller's functions
-	Result         // of a call
-	Reasoning      // the model's thoughts
-	Vendor         // anything else of the vendor's own, such as a search that it ran
-)
-
-// Text returns all the text of a turn.
-func (t Turn) Text() (text string) {
-	for _, p := range t.Parts {
-		if p.Kind == Text {
-			text += p.Text
-		}
-	}
-	return text
-}
-
-// Has reports whether a turn has a part of that kind.
-func (t Turn) Has(kind Kind) bool {
-	return slices.ContainsFunc(t.Parts, func(p Part) bool { return p.Kind == kind })
 }
 
 // CheckLists refuses a body whose turns or tools, under these keys, are misshapen.
@@ -200,37 +157,4 @@ func DecodeFormat(source *ordered.Value, strictImplied bool) *Format {
 		return nil
 	}
 	return f
-}
-
-// Paragraph returns text with more as a paragraph at its end.
-func Paragraph(text, more string) string {
-	if text == "" || more == "" {
-		return text + more
-	}
-	return text + "\n\n" + more
-}
-
-// AddText returns content, which is a string, a list of text blocks or missing,
-// with text at its end.
-func AddText(content *ordered.Value, text string) *ordered.Value {
-	if text == "" {
-		return content
-	}
-	if blocks := content.List(); len(blocks) > 0 {
-		return ordered.NewArray(append(blocks, ordered.NewObject("type", "text", "text", text))...)
-	}
-	return ordered.Str(Paragraph(content.Str(), text))
-}
-
-// OwnLastTurn returns the text of the last of turns, if that is the assistant's
-// and its content is a string or a list of text blocks.
-func OwnLastTurn(turns []*ordered.Value) (text string) {
-	if len(turns) == 0 || turns[len(turns)-1].Str("role") != "assistant" {
-		return ""
-	}
-	content := turns[len(turns)-1].Get("content")
-	for _, block := range content.List() {
-		text += block.Str("text")
-	}
-	return text + content.Str()
 }

@@ -41,6 +41,12 @@ func (a *Answer) Event(r Reader, data []byte, padding []string) {
 	if r.Event(data); t.changes == 1 && t.piece != nil {
 		t.take(data, padding)
 	}
+	// Events that bring nothing may repeat the answer a few times, but not go on for ever.
+	if a.unused += len(data); t.changes > 0 {
+		a.unused = 0
+	} else if a.unused > MaxHidden+8*a.Size {
+		a.Fail(ErrTooLarge)
+	}
 }
 
 // Changed tells a that the event being read would mean something else, or do

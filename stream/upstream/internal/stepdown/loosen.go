@@ -58,6 +58,9 @@ func (l *loosener) schema(s *ordered.Value) *ordered.Value {
 		l.failed = l.failed || !closable(s)
 		loose.Put("additionalProperties", false)
 	}
+	if l.closed && cmp.Or(loose.Get("type"), loose.Get("enum"), loose.Get("anyOf"), loose.Get("$ref"), loose.Get("properties")) == nil {
+		l.failed = true // any value includes any object
+	}
 	if len(notes.Keys) > 0 {
 		loose.Put("description", dialect.Paragraph(loose.Str("description"), "Must also satisfy: "+string(notes.JSON())))
 	}

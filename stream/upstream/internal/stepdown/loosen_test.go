@@ -29,7 +29,7 @@ func TestLoosen(t *testing.T) {
 		{"type beside a union", `{"type":"object","oneOf":[{"$ref":"#/a"}]}`, true, `{"anyOf":[{"$ref":"#/a"}]}`},
 		{"tuple", `{"items":[{"type":"null"},true],"maxItems":2}`, false,
 			`{"items":{"anyOf":[{"type":"null"},true]},"description":"Must also satisfy: {\"items\":[{\"type\":\"null\"},true],\"maxItems\":2}"}`},
-		{"closed", `{"type":"object","properties":{"a":{}}}`, true, `{"type":"object","properties":{"a":{}},"additionalProperties":false}`},
+		{"closed", `{"type":"object","properties":{"a":{"type":"null"}}}`, true, `{"type":"object","properties":{"a":{"type":"null"}},"additionalProperties":false}`},
 		{"a map cannot be closed", `{"type":"object","additionalProperties":{"type":"number"}}`, true, ""},
 		{"nor any object", `{"type":"array","items":{"type":"object"}}`, true, ""},
 	} {

@@ -43,7 +43,7 @@ type Stepper struct {
 
 // New returns a stepper that starts at first, or lower if memory knows better.
 func New(d *dialect.Dialect, r dialect.Request, first Step, memory *Memory) *Stepper {
-	s := &Stepper{dialect: d, memory: memory, original: r}
+	s := &Stepper{dialect: d, memory: memory, original: portable(r)}
 	if !memory.empty() {
 		s.plan, _ = memory.recall(s.key())
 		s.plan.plain = s.plan.plain || memory.lacks(r.Model, extras)
@@ -57,10 +57,19 @@ func New(d *dialect.Dialect, r dialect.Request, first Step, memory *Memory) *Ste
 // of them may be what a vendor will not combine with a schema.
 func (s *Stepper) key() key {
 	r := s.original
-	r.Turns, r.System, r.Prefill = nil, "", ""
-	parts := append(slices.Sorted(slices.Values(r.Body.Keys)), r.Model)
-	r.Body, r.Written, r.OwnTools = ordered.NewObject(), nil, true
-	return keyOf(append(parts, string(s.dialect.Encode(r).JSON()))...)
+	return keyOf(append(slices.Sorted(slices.Values(r.Body.Keys)), r.Model, s.schemas())...)
+}
+
+// schemas returns the request's format and tools as one text.
+func (s *Stepper) schemas() string {
+	var text []byte
+	if f := s.original.Format; f != nil {
+		text = ordered.NewObject("schema", f.Schema, "mode", f.Mode, "strict", f.Strict).Append(text)
+	}
+	for _, t := range s.original.Tools {
+		text = ordered.NewObject("schema", t.Schema, "strict", t.Strict).Append(text)
+	}
+	return string(text)
 }
 
 // featureAt returns what a model must support for a step.
@@ -82,7 +91,7 @@ func (s *Stepper) usable(step Step) Step {
 // Next changes the request, if that could overcome e. It reports whether it did.
 func (s *Stepper) Next(e *dialect.Error) bool {
 	rejected := s.Body
-	for _, c := range causesOf(s.dialect, e) {
+	for _, c := range s.causesOf(e) {
 		for s.lower(c, e) {
 			if s.apply(); !s.Body.Equal(rejected) {
 				s.learned = true
@@ -102,6 +111,8 @@ func (s *Stepper) lower(c cause, e *dialect.Error) bool {
 		s.plan.tools = Loosened
 	case c == badTools && s.plan.tools == Loosened:
 		s.plan.tools = Prompted
+	case c == unexplained && (s.plan.format < Prompted || s.plan.tools < Prompted):
+		s.plan.format, s.plan.tools = Prompted, Prompted
 	case c == badFormat && s.original.Format != nil && s.plan.format < Prompted:
 		next := s.plan.format + 1
 		if lacksFormat.MatchString(e.Message) {
@@ -138,6 +149,12 @@ func (s *Stepper) apply() {
 	}
 	if s.original.Format != nil && s.plan.format >= JSONMode {
 		s.promptFormat()
+	} else if r := &s.Request; r.Describe && r.Format != nil {
+		schema := s.original.Format.Schema
+		if s.Wrapped {
+			schema, _ = asObject(schema)
+		}
+		r.System = dialect.Paragraph(r.System, askForJSON(schema, r.Format.Description, len(r.Tools) > 0))
 	}
 	if s.plan.tools != AsWritten {
 		s.loosenTools()
@@ -156,7 +173,7 @@ func (s *Stepper) loosenFormat() bool {
 	if format.Schema = loosen(schema, s.dialect.ClosedObjects); format.Schema == nil {
 		return false
 	}
-	format.Strict = format.Strict && FitsStrict(format.Schema) && !format.Schema.Equal(written)
+	format.Strict = format.Strict && fitsStrict(format.Schema) && !format.Schema.Equal(written)
 	s.Request.Format, s.Wrapped = &format, wrapped
 	return true
 }
@@ -183,7 +200,7 @@ func (s *Stepper) loosenTools() {
 		if t.Schema = loosen(written, false); s.plan.tools == Prompted || !isObjectSchema(t.Schema) {
 			t.Schema, t.Description = AnyObject, dialect.Paragraph(t.Description, askForArguments(written))
 		}
-		t.Strict, changed = t.Strict && FitsStrict(t.Schema), changed || !t.Schema.Equal(written)
+		t.Strict, changed = t.Strict && fitsStrict(t.Schema), changed || !t.Schema.Equal(written)
 	}
 	for i := range tools {
 		tools[i].Strict = tools[i].Strict && changed // or else strictness itself is the likely cause

@@ -26,8 +26,8 @@ var (
 	commonFormats = strings.Fields("date-time time date duration email hostname ipv4 ipv6 uuid")
 )
 
-// FitsStrict reports whether schema keeps to the rules of OpenAI's strict mode.
-func FitsStrict(schema *ordered.Value) bool {
+// fitsStrict reports whether schema keeps to the rules of OpenAI's strict mode.
+func fitsStrict(schema *ordered.Value) bool {
 	fits := isObjectSchema(schema) && schema.Get("anyOf") == nil
 	outline.Walk(schema, func(s *ordered.Value) bool {
 		fits = fits && (s.IsBool(false) || fitsStrictItself(s))

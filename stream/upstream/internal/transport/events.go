@@ -29,6 +29,7 @@ const (
 	Data     Kind = iota // the data of a server-sent event
 	Unended              // the same, but the body stopped before its blank line
 	Failure              // the data of an event named error, or the value of a field of that name
+	Other                // a line that is a comment, an event's name or an unknown field
 	Stray                // text that stands among events but is none
 	Whole                // all of a body that has no events
 	Pause                // all that has arrived has been yielded, and the next read may block
@@ -126,10 +127,13 @@ func (f *framer) take(line []byte) bool {
 	case isData:
 		f.own()
 		f.data = append(append(f.data, '\n'), value...)
-	case string(name) == "event":
-		f.failure = string(bytes.TrimSpace(value)) == "error"
 	case string(name) == "error": // older llama.cpp
 		return f.yield(Event{Failure, value})
+	case string(name) == "event":
+		f.failure = string(bytes.TrimSpace(value)) == "error"
+		fallthrough
+	default:
+		return f.yield(Event{Other, line})
 	}
 	return true
 }

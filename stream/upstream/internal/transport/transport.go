@@ -36,6 +36,7 @@ type Response struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	silence time.Duration
+	end     time.Time   // if set, when the body is taken to have ended
 	timer   *time.Timer // cancels ctx with ErrSilent
 }
 
@@ -67,10 +68,19 @@ func Post(ctx context.Context, via http.RoundTripper, r Request) (*Response, err
 }
 
 func (r *Response) Read(p []byte) (int, error) {
-	r.timer.Reset(r.silence)
+	wait := r.silence
+	if !r.end.IsZero() {
+		if wait = min(wait, time.Until(r.end)); wait <= 0 {
+			return 0, io.EOF
+		}
+	}
+	r.timer.Reset(wait)
 	defer r.timer.Stop()
 	return r.body.Read(p)
 }
+
+// EndIn cuts the body off after d, even if bytes keep coming.
+func (r *Response) EndIn(d time.Duration) { r.end = time.Now().Add(d) }
 
 // Silent reports whether the response was given up because of silence.
 func (r *Response) Silent() bool { return errors.Is(context.Cause(r.ctx), ErrSilent) }

@@ -3,6 +3,7 @@ package anthropic
 
 import (
 	"cmp"
+	"encoding/base64"
 	"net/http"
 	"regexp"
 	"slices"
@@ -18,7 +19,7 @@ var Dialect = dialect.Dialect{
 	Decode: decode, Encode: encode, Continues: func(string) bool { return true },
 	NewReader: newReader, ClosedObjects: true,
 	FormatField: regexp.MustCompile(`output_config(.format|\W+[Ee]xtra)`),
-	ToolField:   regexp.MustCompile(`input_schema`),
+	ToolField:   regexp.MustCompile(`input_schema|tools\.\d+\.custom:`),
 	Extras:      regexp.MustCompile(`eager_input`),
 }
 
@@ -86,16 +87,16 @@ func declare(t dialect.Tool, plain bool) *ordered.Value {
 // appendTurns puts the results of calls, and a user's text after them, in one message.
 func appendTurns(messages []*ordered.Value, turns []dialect.Turn) []*ordered.Value {
 	afterResults := false
-	for _, turn := range turns {
-		content := blocks(turn)
+	for i, turn := range turns {
+		content := blocks(turn, i == len(turns)-1 || turn.Has(dialect.Call))
 		switch {
 		case turn.Role == "assistant":
 			messages, afterResults = append(messages, ordered.NewObject("role", "assistant", "content", content)), false
 		case afterResults:
 			last := messages[len(messages)-1].Get("content")
 			last.Items = append(last.Items, content.Items...)
-		case turn.Role == "tool":
-			messages, afterResults = append(messages, ordered.NewObject("role", "user", "content", content)), true
+		case turn.Role == "tool" || turn.Has(dialect.File):
+			messages, afterResults = append(messages, ordered.NewObject("role", "user", "content", content)), turn.Role == "tool"
 		default:
 			messages = append(messages, ordered.NewObject("role", "user", "content", turn.Text()))
 		}
@@ -103,7 +104,8 @@ func appendTurns(messages []*ordered.Value, turns []dialect.Turn) []*ordered.Val
 	return messages
 }
 
-func blocks(turn dialect.Turn) *ordered.Value {
+// blocks returns the content of a turn. One that goes on may still get the results of its server's tools.
+func blocks(turn dialect.Turn, goesOn bool) *ordered.Value {
 	content := ordered.NewArray()
 	for _, p := range turn.Parts {
 		block := p.Fields
@@ -114,12 +116,26 @@ func blocks(turn dialect.Turn) *ordered.Value {
 			block = p.Fields.With("type", "tool_use", "id", p.ID, "name", p.Name, "input", ordered.Trusted([]byte(p.Text)))
 		case p.Kind == dialect.Result:
 			block = ordered.NewObject("type", "tool_result", "tool_use_id", p.ID, "content", ordered.Optional(p.Text))
-		case !turn.Has(dialect.Call) && lacksResult(block, turn):
+		case p.Kind == dialect.File:
+			block = encodeFile(p)
+		case !goesOn && lacksResult(block, turn):
 			continue
 		}
 		content.Items = append(content.Items, block)
 	}
 	return content
+}
+
+func encodeFile(p dialect.Part) *ordered.Value {
+	source := ordered.NewObject("type", "base64", "media_type", p.MediaType, "data", p.Text)
+	if p.IsImage() {
+		return ordered.NewObject("type", "image", "source", source)
+	}
+	if strings.HasPrefix(p.MediaType, "text/") {
+		text, _ := base64.StdEncoding.DecodeString(p.Text) // it was encoded for the other dialects
+		source.Put("type", "text", "media_type", "text/plain", "data", string(text))
+	}
+	return ordered.NewObject("type", "document", "source", source, "title", ordered.Optional(p.Name))
 }
 
 // lacksResult reports whether a block uses a server's tool, but was cut off from its result.

@@ -55,11 +55,25 @@ func (r *reader) message(message *ordered.Value) {
 		r.start(i, fields)
 		r.stop(i)
 	}
-	usage := message.Get("usage")
-	cached := usage.Int("cache_creation_input_tokens") + usage.Int("cache_read_input_tokens")
-	r.Count(dialect.Usage{InputTokens: usage.Int("input_tokens") + cached, OutputTokens: usage.Int("output_tokens")})
-	if r.End(dialect.FinishOf(message.Str("stop_reason"))); r.Finish == dialect.Refused {
+	r.Count(usageOf(message.Get("usage")))
+	var all dialect.Usage // the top level leaves out a compaction, or a model that was fallen back from
+	for _, iteration := range message.List("usage", "iterations") {
+		u := usageOf(iteration)
+		all.Input, all.Output, all.Cached = all.Input+u.Input, all.Output+u.Output, all.Cached+u.Cached
+	}
+	r.Count(all)
+	if reason := message.Str("stop_reason"); reason == "pause_turn" {
+		r.End(dialect.Paused)
+	} else if r.End(dialect.FinishOf(reason)); r.Finish == dialect.Refused {
 		r.AddPlain(&r.Refusal, message.Str("stop_details", "explanation"))
+	}
+}
+
+func usageOf(usage *ordered.Value) dialect.Usage {
+	cached := usage.Int("cache_read_input_tokens")
+	return dialect.Usage{
+		Input: usage.Int("input_tokens") + usage.Int("cache_creation_input_tokens") + cached, Cached: cached,
+		Output: usage.Int("output_tokens"), Reasoning: usage.Int("output_tokens_details", "thinking_tokens"),
 	}
 }
 
@@ -67,12 +81,14 @@ func (r *reader) start(index int, fields *ordered.Value) {
 	if !fields.Is(ordered.Object) || !r.Charge(len(fields.JSON())) {
 		return
 	}
-	b := &block{fields: fields}
+	b := &block{fields: fields, thinking: dialect.Run{Kind: dialect.Reasoning}}
 	r.open[index] = b
 	switch fields.Str("type") {
 	case "text":
 		r.Keep(dialect.Text, nil)
 		r.AddPlain(&r.Text, fields.Str("text"))
+	case "thinking":
+		r.AddPlain(&b.thinking, fields.Str("thinking"))
 	case "tool_use":
 		b.call = r.BeginCall(fields.Str("id"), fields.Str("name"), fields.With("type", nil, "id", nil, "name", nil, "input", nil))
 	}
@@ -111,7 +127,7 @@ func (r *reader) stop(index int) {
 			r.AddPlain(&b.call.Arguments, string(input.JSON())) // it came whole
 		}
 	case "thinking":
-		fields.Put("thinking", fields.Str("thinking")+b.thinking.String(), "signature", fields.Str("signature")+b.signature.String())
+		fields.Put("thinking", b.thinking.String(), "signature", fields.Str("signature")+b.signature.String())
 		fallthrough
 	case "redacted_thinking":
 		r.Keep(dialect.Reasoning, fields)

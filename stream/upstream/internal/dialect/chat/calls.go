@@ -22,7 +22,10 @@ type call struct {
 }
 
 func (r *reader) toolCall(fragment dialect.Field, whole bool) {
-	f := r.Pick(fragment.Object(), "index", "id", "function", "extra_content")
+	f := r.Pick(fragment.Object(), "index", "id", "function", "extra_content", "custom")
+	if f[4].Object() != nil {
+		r.Fail(dialect.ActionRequired("call of a custom tool"))
+	}
 	c, extra := r.function(f[0].Index(), f[1].String(), f[2], whole), f[3]
 	if c != nil && extra.Object() != nil && r.Charge(len(extra.Data)) {
 		c.Fields = ordered.NewObject("extra_content", r.Tree(extra)) // Gemini's signature

@@ -2,6 +2,7 @@ package chat
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 )
@@ -17,9 +18,12 @@ func EncodeModeration(model, text string) []byte {
 // DecodeModeration reads the verdict on one text.
 func DecodeModeration(body []byte) (flagged bool, err error) {
 	response, _ := ordered.Parse(body)
-	verdict := response.At("results", "0", "flagged")
-	if len(response.List("results")) != 1 || !verdict.Is(ordered.Bool) {
+	verdicts := []*ordered.Value{response.At("results", "0", "flagged")}
+	if categories := response.At("results", "0", "categories").OrNil(); verdicts[0] == nil && categories != nil { // Mistral's
+		verdicts = categories.Items
+	}
+	if len(response.List("results")) != 1 || slices.ContainsFunc(verdicts, func(v *ordered.Value) bool { return !v.Is(ordered.Bool) }) {
 		return false, errors.New("the moderation endpoint did not give one verdict")
 	}
-	return verdict.IsBool(true), nil
+	return slices.ContainsFunc(verdicts, func(v *ordered.Value) bool { return v.IsBool(true) }), nil
 }

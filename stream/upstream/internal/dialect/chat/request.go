@@ -2,6 +2,7 @@
 package chat
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -95,11 +96,13 @@ func listTools(functions ...*ordered.Value) *ordered.Value {
 }
 
 func encodeTurn(turn dialect.Turn, hasTools bool) (messages []*ordered.Value) {
-	var calls []*ordered.Value
+	var calls, files []*ordered.Value
 	for _, p := range turn.Parts {
 		switch p.Kind {
 		case dialect.Result:
 			messages = append(messages, ordered.NewObject("role", "tool", "content", p.Text, "tool_call_id", p.ID))
+		case dialect.File:
+			files = append(files, encodeFile(p))
 		case dialect.Call:
 			function := ordered.NewObject("name", p.Name, "arguments", p.Text)
 			calls = append(calls, ordered.Merge(ordered.NewObject("id", p.ID, "type", "function", "function", function), p.Fields))
@@ -109,14 +112,23 @@ func encodeTurn(turn dialect.Turn, hasTools bool) (messages []*ordered.Value) {
 		return messages
 	}
 	content := ordered.Str(turn.Text())
-	if calls != nil && content.Text == "" {
+	if files != nil {
+		content = dialect.AddText(ordered.NewArray(files...), content.Text)
+	} else if calls != nil && content.Text == "" {
 		content = &ordered.Value{}
 	}
 	message := ordered.Merge(ordered.NewObject("role", turn.Role, "content", content, "tool_calls", ordered.NewArray(calls...).OrNil()), turn.Fields)
 	if calls == nil && !hasTools { // DeepSeek needs its reasoning around tools. Elsewhere some models refuse it.
-		message.Put("reasoning_content", nil)
+		message.Put("reasoning_content", nil, "reasoning", nil)
 	}
 	return []*ordered.Value{message}
+}
+
+func encodeFile(p dialect.Part) *ordered.Value {
+	if p.IsImage() {
+		return ordered.NewObject("type", "image_url", "image_url", ordered.NewObject("url", p.DataURL()))
+	}
+	return ordered.NewObject("type", "file", "file", ordered.NewObject("filename", cmp.Or(p.Name, "file"), "file_data", p.DataURL()))
 }
 
 // withSystem extends the first message if it can: many chat templates allow only

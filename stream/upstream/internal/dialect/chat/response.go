@@ -1,6 +1,8 @@
 package chat
 
 import (
+	"cmp"
+
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
 )
@@ -9,9 +11,12 @@ type reader struct {
 	*dialect.Answer
 	calls
 
-	reasoning dialect.Run    // DeepSeek's reasoning_content
-	details   []*detail      // OpenRouter's reasoning_details
-	extra     *ordered.Value // Gemini's signature for the message
+	unstreamed bool
+
+	reasoning    dialect.Run
+	reasoningKey string         // the name under which it came, and goes back
+	details      []*detail      // OpenRouter's reasoning_details
+	extra        *ordered.Value // Gemini's signature for the message
 }
 
 // A detail is one entry of reasoning_details, joined from its fragments.
@@ -21,9 +26,12 @@ type detail struct {
 	text   []byte
 }
 
-func newReader(a *dialect.Answer, _ dialect.Request) dialect.Reader { return &reader{Answer: a} }
+func newReader(a *dialect.Answer, _ dialect.Request) dialect.Reader {
+	return &reader{Answer: a, reasoning: dialect.Run{Kind: dialect.Reasoning}}
+}
 
 func (r *reader) Whole(body []byte) bool {
+	r.unstreamed = true
 	r.Event(body)
 	return ordered.Trusted(body).At("choices", "0", "message") != nil
 }
@@ -35,7 +43,7 @@ func (r *reader) Event(data []byte) {
 		usage = r.Pick(groq.Object(), "usage")[0]
 	}
 	if counts := r.Tree(usage); counts != nil {
-		r.Count(dialect.Usage{InputTokens: counts.Int("prompt_tokens"), OutputTokens: counts.Int("completion_tokens")})
+		r.Count(usageOf(counts))
 	}
 	r.Elements(choices, r.choice)
 	if len(failure.Object()) > len("{}") || len(failure.Text()) > 0 || string(kind.Text()) == "error" { // the last is vLLM's
@@ -43,18 +51,32 @@ func (r *reader) Event(data []byte) {
 	}
 }
 
+// usageOf goes by the total where it can, since some vendors leave reasoning out of the completion.
+func usageOf(counts *ordered.Value) dialect.Usage {
+	input, completion := counts.Int("prompt_tokens"), counts.Int("completion_tokens")
+	output := max(completion, counts.Int("total_tokens")-input)
+	return dialect.Usage{
+		Input: input, Output: output,
+		Cached:    cmp.Or(counts.Int("prompt_tokens_details", "cached_tokens"), counts.Int("prompt_cache_hit_tokens")),
+		Reasoning: cmp.Or(counts.Int("completion_tokens_details", "reasoning_tokens"), output-completion),
+	}
+}
+
 func (r *reader) choice(choice dialect.Field) {
-	f := r.Pick(choice.Object(), "index", "delta", "message", "finish_reason", "error")
-	index, delta, message, reason, failure := f[0], f[1], f[2], f[3], f[4]
+	f := r.Pick(choice.Object(), "index", "delta", "message", "finish_reason", "native_finish_reason", "error")
+	index, delta, message, reason, native, failure := f[0], f[1], f[2], f[3], f[4], f[5]
 	if index.Index() > 0 {
 		return
 	}
-	if delta.Object() != nil {
+	if delta.Object() != nil && !r.unstreamed {
 		r.delta(delta, false)
 	} else {
 		r.delta(message, true)
 	}
 	r.End(dialect.FinishOf(reason.String()))
+	if finish := dialect.FinishOf(native.String()); finish != dialect.Stop && finish != dialect.Cut { // OpenRouter's own can hide these
+		r.End(finish)
+	}
 	if failure.Object() != nil {
 		r.Fail(dialect.ReadError(0, failure.Data))
 	}
@@ -66,15 +88,16 @@ func (r *reader) delta(delta dialect.Field, whole bool) {
 		switch string(key) {
 		case "content":
 			r.Add(&r.Text, value.Text())
-			r.Elements(value, func(part dialect.Field) { // Mistral
-				if f := r.Pick(part.Object(), "type", "text"); string(f[0].Text()) == "text" {
-					r.Add(&r.Text, f[1].Text())
-				}
-			})
+			r.contentParts(&r.Text, value)
 		case "refusal":
 			r.Add(&r.Refusal, value.Text())
-		case "reasoning_content":
-			r.Add(&r.reasoning, value.Text())
+		case "reasoning_content", "reasoning": // some engines send the same under both
+			if r.reasoningKey == "" && len(value.Text()) > 0 {
+				r.reasoningKey = string(key)
+			}
+			if r.reasoningKey == string(key) {
+				r.Add(&r.reasoning, value.Text())
+			}
 		case "reasoning_details":
 			r.Elements(value, r.detail)
 		case "extra_content":
@@ -85,6 +108,17 @@ func (r *reader) delta(delta dialect.Field, whole bool) {
 			r.Elements(value, func(fragment dialect.Field) { r.toolCall(fragment, whole) })
 		case "function_call":
 			r.function(-1, "", value, whole)
+		}
+	})
+}
+
+// contentParts reads content that is a list, as Mistral's is.
+func (r *reader) contentParts(to *dialect.Run, list dialect.Field) {
+	r.Elements(list, func(part dialect.Field) {
+		if f := r.Pick(part.Object(), "type", "text", "thinking"); string(f[0].Text()) == "text" {
+			r.Add(to, f[1].Text())
+		} else if to == &r.Text {
+			r.contentParts(&r.Thought, f[2])
 		}
 	})
 }
@@ -114,5 +148,5 @@ func (r *reader) Close() *ordered.Value {
 		}
 		details.Items = append(details.Items, d.fields)
 	}
-	return ordered.NewObject("reasoning_content", ordered.Optional(r.reasoning.String()), "extra_content", r.extra, "reasoning_details", details.OrNil())
+	return ordered.NewObject(r.reasoningKey, ordered.Optional(r.reasoning.String()), "extra_content", r.extra, "reasoning_details", details.OrNil())
 }

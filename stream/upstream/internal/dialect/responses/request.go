@@ -3,8 +3,10 @@ package responses
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
@@ -23,13 +25,7 @@ const strictImplied = true
 
 func decode(body *ordered.Value) (dialect.Request, error) {
 	r := dialect.Request{Body: body, Model: body.Str("model"), Format: dialect.DecodeFormat(body.At("text", "format"), strictImplied)}
-	for _, tool := range body.List("tools") {
-		if tool.Str("type") == "function" {
-			r.Tools = append(r.Tools, dialect.DecodeTool(tool, "parameters", strictImplied))
-		} else {
-			r.Hosted = true
-		}
-	}
+	decodeTools(&r)
 	r.Choose(body.Str("tool_choice") == "required", body.Str("tool_choice", "name"))
 	r.Body = body.With("input", inputList(body))
 	err := r.CheckLists("input", "tools")
@@ -37,6 +33,32 @@ func decode(body *ordered.Value) (dialect.Request, error) {
 		r.Missing = "" // the vendor has stored it
 	}
 	return r, err
+}
+
+// decodeTools finds the functions, also those in a namespace. One of the latter goes by
+// "namespace.name" if its name alone is not unique.
+func decodeTools(r *dialect.Request) {
+	var prefixes []string
+	uses := map[string]int{}
+	for _, entry := range r.Body.List("tools") {
+		tools, prefix := []*ordered.Value{entry}, ""
+		if entry.Str("type") == "namespace" {
+			tools, prefix = entry.List("tools"), entry.Str("name")+"."
+		}
+		for _, tool := range tools {
+			if tool.Str("type") != "function" {
+				r.Hosted = true
+				continue
+			}
+			r.Tools, prefixes = append(r.Tools, dialect.DecodeTool(tool, "parameters", strictImplied)), append(prefixes, prefix)
+			uses[tool.Str("name")]++
+		}
+	}
+	for i, tool := range r.Tools {
+		if uses[tool.Name] > 1 {
+			r.Tools[i].Name = prefixes[i] + tool.Name
+		}
+	}
 }
 
 // inputList returns the input as a list, which it need not be.
@@ -83,6 +105,7 @@ func encodeFormat(f *dialect.Format) *ordered.Value {
 }
 
 func declare(t dialect.Tool) *ordered.Value {
+	t.Name = cmp.Or(t.Source.Str("name"), t.Name) // without its namespace
 	return t.Encode(t.Source.With("type", "function"), "parameters", strictImplied)
 }
 
@@ -90,6 +113,9 @@ func declare(t dialect.Tool) *ordered.Value {
 // by their IDs, and refuses either alone; so they go all or none. Reasoning that is
 // written out, as DeepSeek's is, stands by itself.
 func encodeTurn(turn dialect.Turn) (items []*ordered.Value) {
+	if turn.Has(dialect.File) {
+		return []*ordered.Value{ordered.NewObject("role", turn.Role, "content", withFiles(turn))}
+	}
 	withIDs := turn.Intact && turn.Fields.Get("reusable").IsBool(true)
 	for _, p := range turn.Parts {
 		item := p.Fields
@@ -97,7 +123,8 @@ func encodeTurn(turn dialect.Turn) (items []*ordered.Value) {
 		case p.Kind == dialect.Result:
 			item = ordered.NewObject("type", "function_call_output", "call_id", p.ID, "output", p.Text)
 		case p.Kind == dialect.Call:
-			if item = item.With("type", "function_call", "call_id", p.ID, "name", p.Name, "arguments", p.Text, "status", nil); !withIDs {
+			name := strings.TrimPrefix(p.Name, item.Str("namespace")+".")
+			if item = item.With("type", "function_call", "call_id", p.ID, "name", name, "arguments", p.Text, "status", nil); !withIDs {
 				item.Delete("id")
 			}
 		case p.Kind == dialect.Text && withIDs:
@@ -105,10 +132,26 @@ func encodeTurn(turn dialect.Turn) (items []*ordered.Value) {
 			item = item.With("role", "assistant", "status", "completed", "content", ordered.NewArray(content))
 		case p.Kind == dialect.Text:
 			item = ordered.NewObject("role", turn.Role, "content", p.Text, "phase", ordered.Optional(item.Str("phase")))
+		case !withIDs && item.Str("phase") == commentary:
+			item = ordered.NewObject("role", turn.Role, "content", textOf(item, "output_text", "text"), "phase", commentary)
 		case !withIDs && (p.Kind != dialect.Reasoning || len(item.List("content")) == 0):
 			continue
 		}
 		items = append(items, item)
 	}
 	return items
+}
+
+func withFiles(turn dialect.Turn) *ordered.Value {
+	content := ordered.NewArray()
+	for _, p := range turn.Parts {
+		part := ordered.NewObject("type", "input_text", "text", p.Text)
+		if p.IsImage() {
+			part = ordered.NewObject("type", "input_image", "image_url", p.DataURL(), "detail", "auto")
+		} else if p.Kind == dialect.File {
+			part = ordered.NewObject("type", "input_file", "filename", cmp.Or(p.Name, "file"), "file_data", p.DataURL())
+		}
+		content.Items = append(content.Items, part)
+	}
+	return content
 }

@@ -2,26 +2,35 @@ package responses
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
 )
 
+// commentary is the phase of a message that is not the answer.
+const commentary = "commentary"
+
 type reader struct {
 	*dialect.Answer
-	items    map[int]*item // by output_index
-	needsIDs bool          // there is reasoning that only a stored response holds
-	unstored bool          // the vendor keeps no copy of the response
+	tools    []dialect.Tool
+	items    map[int]*item    // by output_index
+	waiting  []*ordered.Value // items that the caller must act on, other than function calls
+	needsIDs bool             // there is reasoning that only a stored response holds
+	unstored bool             // the vendor keeps no copy of the response
 }
 
 type item struct {
-	known    bool // it has been given its place among the answer's parts
-	call     *dialect.ToolCall
-	streamed bool // its content has been read, from deltas or whole
+	run      *dialect.Run // where its deltas go
+	from     int          // and where in that they start
+	begun    bool         // its type is known
+	streamed bool         // there has been a delta
+	ended    bool
 }
 
-func newReader(a *dialect.Answer, _ dialect.Request) dialect.Reader {
-	return &reader{Answer: a, items: map[int]*item{}}
+func newReader(a *dialect.Answer, r dialect.Request) dialect.Reader {
+	return &reader{Answer: a, tools: r.Tools, items: map[int]*item{}}
 }
 
 func (r *reader) Whole(body []byte) bool {
@@ -33,17 +42,16 @@ func (r *reader) Whole(body []byte) bool {
 func (r *reader) Event(data []byte) {
 	f := r.Pick(data, "type", "output_index", "delta", "item", "response", "error")
 	switch kind, index, delta := f[0].Text(), f[1].Index(), f[2]; string(kind) {
-	case "response.output_text.delta":
-		r.at(index).streamed = true
-		r.Add(&r.Text, delta.Text())
+	case "response.output_text.delta", "response.function_call_arguments.delta":
+		if it := r.at(index); it.begun || string(kind) == "response.output_text.delta" {
+			it.streamed = it.streamed || !delta.Empty()
+			r.Add(it.run, delta.Text())
+		}
 	case "response.refusal.delta":
 		r.at(index).streamed = true
 		r.Add(&r.Refusal, delta.Text())
-	case "response.function_call_arguments.delta":
-		if it := r.at(index); it.call != nil && !delta.Empty() {
-			it.streamed = true
-			r.AddArguments(it.call, delta)
-		}
+	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
+		r.Add(&r.Thought, delta.Text())
 	case "response.output_item.added":
 		delete(r.items, index)
 		r.item(index, r.Tree(f[3]), false)
@@ -63,7 +71,7 @@ func (r *reader) Event(data []byte) {
 func (r *reader) at(index int) *item {
 	if r.items[index] == nil {
 		r.Charge(256)
-		r.items[index] = &item{}
+		r.items[index] = &item{run: &r.Text, from: len(r.Text.Bytes())}
 	}
 	return r.items[index]
 }
@@ -74,36 +82,73 @@ func (r *reader) item(index int, fields *ordered.Value, whole bool) {
 		return
 	}
 	it := r.at(index)
-	switch kind := fields.Str("type"); {
-	case it.known:
-	case kind == "function_call":
-		it.call = r.BeginCall(cmp.Or(fields.Str("call_id"), fields.Str("id")), fields.Str("name"), fields.With("arguments", nil))
-	case kind == "message":
+	if !it.begun {
+		r.begin(it, fields)
+	}
+	if whole && !it.ended {
+		r.end(it, fields)
+	}
+}
+
+func (r *reader) begin(it *item, fields *ordered.Value) {
+	switch it.begun = true; {
+	case fields.Str("type") == "function_call":
+		name := fields.Str("name")
+		qualified := fields.Str("namespace") + "." + name
+		if slices.ContainsFunc(r.tools, func(t dialect.Tool) bool { return t.Name == qualified }) {
+			name = qualified
+		}
+		call := r.BeginCall(cmp.Or(fields.Str("call_id"), fields.Str("id")), name, fields.With("arguments", nil))
+		it.run, it.from = &call.Arguments, 0
+	case fields.Str("phase") == commentary && !it.streamed:
+		it.run, it.from = &dialect.Run{Kind: dialect.Commentary}, 0
+	case fields.Str("type") == "message":
 		r.Keep(dialect.Text, fields.With("content", ordered.NewArray()))
-	case !whole:
-		return
+	}
+}
+
+func (r *reader) end(it *item, fields *ordered.Value) {
+	it.ended = true
+	text := textOf(fields, "output_text", "text")
+	switch kind, arguments := fields.Str("type"), fields.Get("arguments"); {
+	case kind == "function_call" && arguments.Is(ordered.Object):
+		text = string(arguments.JSON())
+	case kind == "function_call":
+		text = arguments.Str()
 	case kind == "reasoning":
 		r.Keep(dialect.Reasoning, fields)
 		r.needsIDs = r.needsIDs || fields.Str("encrypted_content") == ""
-	default:
+	case kind != "message" || it.run != &r.Text:
 		r.Keep(dialect.Vendor, fields)
+		r.await(fields)
 	}
-	if it.known = true; !whole || it.streamed {
-		return
+	if it.streamed {
+		r.Confirm(it.run, it.from, text)
+	} else {
+		r.AddPlain(it.run, text)
+		r.AddPlain(&r.Refusal, textOf(fields, "refusal", "refusal"))
 	}
-	it.streamed = true
-	if arguments := fields.Get("arguments"); it.call != nil && arguments.Is(ordered.Object) {
-		r.AddPlain(&it.call.Arguments, string(arguments.JSON()))
-	} else if it.call != nil {
-		r.AddPlain(&it.call.Arguments, arguments.Str())
-	}
-	for _, content := range fields.List("content") {
-		switch content.Str("type") {
-		case "output_text":
-			r.AddPlain(&r.Text, content.Str("text"))
-		case "refusal":
-			r.AddPlain(&r.Refusal, content.Str("refusal"))
+}
+
+// textOf joins the text, under key, of a message's content of one type.
+func textOf(message *ordered.Value, kind, key string) string {
+	var text strings.Builder
+	for _, content := range message.List("content") {
+		if content.Str("type") == kind {
+			text.WriteString(content.Str(key))
 		}
+	}
+	return text.String()
+}
+
+// await notes whether an item is for the caller to act on. New types keep coming, so it
+// goes by their form: a request, or a call whose output the vendor does not give.
+func (r *reader) await(item *ordered.Value) {
+	switch kind, id := item.Str("type"), item.Str("call_id"); {
+	case strings.HasSuffix(kind, "_request"), strings.HasSuffix(kind, "_call") && id != "" && item.Str("execution") != "server":
+		r.waiting = append(r.waiting, item)
+	case strings.HasSuffix(kind, "_output") && id != "":
+		r.waiting = slices.DeleteFunc(r.waiting, func(call *ordered.Value) bool { return call.Str("call_id") == id })
 	}
 }
 
@@ -115,12 +160,18 @@ func (r *reader) response(response *ordered.Value, implied string) {
 		}
 	}
 	r.Done, r.unstored = true, response.Get("store").IsBool(false)
-	r.Count(dialect.Usage{InputTokens: response.Int("usage", "input_tokens"), OutputTokens: response.Int("usage", "output_tokens")})
+	usage := response.Get("usage")
+	r.Count(dialect.Usage{
+		Input: usage.Int("input_tokens"), Cached: usage.Int("input_tokens_details", "cached_tokens"),
+		Output: usage.Int("output_tokens"), Reasoning: usage.Int("output_tokens_details", "reasoning_tokens"),
+	})
 	status := cmp.Or(response.Str("incomplete_details", "reason"), response.Str("status"), implied)
 	if status == "failed" {
 		r.Fail(dialect.ReadError(0, ordered.Merge(ordered.NewObject("message", "the response failed"), response.Get("error")).JSON()))
 	}
-	r.End(dialect.FinishOf(status))
+	if r.End(dialect.FinishOf(status)); r.Finish == dialect.Stop && len(r.waiting) > 0 {
+		r.Fail(dialect.ActionRequired(r.waiting[0].Str("type")))
+	}
 }
 
 // Close notes whether the vendor will know its items again.

@@ -1,0 +1,57 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/upstream/internal/transport"
+)
+
+// request returns a request, as yet without a body, for one of the endpoints of an
+// upstream that has been checked. Its URL may already end in its dialect's.
+func (u *Upstream) request(d *dialect.Dialect, path, model string) transport.Request {
+	own, _ := u.dialect()
+	endpoint, _ := url.Parse(u.URL)
+	endpoint.Path = strings.TrimSuffix(strings.TrimRight(endpoint.Path, "/"), own.Path) + path
+	if d.Address != nil {
+		d.Address(endpoint, model)
+	}
+	header := http.Header{"Accept": {"text/event-stream, application/json"}, "User-Agent": {"streamproxy"}}
+	d.Authorize(header, u.key())
+	for name, values := range u.Header {
+		header[http.CanonicalHeaderKey(name)] = values
+	}
+	return transport.Request{URL: endpoint, Header: header, Silence: cmp.Or(u.Silence, DefaultSilence)}
+}
+
+func (u *Upstream) backoff() *transport.Backoff {
+	return &transport.Backoff{Next: cmp.Or(u.Backoff, 250*time.Millisecond)}
+}
+
+// send returns a successful response, or a [*dialect.Error], ErrSilent or ctx's error.
+func (u *Upstream) send(ctx context.Context, r transport.Request) (*transport.Response, error) {
+	res, err := transport.Post(ctx, cmp.Or(u.Transport, defaultTransport), r)
+	switch {
+	case err != nil && (ctx.Err() != nil || errors.Is(err, ErrSilent)):
+		return nil, cmp.Or(ctx.Err(), err)
+	case err != nil:
+		return nil, &dialect.Error{Message: err.Error(), Temporary: transport.Temporary(err)}
+	case res.Status/100 == 2:
+		return res, nil
+	}
+	defer res.Close()
+	if res.Status/100 == 3 {
+		return nil, &dialect.Error{Status: res.Status, Message: "redirects are not followed; check the upstream's URL"}
+	}
+	text, _ := io.ReadAll(io.LimitReader(res, transport.MaxErrorBody))
+	e := dialect.ReadError(res.Status, text)
+	e.RetryAfter = cmp.Or(transport.RetryAfter(res.Header), e.RetryAfter)
+	return nil, e
+}
