@@ -70,7 +70,8 @@ func turns(messages []Message, tools []Tool, d *dialect.Dialect) (out []dialect.
 		}
 		result := dialect.Part{Kind: dialect.Result, ID: id, Text: text}
 		if i := slices.IndexFunc(unanswered, func(c Call) bool { return c.ID == id }); i >= 0 {
-			result.Name, unanswered = unanswered[i].Name, slices.Delete(unanswered, i, i+1)
+			result.Name = unanswered[i].Name
+			unanswered = slices.Delete(unanswered, i, i+1)
 		}
 		out[len(out)-1].Parts = append(out[len(out)-1].Parts, result)
 	}
