@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	dialectNames = []upstream.Dialect{upstream.Chat, upstream.Responses, upstream.Anthropic}
+	dialectNames = []upstream.Dialect{upstream.Chat, upstream.Responses, upstream.Anthropic, upstream.Gemini}
 	dialectHello = upstream.Request{Model: "m", Messages: []upstream.Message{{Role: "user", Text: "hi"}}}
 )
 
@@ -95,6 +95,16 @@ var dialectChatSeed = []string{
 	`{"choices":[{"delta":{},"finish_reason":"stop"}],"usage":{"prompt_tokens":1,"completion_tokens":2},"error":null}`,
 }
 
+var dialectGeminiSeed = []string{
+	`{"candidates":[{"content":{"parts":[{"text":"hm","thought":true},{"text":"a","thoughtSignature":"s"}]}}]}`,
+	`{"candidates":[{"content":{"parts":[{"text":"b"}]}}]}`,
+	`{"candidates":[{"content":{"parts":[{"text":"c"}]}}]}`,
+	`{"candidates":[{"content":{"parts":[{"functionCall":{"name":"f","willContinue":true}}]}}]}`,
+	`{"candidates":[{"content":{"parts":[{"functionCall":{"partialArgs":[{"jsonPath":"$.a[0]['b']","stringValue":"x","willContinue":true}],"willContinue":true}}]}}]}`,
+	`{"candidates":[{"content":{"parts":[{"functionCall":{"partialArgs":[{"jsonPath":"$.c","numberValue":1}]}},{"functionCall":{"name":"g","args":{"a":1}}}]}}]}`,
+	`{"candidates":[{"finishReason":"STOP"}],"usageMetadata":{"promptTokenCount":1,"thoughtsTokenCount":2}}`,
+}
+
 // FuzzDialectResponse checks that any bytes give one sound outcome wherever the
 // reads split, and a reply that can be sent back.
 func FuzzDialectResponse(f *testing.F) {
@@ -119,6 +129,7 @@ func FuzzDialectResponse(f *testing.F) {
 		`{"type":"content_block_start","index":2,"content_block":{"type":"tool_use","id":"a","name":"f"}}`,
 		`{"type":"content_block_delta","index":2,"delta":{"partial_json":"{}"}}`,
 		`{"type":"message_delta","delta":{"stop_reason":"tool_use"}}`, `{"type":"message_stop"}`))
+	f.Add(uint8(3), dialectEvents(dialectGeminiSeed...))
 	f.Add(uint8(2), []byte(`{"content":[{"type":"text","text":"1"},{"type":"tool_use","input":{"a":1}}],"stop_reason":"end_turn"}`))
 
 	f.Fuzz(func(t *testing.T, which uint8, body []byte) {
@@ -139,8 +150,14 @@ func FuzzDialectResponse(f *testing.F) {
 // FuzzDialectLikeChunks checks the short path for a chunk that resembles the last
 // against the general one, which a space in every other chunk forces.
 func FuzzDialectLikeChunks(f *testing.F) {
-	f.Add(strings.Join(dialectChatSeed, "\n"))
-	f.Fuzz(func(t *testing.T, text string) {
+	f.Add(uint8(0), strings.Join(dialectChatSeed, "\n"))
+	f.Add(uint8(1), `{"type":"response.output_item.added","output_index":0,"item":{"type":"function_call","call_id":"a","name":"f"}}
+{"type":"response.function_call_arguments.delta","sequence_number":9,"output_index":0,"delta":"{","obfuscation":"x"}
+{"type":"response.function_call_arguments.delta","sequence_number":10,"output_index":0,"delta":"}","obfuscation":"yy"}`)
+	f.Add(uint8(2), `{"type":"content_block_delta","index":0,"delta":{"text":"a"} }
+{"type":"content_block_delta","index":0,"delta":{"text":"b"}   }`)
+	f.Add(uint8(3), strings.Join(dialectGeminiSeed, "\n"))
+	f.Fuzz(func(t *testing.T, which uint8, text string) {
 		var alike, unlike []string
 		for line := range strings.SplitSeq(text, "\n") {
 			if strings.HasPrefix(line, `{"`) && json.Valid([]byte(line)) && !strings.Contains(line, "\r") {
@@ -148,7 +165,7 @@ func FuzzDialectLikeChunks(f *testing.F) {
 			}
 		}
 		outcome := func(lines []string) string {
-			reply, err := dialectRead(t, 0, dialectHello, bytes.NewReader(dialectEvents(lines...)))
+			reply, err := dialectRead(t, which, dialectHello, bytes.NewReader(dialectEvents(lines...)))
 			return fmt.Sprint(dialectOutcome(reply, nil), err != nil) // an error may quote its chunk
 		}
 		if short, general := outcome(alike), outcome(unlike); short != general {
@@ -167,9 +184,10 @@ func FuzzDialectText(f *testing.F) {
 		`{"choices":[{"delta":{"content":"%s"}}]}`,
 		`{"type":"response.output_text.delta","output_index":0,"delta":"%s"}`,
 		`{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"%s"}}`,
+		`{"candidates":[{"content":{"parts":[{"text":"%s"}]}}]}`,
 	}
 	f.Fuzz(func(t *testing.T, which uint8, text string, cuts uint64) {
-		if !utf8.ValidString(text) || strings.HasPrefix(strings.TrimSpace(text), "<th") {
+		if !utf8.ValidString(text) || strings.ContainsAny(text, "<[◁") /* which may open reasoning */ {
 			return
 		}
 		var lines []string
@@ -195,7 +213,7 @@ func FuzzDialectText(f *testing.F) {
 	})
 }
 
-// FuzzDialectRequest takes any request down every rung. What Decode accepts
+// FuzzDialectRequest takes any request down every step. What Decode accepts
 // must always be sent as JSON, and end in the vendor's error.
 func FuzzDialectRequest(f *testing.F) {
 	const schema = `{"type":"array","prefixItems":[{"$ref":"#"},{"const":"a"}],"items":{"allOf":[{"$ref":"#/$defs/a"},{"required":["b"]}]},` +
@@ -203,6 +221,7 @@ func FuzzDialectRequest(f *testing.F) {
 	f.Add(uint8(0), []byte(`{"messages":[{"role":"system","content":[]}],"response_format":{"type":"json_schema","json_schema":{"schema":{}}},"tools":[{"function":{"name":"f","strict":true,"parameters":`+schema+`}}]}`), []byte(schema))
 	f.Add(uint8(1), []byte(`{"input":"hi","instructions":"x","text":{"format":{"type":"json_object"}},"tools":[{"type":"function","name":"f","parameters":{}}]}`), []byte{})
 	f.Add(uint8(2), []byte(`{"messages":[{}],"system":[{}],"output_config":{"format":{"schema":`+schema+`}},"tools":[{"name":"f","input_schema":{}}]}`), []byte{})
+	f.Add(uint8(3), []byte(`{"contents":{"parts":{"text":"hi"}},"generation_config":{"response_schema":{"type":"ARRAY","nullable":true,"max_items":"2"}},"tools":{"function_declarations":[{"name":"f","parameters":{"type":"OBJECT"}}]}}`), []byte{})
 	f.Fuzz(func(t *testing.T, which uint8, body, schema []byte) {
 		u := dialectUpstream(t, which, func() (int, io.Reader) { return http.StatusBadRequest, strings.NewReader("invalid schema") })
 		r, err := u.Decode(upstream.Request{Model: "m", System: "s", Body: body, Schema: schema})

@@ -21,7 +21,7 @@ import (
 // modelFlags are shared by the commands that call a model.
 type modelFlags struct {
 	Upstream string     `placeholder:"URL" help:"Base URL of a model API, such as http://localhost:11434/v1. Its key is read from STREAMPROXY_UPSTREAM_KEY. Without one, a scripted replay answers."`
-	Dialect  string     `default:"chat" enum:"chat,responses,anthropic" help:"The API that --upstream speaks: chat, responses or anthropic."`
+	Dialect  string     `default:"chat" enum:"chat,responses,anthropic,gemini" help:"The API that --upstream speaks: chat, responses, anthropic or gemini."`
 	Schemas  string     `default:"auto" enum:"auto,json_object,prompt" help:"How --upstream is first given a schema: auto, json_object or prompt."`
 	Config   string     `placeholder:"FILE" help:"YAML file of upstreams and tasks."`
 	Limits   callLimits `embed:"" group:"Limits"`

@@ -4,6 +4,7 @@ import (
 	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
 	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect/anthropic"
 	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect/chat"
+	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect/gemini"
 	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect/responses"
 )
 
@@ -15,7 +16,8 @@ const (
 	Chat      Dialect = "chat"      // OpenAI Chat Completions, which most vendors and engines speak
 	Responses Dialect = "responses" // OpenAI Responses
 	Anthropic Dialect = "anthropic" // Anthropic Messages
+	Gemini    Dialect = "gemini"    // Google's own API for Gemini
 )
 
 // dialects are all that there are. The first is the default.
-var dialects = []*dialect.Dialect{&chat.Dialect, &responses.Dialect, &anthropic.Dialect}
+var dialects = []*dialect.Dialect{&chat.Dialect, &responses.Dialect, &anthropic.Dialect, &gemini.Dialect}

@@ -184,6 +184,7 @@ var textEvents = map[upstream.Dialect][2]string{
 	upstream.Chat:      {`data: {"id":"a","choices":[{"index":0,"delta":{"content":"%s"}}]}`, finish("stop")},
 	upstream.Responses: {"event: response.output_text.delta\n" + `data: {"type":"response.output_text.delta","output_index":0,"delta":"%s"}`, completed},
 	upstream.Anthropic: {"event: content_block_delta\n" + `data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"%s"}  }`, stopReason("end_turn")},
+	upstream.Gemini:    {`data: {"candidates":[{"content":{"parts":[{"text":"%s"}]}}],"responseId":"a"}`, geminiEnd("STOP")},
 }
 
 func TestAnEventThatLostItsHead(t *testing.T) {
@@ -211,6 +212,7 @@ func TestReasoningIsYieldedApart(t *testing.T) {
 		"in parts":          {upstream.Chat, delta(`{"content":[{"type":"thinking","thinking":[{"type":"text","text":"hm"}]}]}`) + content("1") + done},
 		"in tags":           {upstream.Chat, content("<think>h", "m</think>1") + done},
 		"responses":         {upstream.Responses, sse(`{"type":"response.reasoning_summary_text.delta","delta":"hm"}`) + outputText("1") + completed},
+		"gemini":            {upstream.Gemini, parts(`{"text":"hm","thought":true}`, `{"text":"1"}`) + geminiEnd("STOP")},
 		"anthropic": {upstream.Anthropic, sse(`
 			{"type":"content_block_start","index":1,"content_block":{"type":"thinking"}}
 			{"type":"content_block_delta","index":1,"delta":{"thinking":"hm"}}`) + textDelta + messageStop},

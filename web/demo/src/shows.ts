@@ -95,6 +95,12 @@ function body(dialect: string, model: string, content: string, schema: unknown):
       return { model, input: messages, ...typed({ text: { format: { type, name, schema, strict: false } } }) };
     case "anthropic":
       return { model, messages, max_tokens: 4096, ...typed({ output_config: { format: { type, schema } } }) };
+    case "gemini":
+      return {
+        model,
+        contents: [{ role: "user", parts: [{ text: content }] }],
+        ...typed({ generationConfig: { responseMimeType: "application/json", responseJsonSchema: schema } }),
+      };
     default:
       return { model, messages, ...typed({ response_format: { type, json_schema: { name, schema } } }) };
   }
