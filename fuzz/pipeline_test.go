@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/internal/tape"
+	"github.com/streamproxy/streamproxy/partialjson"
 	"github.com/streamproxy/streamproxy/stream"
 	"github.com/streamproxy/streamproxy/stream/replay"
 	"github.com/streamproxy/streamproxy/stream/upstream"
@@ -150,20 +152,21 @@ func followStream(t *testing.T, c stream.Client, r stream.Request) (result []byt
 			t.Fatal(err)
 		case e.Kind == stream.Done:
 			endings, result = endings+1, e.Value
-			if !announced && before != nil && !tape.Extends(before, e.Value) {
+			patched := slices.ContainsFunc(e.Result.Fixes, func(f partialjson.Fix) bool { return strings.HasPrefix(f.Kind, "patch_") })
+			if !announced && !patched && before != nil && !tape.Extends(before, e.Value) {
 				t.Fatalf("%s ended as %s unannounced", before, e.Value)
 			}
 		case e.Kind == stream.Partial:
 			_, open := doc.Open()
 			reread := open && bytes.HasSuffix(bytes.TrimRight(before, "]}"), []byte(`"`)) && ordered.StringEnd(doc.Tape(), e.Kept) == len(doc.Tape())
-			if e.Kept < len(doc.Tape()) && !announced && !reread {
+			if e.Kept < len(doc.Tape()) && !announced && !reread && !tape.Extends(before, e.Value) {
 				t.Fatalf("%s became %s unannounced", before, e.Value)
 			}
 			if doc.Edit(e.Kept, e.Value[e.Kept:e.Stable]); !json.Valid(e.Value) || !bytes.Equal(doc.Snapshot(), e.Value) {
 				t.Fatalf("the edits give %s, not %s", doc.Snapshot(), e.Value)
 			}
 			announced = false
-		default:
+		case e.Kind == stream.Reset:
 			announced = true
 		}
 	}

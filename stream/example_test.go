@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"log"
 	"net/http/httptest"
 	"strings"
@@ -92,4 +93,53 @@ func ExampleParse() {
 	// {"size":"large"}
 	// {"size":"large","n":2}
 	// {"size":"large","n":2}
+}
+
+// sdk stands in for a vendor's client. Its answer is scripted.
+var sdk = struct {
+	Tokens func(ctx context.Context, prompt string, schema []byte) iter.Seq2[string, error]
+}{func(context.Context, string, []byte) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) { _ = yield(`{"city": "Os`, nil) && yield(`lo"}`, nil) }
+}}
+
+func ExampleClient_ownModel() {
+	ctx := context.Background()
+	model := upstream.ModelFunc(func(ctx context.Context, r upstream.Request, yield func(upstream.Delta) bool) (upstream.Reply, error) {
+		var prompt strings.Builder
+		for _, m := range r.Messages { // after a bad answer, they go on to ask for a repair
+			fmt.Fprintf(&prompt, "%s: %s\n", m.Role, m.Text)
+		}
+		for token, err := range sdk.Tokens(ctx, r.System+"\n"+prompt.String(), r.Schema) {
+			if err != nil || !yield(upstream.Delta{Text: []byte(token)}) {
+				return upstream.Reply{}, err
+			}
+		}
+		return upstream.Reply{}, nil
+	})
+	client := stream.Client{Model: model}
+
+	for event, err := range client.Stream(ctx, stream.Request{Prompt: "Name a city."}) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(string(event.Value))
+	}
+	// Output:
+	// {"city":"Os"}
+	// {"city":"Oslo"}
+	// {"city":"Oslo"}
+}
+
+func ExampleRequest_draft() {
+	ctx := context.Background()
+	request := stream.Request{
+		Tools:      []upstream.Tool{{Name: "forecast", Schema: []byte(`{"properties": {"days": {"type": "integer"}}}`)}},
+		DraftCalls: []upstream.Call{{ID: "call_1", Name: "forecast", Arguments: `{days: "3",}`}},
+	}
+	result, err := stream.Wait(stream.Client{}.Stream(ctx, request))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(result.Message.Calls[0].Arguments)
+	// Output: {"days":3}
 }

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"iter"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/streamproxy/streamproxy/internal/tape"
+	"github.com/streamproxy/streamproxy/partialjson"
 	"github.com/streamproxy/streamproxy/stream"
 	"github.com/streamproxy/streamproxy/stream/replay"
 	"github.com/streamproxy/streamproxy/stream/upstream"
@@ -83,7 +85,8 @@ func watch(t *testing.T, events iter.Seq2[stream.Event, error]) (s session) {
 			if !json.Valid(e.Value) {
 				t.Fatalf("invalid JSON: %s", e.Value)
 			}
-			if last != nil && (!announced && !tape.Extends(last, e.Value) || !bytes.HasPrefix(last, e.Value[:e.Kept])) {
+			patched := e.Result != nil && slices.ContainsFunc(e.Result.Fixes, func(f partialjson.Fix) bool { return strings.HasPrefix(f.Kind, "patch_") })
+			if last != nil && (!announced && !patched && !tape.Extends(last, e.Value) || !bytes.HasPrefix(last, e.Value[:e.Kept])) {
 				t.Fatalf("%s became %s, keeping %d", last, e.Value, e.Kept)
 			}
 			last, announced, s.result = bytes.Clone(e.Value), false, e.Result
@@ -91,7 +94,7 @@ func watch(t *testing.T, events iter.Seq2[stream.Event, error]) (s session) {
 				s.partials = append(s.partials, string(e.Value))
 			}
 		case stream.Reset, stream.Repair:
-			s.notices, announced = append(s.notices, e), true
+			s.notices, announced = append(s.notices, e), announced || e.Kind == stream.Reset
 		case stream.Raw:
 			s.raw += e.Text
 		}

@@ -86,6 +86,11 @@ func checkUpstream(u *upstream.Upstream) error {
 // checked one by one first, so that each mistake has its place in the file.
 func (t *Task) checkRequest() {
 	t.note(checkUpstream(t.Upstream), "upstream")
+	for i, f := range t.Fallbacks {
+		if u, ok := f.Upstream.(*upstream.Upstream); ok {
+			t.note(checkUpstream(u), "fallbacks", strconv.Itoa(i))
+		}
+	}
 	_, err := compileOptional(t.Schema)
 	t.note(err, "schema")
 	for i, tool := range t.Tools {

@@ -57,6 +57,14 @@ func Load(path string, defaults Defaults) (*Config, error) {
 		"tasks":     func(name string, _ *ordered.Value) { l.Tasks[name] = &Task{Name: name} },
 	})
 	l.pickDefault(upstreams)
+	for i, u := range upstreams {
+		if list := doc.Root.Get("upstreams").Items[i].Get("fallbacks"); list != nil && u.Check() == nil {
+			u.Fallbacks = l.fallbacks(list, u, false)
+			if err := u.Check(); err != nil {
+				l.fail(list, "%v", err)
+			}
+		}
+	}
 	for name, t := range l.Tasks {
 		t.Upstream = l.Upstreams[""]
 		l.task(t, doc.Root.At("tasks", name), "task "+name, fields{"public": &t.Public, "raw": &t.Options.Raw})
@@ -93,12 +101,13 @@ func (l *loader) upstream(name string, v *ordered.Value) *upstream.Upstream {
 	u := &upstream.Upstream{Header: http.Header{}, Silence: l.defaults.Silence}
 	var variable string
 	l.read("upstream "+name, v, fields{
-		"url":     &u.URL,
-		"dialect": (*string)(&u.Dialect),
-		"key_env": &variable,
-		"schemas": &u.Schemas,
-		"silence": &u.Silence,
-		"headers": func(string, *ordered.Value) {}, // read once the URL is known
+		"url":       &u.URL,
+		"dialect":   (*string)(&u.Dialect),
+		"key_env":   &variable,
+		"schemas":   &u.Schemas,
+		"silence":   &u.Silence,
+		"fallbacks": func(*ordered.Value) {},         // read once all names are known
+		"headers":   func(string, *ordered.Value) {}, // read once the URL is known
 	})
 	u.Key = os.Getenv(vendorkey.Variable(u.URL))
 	if variable != "" {

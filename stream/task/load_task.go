@@ -22,9 +22,11 @@ type definition struct {
 func (l *loader) task(t *Task, v *ordered.Value, name string, more fields) {
 	coerce, formats := true, true
 	var steps []*ordered.Value
+	var fallbacks *ordered.Value // read once the upstream is known
 	known := fields{
 		"upstream":     l.namedUpstream(&t.Upstream),
 		"model":        &t.Model,
+		"fallbacks":    func(list *ordered.Value) { fallbacks = list },
 		"system":       &t.System,
 		"prompt":       &t.Prompt,
 		"conversation": &t.Conversation,
@@ -41,6 +43,9 @@ func (l *loader) task(t *Task, v *ordered.Value, name string, more fields) {
 	maps.Copy(known, more)
 	l.read(name, v, known)
 	t.Options.NoCoercion, t.Options.NoFormats, t.Options.Limits = !coerce, !formats, l.defaults.Limits
+	if fallbacks != nil {
+		t.Fallbacks = l.fallbacks(fallbacks, t.Upstream, true)
+	}
 	if t.Moderation != nil {
 		t.Moderation.Upstream = cmp.Or(t.Moderation.Upstream, t.Upstream)
 	}
@@ -48,6 +53,22 @@ func (l *loader) task(t *Task, v *ordered.Value, name string, more fields) {
 		t.Steps = append(t.Steps, l.step(t, v))
 	}
 	l.defined = append(l.defined, definition{t, v, name})
+}
+
+// fallbacks reads a list of them. One that names no upstream is another model of its owner's.
+func (l *loader) fallbacks(list *ordered.Value, owner *upstream.Upstream, ofTask bool) (all []upstream.Fallback) {
+	l.read("fallbacks", list, eachElement(func(v *ordered.Value) {
+		var f upstream.Fallback
+		u := owner
+		known := fields{"upstream": l.namedUpstream(&u), "model": &f.Model}
+		if ofTask {
+			known["params"] = func(params *ordered.Value) { f.Body = params.JSON() }
+		}
+		l.read("a fallback", v, known)
+		f.Upstream = u
+		all = append(all, f)
+	}))
+	return all
 }
 
 func (l *loader) tool(v *ordered.Value) (tool upstream.Tool) {
@@ -81,7 +102,7 @@ func (l *loader) step(parent *Task, v *ordered.Value) (s Step) {
 		s.Name, known["task"] = v.Get("task").Text, l.namedTask(&s.Task)
 		l.read("a step that names a task", v, known)
 	default:
-		s.Task = &Task{Name: parent.Name, Upstream: parent.Upstream, Model: parent.Model}
+		s.Task = &Task{Name: parent.Name, Upstream: parent.Upstream, Model: parent.Model, Fallbacks: parent.Fallbacks}
 		l.task(s.Task, v, "a step of "+parent.Name, known)
 	}
 	return s

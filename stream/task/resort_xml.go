@@ -41,8 +41,11 @@ func (XML) try(ctx context.Context, r *rescue) {
 	request.Schema, request.System = nil, strings.TrimSpace(request.System+"\n\n"+xmlInstructions+string(r.task.Schema))
 	client, limits := r.task.client(), request.Limits.Or(stream.DefaultLimits())
 	question, _ := client.Decode(request) // it passed with the schema
-	room := limits.Answer
-	reply, err := upstream.Generate(ctx, client.Upstream, question, func(d upstream.Delta) bool {
+	model, room := client.Model, limits.Answer
+	if model == nil {
+		model = client.Upstream
+	}
+	reply, err := upstream.Generate(ctx, model, question, func(d upstream.Delta) bool {
 		if d.Kind == upstream.Text {
 			room -= len(d.Text)
 		}

@@ -27,6 +27,10 @@ type Task struct {
 	Upstream *upstream.Upstream
 	Model    string
 
+	// Fallbacks are asked in turn when Upstream fails in a way that may pass. One of
+	// another dialect needs a Body of its own if the task has Params.
+	Fallbacks []upstream.Fallback
+
 	// System and Prompt are text/template templates over the input, as in
 	// "Write a recipe for {{.dish}}." Numbers print as they were written, and lists
 	// and objects as JSON. To print an input that is missing or null is an error.
@@ -177,7 +181,12 @@ func (t *Task) narrow(ask stream.Options) stream.Options {
 	return o
 }
 
-func (t *Task) client() stream.Client { return stream.Client{Upstream: t.Upstream} }
+func (t *Task) client() stream.Client {
+	if len(t.Fallbacks) == 0 {
+		return stream.Client{Upstream: t.Upstream}
+	}
+	return stream.Client{Model: append(upstream.Fallbacks{{Upstream: t.Upstream}}, t.Fallbacks...)}
+}
 
 // request returns what is the same for every input.
 func (t *Task) request(o stream.Options) stream.Request {

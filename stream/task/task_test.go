@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/replay"
 	"github.com/streamproxy/streamproxy/stream/task"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
@@ -118,4 +119,25 @@ func TestCheckFindsCycles(t *testing.T) {
 	a, b := &task.Task{Name: "a"}, &task.Task{Name: "b"}
 	a.Steps, b.Steps = []task.Step{{Task: b}}, []task.Step{{Task: a}}
 	contains(t, (&task.Task{Steps: []task.Step{{Task: a}}}).Check(), "cycle")
+}
+
+func TestFallbacks(t *testing.T) {
+	main, model := load(t, `
+  main:
+    model: big
+    fallbacks: [{model: small, params: {seed: 1}}]
+    steps: [{name: a, prompt: p, params: {seed: 2}}, {prompt: q}]`,
+		replay.Answer{Status: 503}, say("1")[0], replay.Answer{Status: 503}, say("2")[0])
+	tr := watch(t, main, "{}")
+	equal(t, "ending", fmt.Sprint(tr.ending(), " ", tr.result.Model, " ", tr.result.Calls, tr.result.Usage.InputTokens), "done 2 small 4 20")
+	contains(t, model.Requests()[1], `{"seed":1,"model":"small"`)
+}
+
+func TestOneLimitLeavesTheServersOthers(t *testing.T) {
+	main := &task.Task{Upstream: serve(t, replay.Script(say("[1,2,3]")...)), Model: "m", Prompt: "p", Options: stream.Options{Limits: stream.Limits{Depth: 5}}}
+	run, _ := main.Prepare(nil, stream.Options{Limits: stream.Limits{Answer: 3}})
+	_, err := stream.Wait(run(t.Context()))
+	contains(t, err, "too_large")
+	_, err = main.Prepare(nil, stream.Options{NoFormats: true})
+	contains(t, err, "checks formats")
 }

@@ -23,11 +23,29 @@ import (
 // [ErrSilent], [ErrTooLarge], ctx's error, or that of [Upstream.Check] or
 // [Upstream.Decode].
 func (u *Upstream) Generate(ctx context.Context, r Request, yield func(Delta) bool) (Reply, error) {
-	r, err := u.Decode(r)
-	if err = cmp.Or(u.Check(), err); err != nil {
+	if err := u.Check(); err != nil {
 		return Reply{Finish: Cut}, err
 	}
-	c := &call{Upstream: u, dialect: r.decoded.dialect, request: r, yield: yield}
+	if len(u.Fallbacks) == 0 {
+		return alone{u}.Generate(ctx, r, yield)
+	}
+	all := Fallbacks{{Upstream: alone{u}}}
+	for _, f := range u.Fallbacks {
+		f.Upstream = alone{f.Upstream.(*Upstream)}
+		all = append(all, f)
+	}
+	return all.Generate(ctx, r, yield)
+}
+
+// alone is an upstream without its fallbacks.
+type alone struct{ *Upstream }
+
+func (u alone) Generate(ctx context.Context, r Request, yield func(Delta) bool) (Reply, error) {
+	r, err := u.Decode(r)
+	if err != nil {
+		return Reply{Finish: Cut}, err
+	}
+	c := &call{Upstream: u.Upstream, dialect: r.decoded.dialect, request: r, yield: yield}
 	c.post = u.request(c.dialect, c.dialect.Path, r.Model)
 	err = c.run(ctx)
 	if failure, ok := errors.AsType[*dialect.Error](err); ok {
@@ -83,7 +101,7 @@ func (c *call) run(ctx context.Context) error {
 			a.Resume()
 		case failure == nil || a.Output || !mayRetry:
 			return a.Err
-		case !c.form.Next(failure) && (!failure.Temporary || !wait.Sleep(ctx, failure.RetryAfter)):
+		case !c.form.Next(failure) && (!failure.Temporary || c.request.impatient || !wait.Sleep(ctx, failure.RetryAfter)):
 			return cmp.Or(ctx.Err(), a.Err)
 		case a.Resumed:
 			a.Resume()

@@ -13,8 +13,9 @@ import (
 // the deltas add up to the reply, each ends on a whole character, every call has an
 // ID of its own, and nothing is yielded once yield has returned false or ctx is done.
 func Generate(ctx context.Context, m Model, r Request, yield func(Delta) bool) (Reply, error) {
-	if u, ok := m.(*Upstream); ok {
-		return u.Generate(ctx, r, yield)
+	switch m.(type) {
+	case *Upstream, alone, Fallbacks:
+		return m.Generate(ctx, r, yield)
 	}
 	inner, cancel := context.WithCancel(ctx)
 	defer cancel()

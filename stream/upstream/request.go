@@ -32,7 +32,8 @@ type Request struct {
 	// Forced names the tools of which Body demands a call. Decode sets it.
 	Forced []string
 
-	decoded *decoded
+	decoded   *decoded
+	impatient bool // a fallback is next, so a failure that may pass is not waited out
 }
 
 // A Tool is a function that a model may call.

@@ -17,7 +17,8 @@ import (
 //		{"kind": "call", "id": "toolu_1"}]}
 //
 // Where there are several parts of text, all but the last keep theirs, which tells
-// where to cut the message's. Programs store this, so it may only gain members.
+// where to cut the message's. [Fallbacks] put it inside {"fallback": 1, "state": …},
+// which says whose it is. Programs store all this, so it may only gain members.
 
 var kindNames = []string{dialect.Text: "text", dialect.Call: "call", dialect.Reasoning: "reasoning", dialect.Vendor: "vendor"}
 
@@ -38,11 +39,24 @@ func save(turn dialect.Turn, d *dialect.Dialect) json.RawMessage {
 	return ordered.NewObject("dialect", d.Name, "fields", turn.Fields.OrNil(), "parts", parts).JSON()
 }
 
+// stateOf returns nil for a State that is missing or damaged.
+func stateOf(m Message) *ordered.Value {
+	if m.State == nil {
+		return nil
+	}
+	state, _ := ordered.Parse(m.State)
+	return state
+}
+
 // restore lays out an assistant's turn in the order in which the vendor wrote it,
 // but with the text and calls that it has now.
 func restore(m Message, d *dialect.Dialect) dialect.Turn {
 	turn := dialect.Turn{Role: m.Role}
-	if state, _ := ordered.Parse(m.State); state.Str("dialect") == d.Name {
+	state := stateOf(m)
+	for state.Get("fallback") != nil {
+		state = state.Get("state")
+	}
+	if state.Str("dialect") == d.Name {
 		turn.Fields = state.Get("fields")
 		for _, part := range state.List("parts") {
 			kind, fields := slices.Index(kindNames, part.Str("kind")), part.Get("fields")

@@ -12,6 +12,7 @@ package upstream
 // and event framing. call.go puts them together.
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -42,6 +43,11 @@ type Upstream struct {
 	Silence   time.Duration     // the longest wait for a byte, before [ErrSilent]; default 5 minutes
 	Backoff   time.Duration     // the longest wait before the first retry, doubled for each next one; default 250 ms
 
+	// Fallbacks are asked in turn when this upstream fails in a way that may pass; see
+	// [Fallbacks]. They must be upstreams of its dialect. Their own fallbacks are not
+	// asked, so two upstreams may name each other.
+	Fallbacks []Fallback
+
 	memory stepdown.Memory
 }
 
@@ -69,6 +75,18 @@ var defaultTransport http.RoundTripper = NewTransport()
 
 // Check reports a mistake in u's fields. It makes no request.
 func (u *Upstream) Check() error {
+	err := u.checkOwn()
+	for i := 0; i < len(u.Fallbacks) && err == nil; i++ {
+		if other, _ := u.Fallbacks[i].Upstream.(*Upstream); other == nil || cmp.Or(other.Dialect, Chat) != cmp.Or(u.Dialect, Chat) {
+			return fmt.Errorf("fallback %d must be an upstream of the same dialect, since a request is not translated", i+1)
+		} else if err = other.checkOwn(); err != nil {
+			return fmt.Errorf("fallback %d: %w", i+1, err)
+		}
+	}
+	return err
+}
+
+func (u *Upstream) checkOwn() error {
 	if _, err := u.dialect(); err != nil {
 		return err
 	}
