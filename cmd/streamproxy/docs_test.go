@@ -20,8 +20,9 @@ func readDoc(t *testing.T, path string) string {
 
 func TestDocumentedFilesLoad(t *testing.T) {
 	t.Setenv("GATEWAY_KEY", "k")
+	t.Setenv("AZURE_KEY", "k")
 	texts := []string{readDoc(t, "examples/streamproxy.yaml")}
-	for _, page := range []string{"docs/configuration.md", "docs/tasks.md"} {
+	for _, page := range []string{"docs/configuration.md", "docs/tasks.md", "docs/upstreams.md"} {
 		blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(readDoc(t, page), -1)
 		if len(blocks) == 0 {
 			t.Errorf("%s has no example", page)

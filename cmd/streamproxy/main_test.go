@@ -90,7 +90,7 @@ func TestRefusalsToStart(t *testing.T) {
 		{[]string{"serve", "--listen", ":0"}, 1, "--api-key"},
 		{[]string{"--upstream", "user:secret@localhost/v1"}, 1, "--upstream: the upstream's URL must be"},
 		{[]string{"--config", config}, 1, config + `:5: unknown key "pubic"`},
-		{[]string{"--dialect", "gemini"}, 2, "--dialect"},
+		{[]string{"--dialect", "morse"}, 2, "--dialect"},
 		{[]string{"--max-answer", "lots"}, 2, "--max-answer"},
 		{[]string{"--max-streams", "0"}, 2, "--max-streams"},
 		{[]string{"--heartbeat", "15"}, 2, "--heartbeat"},
