@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/url"
 	"regexp"
+	"strings"
 	"sync"
 )
 
@@ -65,8 +66,26 @@ func (f *format) check(m *meter, s string) (err error) {
 	default:
 		err = f.library(s)
 	}
-	if err == nil && f.syntax != nil && !f.syntax.match(m, s) {
+	if err == nil && f.syntax != nil && !f.ordinary(s) && !f.syntax.match(m, s) {
 		return errors.New("a part is empty, or a character is out of place")
 	}
 	return err
 }
+
+// ordinary reports whether s, which the library accepts, is sure to match the syntax.
+// That spares the commonest formats a regular expression.
+func (f *format) ordinary(s string) bool {
+	switch f.name {
+	case "date", "uuid":
+		return true
+	case "time", "date-time": // the library allows a sign before each number
+		clock := s[strings.IndexByte(s, ':')-len("00"):]
+		return isDigit(clock[0]) && isDigit(clock[3]) && isDigit(clock[6]) &&
+			(!isDigit(s[len(s)-1]) || isDigit(s[len(s)-len("00:00")]) && isDigit(s[len(s)-len("00")]))
+	case "email": // and an empty part, a final dot, and too much in quotes and brackets
+		return s[0] != '@' && s[0] != '"' && !strings.ContainsAny(s[len(s)-1:], "@.]")
+	}
+	return false
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }

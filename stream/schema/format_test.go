@@ -106,6 +106,26 @@ func TestDisjoint(t *testing.T) {
 	}
 }
 
+// A format's syntax holds also where it is not consulted: no text that is one edit from
+// a good one passes the format without matching it.
+func TestFormatsMatchTheirSyntax(t *testing.T) {
+	for name, good := range map[string]string{
+		"date": "2031-01-02", "time": "09:30:00.5+01:00", "date-time": "2031-01-02T09:00:00-01:00",
+		"email": "a@b.c", "uuid": "123e4567-e89b-12d3-a456-426614174000",
+	} {
+		format := mustCompile(t, fmt.Sprintf(`{"format":%q}`, name)).graph.root.format
+		for from := range len(good) + 1 {
+			for to := from; to <= len(good); to++ {
+				for _, edit := range []string{"", "+", "-", "0", ":", ".", "@", `"`, " ", "]", "Z", "_", "é"} {
+					if s := good[:from] + edit + good[to:]; format.check(new(meter), s) == nil && !format.syntax.MatchString(s) {
+						t.Errorf("%s: %q passes", name, s)
+					}
+				}
+			}
+		}
+	}
+}
+
 func TestEverySyntaxIsLinear(t *testing.T) {
 	for name, p := range syntaxes() {
 		if p == nil || p.linear == nil {
