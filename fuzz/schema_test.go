@@ -22,8 +22,9 @@ import (
 type schemaMaker struct{ *rand.Rand }
 
 var (
-	schemaNames   = []string{"a", "b", "ab", "kind"}
-	schemaScalars = []string{`null`, `true`, `0`, `1`, `1.0`, `2.5`, `-3`, `""`, `"a"`, `"A"`, `"b"`, `"1"`, `"true"`, `"é\n"`, `"2024-01-02"`, `"[1]"`, `"{\"a\":\"1\"}"`}
+	schemaNames    = []string{"a", "b", "ab", "kind"}
+	schemaMisnames = []string{"A", "a_b", "Kind", "data", "items"} // as a model might write them
+	schemaScalars  = []string{`null`, `true`, `0`, `1`, `1.0`, `2.5`, `-3`, `""`, `"a"`, `"A"`, `"b"`, `"1"`, `"true"`, `"é\n"`, `"2024-01-02"`, `"[1]"`, `"{\"a\":\"1\"}"`}
 )
 
 func (m schemaMaker) pick(from ...string) string { return from[m.IntN(len(from))] }
@@ -52,7 +53,11 @@ func (m schemaMaker) value(depth int) string {
 	case n%3 == 0:
 		return "[" + m.list(3, child) + "]"
 	}
-	return m.members(child)
+	object := m.members(child)
+	if m.IntN(3) == 0 {
+		return strings.Replace(object, fmt.Sprintf("{%q:", m.pick(schemaNames...)), fmt.Sprintf("{%q:", m.pick(schemaMisnames...)), 1)
+	}
+	return object
 }
 
 // schema returns a subschema. References appear only beneath a member or an
@@ -204,7 +209,11 @@ func schemaStream(t *testing.T, filter *schema.Filter, value []byte, typed func(
 		if _, err := p.Write([]byte{c}); err != nil {
 			t.Fatal(err)
 		}
+		resets := filter.Resets()
 		next, kept := filter.Update(p.Stable())
+		if filter.Resets() > resets && resets < 2 {
+			shown = nil
+		}
 		if kept != len(shown) || !bytes.HasPrefix(next, shown) {
 			t.Fatalf("%s: %s became %s, keeping %d", value, shown, next, kept)
 		}

@@ -201,7 +201,7 @@ func stop(format string, args ...any) {
 // can end the process.
 func catch(err *error) {
 	if p := recover(); p != nil {
-		if *err, _ = p.(error); !errors.Is(*err, ErrTooComplex) {
+		if *err, _ = p.(error); !errors.Is(*err, ErrTooComplex) && !errors.Is(*err, errReread) {
 			*err = fmt.Errorf("internal error: %v", p)
 		}
 	}

@@ -2,18 +2,31 @@ package schema
 
 import (
 	"bytes"
-	"encoding/json"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/partialjson"
 )
 
-// Coerce converts the strings in the JSON text value that fail s as written and
-// have exactly one other reading that loses nothing: a number, a boolean, an
-// object or an array in quotes, or an enum or const in other letter case.
+// The kinds of fix. docs/schemas.md has the rule for each.
+const (
+	fixCoerced        = "coerced"
+	fixScalarType     = "scalar_type"
+	fixEnumSpelling   = "enum_spelling"
+	fixNumberFormat   = "number_format"
+	fixDateFormat     = "date_format"
+	fixNoValue        = "no_value"
+	fixKeySpelling    = "key_spelling"
+	fixExtraWrapper   = "extra_wrapper"
+	fixMissingWrapper = "missing_wrapper"
+	fixExtraList      = "extra_list"
+	fixMissingList    = "missing_list"
+)
+
+// Coerce converts the parts of the JSON text value that fail s as written and have
+// exactly one other reading that drops and invents nothing, such as a number in quotes,
+// a key in another case or a wrapper too many. A value that passes s is never changed.
 //
 // It returns compact JSON and a fix for each, or value itself if there was
 // nothing to convert. The result may still be invalid.
@@ -31,84 +44,102 @@ func (s *Schema) Coerce(value []byte) ([]byte, []partialjson.Fix) {
 	return coerced, f.fixes
 }
 
-// coerceString returns the other reading of a quoted string, if one of the forms allows
-// it, and the forms that do. An object or array need only be of the right kind.
-func (f *Filter) coerceString(forms []*form, quoted []byte) (coerced []byte, fitting []*form) {
-	s := unquote(quoted)
-	for _, text := range [][]byte{f.sameLetters(forms, s), unquotedValue(s)} {
-		if text == nil {
-			continue
+// coerceScalar ends the innermost value, a scalar or string that fails as written, with
+// its other reading. It reports false, and does nothing, if there is none.
+func (f *Filter) coerceScalar(c *cursor, text []byte) bool {
+	parent, v := f.innermost()
+	if parent.kind == ordered.Object && meansNothing(text) && f.readNoValue(c, text) {
+		return true
+	}
+	r := f.readScalar(f.union(nil, parent.next, anyKind), text)
+	if r.text == nil {
+		return f.wrapScalar(c, text)
+	}
+	if r.fix != fixCoerced && f.contested() || r.currency != "" && f.describesOtherCurrency(r.currency) {
+		return false
+	}
+	f.noteFix(r.fix)
+	f.noteCurrency(r.currency)
+	if v.kind = ordered.KindAt(r.text[0]); v.kind >= ordered.Array {
+		f.findForms(parent, v)
+		f.open(v, r.text[0])
+		f.readInside(r.text)
+		return true
+	}
+	f.replace(c, r)
+	return true
+}
+
+// replace ends the innermost value, which is a scalar, with a reading of it.
+func (f *Filter) replace(c *cursor, r reading) {
+	parent, v := f.innermost()
+	f.out, v.forms = append(f.out, r.text...), r.forms
+	f.narrow(parent, v)
+	if f.pop(); v.reshaped {
+		f.afterReshaped(c)
+	}
+}
+
+// readInside reads the children of inner, an object or array that was sent as a string,
+// as those of the innermost value, and ends that.
+func (f *Filter) readInside(inner []byte) {
+	c := &cursor{text: inner}
+	c.Next(inner)
+	f.top().start = 0
+	for f.step(c) { // it is all there, so no step has to wait
+	}
+}
+
+// meansNothing reports whether a scalar or string is a way to give no value.
+func meansNothing(text []byte) bool {
+	return string(text) == "null" || string(text) == `""` || bytes.EqualFold(text, []byte(`"null"`))
+}
+
+// readNoValue ends the innermost value, a member that was given no value, as null or by
+// leaving it out. It reports false if the schema allows neither.
+func (f *Filter) readNoValue(c *cursor, text []byte) bool {
+	parent, v := f.innermost()
+	forms := f.union(nil, parent.next, anyKind)
+	if r := f.readScalar(forms, text); r.text != nil || parent.implied || v.unwrapped {
+		return false
+	}
+	null := []byte("null")
+	if r := (reading{text: null, forms: f.fitting(forms, null)}); r.forms != nil {
+		f.noteFix(fixNoValue)
+		v.kind = ordered.Null
+		f.replace(c, r)
+		return true
+	}
+	key := string(f.key(v))
+	optional := func(form *form, _ *shape) bool { m, ok := form.members[key]; return ok && !m.required }
+	if !slices.ContainsFunc(parent.forms, func(form *form) bool { return optional(form, nil) }) {
+		return false
+	}
+	f.noteFix(fixNoValue)
+	parent.retainParent(optional)
+	f.out = f.out[:v.from]
+	f.pop()
+	return true
+}
+
+// contested reports whether a union around the innermost value has lost a branch that
+// coercing an earlier value might have kept. A coercion here would be one of two readings.
+func (f *Filter) contested() bool {
+	f.meter.charge(len(f.stack) / 16)
+	for i := range f.stack {
+		if f.stack[i].contested {
+			return true
 		}
-		f.meter.charge(len(forms) / 8)
-		fitting = slices.DeleteFunc(slices.Clone(forms), func(form *form) bool {
-			if kind := ordered.KindAt(text[0]); kind >= ordered.Array {
-				return !form.kinds.has(kind)
-			}
-			return !f.schema.allows(&f.meter, form, text) || !form.fitsLength(text)
-		})
-		if len(fitting) > 0 {
-			return text, fitting
-		}
 	}
-	return nil, nil
+	return false
 }
 
-// sameLetters returns the only listed string that equals s but for letter case, or nil.
-func (f *Filter) sameLetters(forms []*form, s string) (quoted []byte) {
-	var found string
-	for _, form := range forms {
-		f.meter.charge(len(form.list) / 64)
-		for _, v := range form.list {
-			if listed, ok := v.(string); ok && strings.EqualFold(listed, s) {
-				if quoted != nil && listed != found {
-					return nil
-				}
-				found, quoted = listed, ordered.AppendQuote(nil, listed)
-			}
-		}
-	}
-	return quoted
-}
-
-// unquotedValue returns the number, boolean, object or array that s spells, as a tape, or nil.
-func unquotedValue(s string) []byte {
-	if s == "true" || s == "True" || s == "TRUE" || s == "false" || s == "False" || s == "FALSE" {
-		return []byte(strings.ToLower(s))
-	}
-	text := []byte(s)
-	if !json.Valid(text) {
-		return nil
-	}
-	v := ordered.Trusted(text)
-	value := v.JSON()
-	if v.Kind == ordered.Number && v.Text == s || v.Kind >= ordered.Array && lossless(text, value) {
-		return value
-	}
-	return nil
-}
-
-// lossless reports whether normalising text dropped no repeated key and replaced no lone surrogate.
-func lossless(text, normal []byte) bool {
-	replacement := []byte("\ufffd")
-	return countStrings(text) == countStrings(normal) &&
-		bytes.Count(normal, replacement) <= bytes.Count(text, replacement)+bytes.Count(bytes.ToLower(text), []byte(`\ufffd`))
-}
-
-func countStrings(text []byte) (n int) {
-	for i := 0; i < len(text); i++ {
-		if text[i] == '"' {
-			n, i = n+1, ordered.StringEnd(text, i+1)
-		}
-	}
-	return n
-}
-
-// noteFix lists the coercion of the innermost value.
-func (f *Filter) noteFix() {
-	if f.keep {
+// noteFix lists a coercion of the innermost value.
+func (f *Filter) noteFix(kind string) {
+	if f.noteFault(); f.keep {
 		path := pointer(f.path())
 		f.meter.charge(len(path) / 4)
-		f.fixes = append(f.fixes, partialjson.Fix{Kind: "coerced", Path: path})
+		f.fixes = append(f.fixes, partialjson.Fix{Kind: kind, Path: path})
 	}
 }
 
@@ -118,8 +149,13 @@ func (f *Filter) path() (tokens []string) {
 		if parent, v := &f.stack[i-1], &f.stack[i]; parent.kind == ordered.Array {
 			tokens = append(tokens, strconv.Itoa(parent.count-1))
 		} else {
-			tokens = append(tokens, unquote(bytes.TrimPrefix(f.out[v.from:v.at-1], []byte(","))))
+			tokens = append(tokens, unescape(f.key(v)))
 		}
 	}
 	return tokens
+}
+
+// key returns the escaped name under which the member v is written.
+func (f *Filter) key(v *frame) []byte {
+	return bytes.TrimPrefix(f.out[v.from:v.at-len(`":`)], []byte(","))[1:]
 }

@@ -15,9 +15,11 @@ import (
 // If the schema takes too much work, the typed value stops growing and the
 // verdict is left to [Schema.Validate]. A Filter is for one goroutine at a time.
 type Filter struct {
-	schema *Schema
-	coerce bool
-	keep   bool // bad values stay and fixes are listed: this is Coerce
+	schema  *Schema
+	coerces bool // as it was made
+	coerce  bool // until a guess proves wrong
+	keep    bool // bad values stay and fixes are listed: this is Coerce
+	guesses
 
 	source    cursor
 	meter     meter
@@ -29,6 +31,7 @@ type Filter struct {
 	marks     marks
 	fixes     []partialjson.Fix
 	violation *violation
+	resets    int
 }
 
 // A cursor is a place in a tape: the source, or JSON that was sent as a string.
@@ -43,52 +46,68 @@ type cursor struct {
 // A frame is one open value. A value may be shown as long as each open value
 // has a form left that allows it.
 type frame struct {
-	kind      ordered.Kind
-	mode      mode
-	start     int // in the cursor's text
-	from, at  int // offsets in out: of its comma and key, and of the value itself
-	forms     []*form
-	shape     *shape // the source of forms, if all the parent's forms give the same
-	undecided bool   // the shape's tag has not been looked for
-	skimmed   bool   // its members have been looked over to the end
-	count     int    // children begun
-	seen      uint64 // its members so far, as in member.bit
-	paused    bool   // an element was bad, so no later one is shown
+	kind     ordered.Kind
+	mode     mode
+	start    int // in the cursor's text
+	from, at int // offsets in out: of its comma and key, and of the value itself
+	forms    []*form
+	shape    *shape // the source of forms, if all the parent's forms give the same
+	count    int    // children begun
+	seen     uint64 // its members so far, as in member.bit
+	flags
 
 	next []*shape // for each form, the shape of the latest child
 	own  []*form  // a buffer for forms, when they are not the schema's own slice
+
+	wrappers []wrapper         // that stand around it in the source, outermost first
+	keys     map[string]string // if watched, how each member's name was written
+}
+
+type flags struct {
+	undecided bool // the shape's tag has not been looked for
+	skimmed   bool // its members have been looked over to the end
+	paused    bool // an element was bad, so no later one is shown
+	declares  bool // it is an object, and the schema may name some of its members
+	contested bool // a form was ruled out for a child's type, which coercion might have changed
+	watched   bool // a member was renamed, so later ones may collide with it
+	implied   bool // the source lacks it: it was put around its only child, and ends with that
+	unwrapped bool // a wrapper was taken from around it
+	reshaped  bool // it has wrappers, or there is work for [Filter.afterReshaped]
 }
 
 type mode uint8
 
 const (
-	passing  mode = iota // written as it arrives
-	waiting              // begun, but not yet entered
-	pending              // a scalar or string that is written when complete
-	skipping             // bad, or after a bad element
+	passing       mode = iota // written as it arrives
+	waiting                   // begun, but not yet entered
+	pending                   // a scalar or string that is written when complete
+	skipping                  // bad, or after a bad element
+	naming                    // begun, but its key may be misspelt or a wrapper's
+	quotedMembers             // an open object whose members are in a string, to be read when that is complete
 )
 
 // NewFilter returns a filter for one stream. With coerce, it converts values as
 // [Schema.Coerce] does instead of leaving them out.
 func (s *Schema) NewFilter(coerce bool) *Filter {
-	f := &Filter{schema: s, coerce: coerce}
-	f.reset()
+	f := &Filter{schema: s, coerces: coerce}
+	f.reset(coerce)
 	return f
 }
 
-func (f *Filter) reset() {
-	*f = Filter{schema: f.schema, coerce: f.coerce, out: f.out[:0]}
+func (f *Filter) reset(coerce bool) {
+	*f = Filter{schema: f.schema, coerces: f.coerces, coerce: coerce, keep: f.keep, resets: f.resets, out: f.out[:0]}
 	f.stack = append(make([]frame, 0, 6), frame{kind: ordered.Array, forms: []*form{f.schema.top}, at: -1})
 }
 
 // Update takes the whole source tape so far, as from Parser.Stable, of which the
 // first kept bytes are unchanged since the last call. It returns the same for
 // the typed tape, which is valid until the next call. The typed tape only grows
-// unless the source was rewound, and does not depend on where the source was cut.
+// unless the source was rewound or [Filter.Resets] rises, and does not
+// depend on where the source was cut.
 func (f *Filter) Update(source []byte, kept int) (typed []byte, typedKept int) {
 	switch f.source.keep(kept) {
 	case tape.ToStart:
-		f.reset()
+		f.reset(f.coerces)
 	case tape.ToString:
 		if v := f.top(); v.mode == passing && f.stopped == nil {
 			f.out = f.out[:v.at+1]
@@ -97,7 +116,9 @@ func (f *Filter) Update(source []byte, kept int) (typed []byte, typedKept int) {
 	}
 	typedKept, f.source.text = f.shown, source
 	if f.stopped == nil {
-		f.advance()
+		if f.advance(); f.stopped != nil {
+			typedKept = f.reread(typedKept)
+		}
 	}
 	return f.out[:f.shown], typedKept
 }
@@ -111,7 +132,7 @@ func (c *cursor) keep(kept int) tape.Rewind {
 
 func (f *Filter) advance() {
 	defer catch(&f.stopped)
-	for f.step(&f.source) {
+	for c := &f.source; (c.again || c.Pos < len(c.text)) && f.step(c); {
 		if f.shown = len(f.out); f.hold > 0 {
 			f.shown = f.stack[f.hold].from
 		}
@@ -141,6 +162,8 @@ func (f *Filter) step(c *cursor) bool {
 		}
 	case v.mode == waiting:
 		done = f.enter(c)
+	case v.mode == naming:
+		done = f.name(c)
 	case v.mode != skipping:
 		f.meter.size = f.source.Pos
 		done = (!v.undecided || f.narrowByTag(c, v)) && f.begin(c)
@@ -152,11 +175,15 @@ func (f *Filter) step(c *cursor) bool {
 // begin takes up the value that the cursor has just reached. Like enter and end,
 // it reports false if it must first see more of the tape.
 func (f *Filter) begin(c *cursor) bool {
-	parent, v := f.push(c)
-	if parent.paused {
+	key := c.Key(c.text)
+	parent, v := f.push(ordered.KindAt(c.text[c.From]), c.From, key)
+	switch {
+	case parent.paused:
 		v.mode = skipping
-	} else {
-		f.findShapes(parent, c.Key(c.text))
+	case (!f.findShapes(parent, key) || parent.watched) && f.coerce && parent.declares:
+		v.mode = naming
+		return f.name(c)
+	default:
 		f.findForms(parent, v)
 	}
 	return f.enter(c)
@@ -167,17 +194,22 @@ func (f *Filter) enter(c *cursor) bool {
 	parent, v := f.innermost()
 	switch quoted := v.kind == ordered.String; {
 	case v.mode == skipping:
-	case c.token == tape.Scalar:
+	case v.kind < ordered.String:
 		v.mode = pending
-	case !f.resolveSilence(c, nil):
+	case len(parent.forms) > 1 && !f.resolveSilence(c, nil):
 		return false
-	case len(v.forms) == 0 && (!quoted || !f.coerce):
-		v.mode = skipping
-		f.noteViolation()
+	case len(v.forms) == 0 && f.coerce && !quoted:
+		return f.reshape(c)
+	case len(v.forms) == 0 && !f.coerce:
+		f.skip(v)
 	case quoted && !streams(parent.next):
 		v.mode = pending
+	case quoted && v.shape != nil && v.shape.nonEmpty && f.coerce && len(c.text) == v.start+1:
+		return false // it may be empty, and so stand for no value
+	case quoted && v.shape != nil && v.shape.nonEmpty && f.coerce && c.text[v.start+1] == '"':
+		v.mode = pending
 	default:
-		f.open(v, c.text[c.From])
+		f.open(v, c.text[v.start])
 		return true
 	}
 	f.holdBack()
@@ -188,6 +220,13 @@ func (f *Filter) enter(c *cursor) bool {
 	return true
 }
 
+// skip passes over v, the innermost value, which is bad.
+func (f *Filter) skip(v *frame) {
+	v.mode = skipping
+	f.noteViolation()
+	f.holdBack()
+}
+
 // open begins to write v as it arrives.
 func (f *Filter) open(v *frame, opener byte) {
 	f.out, v.mode = append(f.out, opener), passing
@@ -195,23 +234,24 @@ func (f *Filter) open(v *frame, opener byte) {
 		return
 	}
 	v.undecided = v.kind == ordered.Object && v.shape != nil && v.shape.tag != nil
+	v.declares = len(v.forms) > 1 || len(v.forms[0].members) > 0
 	if (v.shape == nil || v.shape.holds) && slices.ContainsFunc(v.forms, (*form).holds) {
 		f.holdBack()
 	}
 }
 
-// push adds a frame for the value at the cursor, and writes its comma and key.
-func (f *Filter) push(c *cursor) (parent, v *frame) {
+// push adds a frame for a value that starts at an offset, and writes its comma and key.
+func (f *Filter) push(kind ordered.Kind, start int, key []byte) (parent, v *frame) {
 	n := len(f.stack)
 	f.stack = slices.Grow(f.stack, 1)[:n+1]
 	parent, v = f.innermost()
-	v.kind, v.mode, v.start, v.from = ordered.KindAt(c.text[c.From]), waiting, c.From, len(f.out)
-	v.undecided, v.skimmed, v.paused, v.count, v.seen = false, false, false, 0, 0
+	v.kind, v.mode, v.start, v.from = kind, waiting, start, len(f.out)
+	v.flags, v.count, v.seen = flags{}, 0, 0
 	if len(f.out) > parent.at+1 {
 		f.out = append(f.out, ',')
 	}
 	if parent.kind == ordered.Object {
-		f.out = append(append(append(f.out, '"'), c.Key(c.text)...), '"', ':')
+		f.out = append(append(append(f.out, '"'), key...), '"', ':')
 	}
 	v.at = len(f.out)
 	parent.count++
@@ -228,31 +268,47 @@ func (f *Filter) holdBack() {
 func (f *Filter) end(c *cursor, v *frame) bool {
 	f.meter.size = f.source.Pos
 	text, good := c.text[v.start:c.Pos], false
+	if v.mode == pending && len(f.stack[len(f.stack)-2].forms) > 1 && !f.resolveSilence(c, text) ||
+		v.reshaped && !f.leaveWrappers(c, v) {
+		return false
+	}
 	switch v.mode {
 	case skipping:
+	case quotedMembers:
+		f.readQuotedMembers(text)
+		return true
 	case pending:
-		if !f.resolveSilence(c, text) {
-			return false
+		if !f.finishHeld(v, text) {
+			if f.coerce && f.coerceScalar(c, text) {
+				return true
+			}
+			f.noteViolation()
 		}
-		if inner := f.finishHeld(text); inner != nil {
-			f.unwrap(inner)
-			return true
+		if good = len(v.forms) > 0; good {
+			f.out = append(f.out, text...)
 		}
-		good = len(v.forms) > 0
 	default:
-		f.out = append(f.out, text[len(text)-1])
+		f.out = append(f.out, `   "]}`[v.kind])
 		good = f.finishShown(v)
 	}
 	switch parent, _ := f.innermost(); {
 	case good:
-		f.narrow(parent, v)
+		if len(parent.forms) > 1 {
+			f.narrow(parent, v)
+		}
 	case !f.keep:
 		f.out, parent.paused = f.out[:v.from], parent.kind == ordered.Array
 	case v.mode != passing:
 		f.out = append(f.out, text...)
 	}
+	if f.pop(); v.reshaped {
+		f.afterReshaped(c)
+	}
+	return true
+}
+
+func (f *Filter) pop() {
 	if f.stack = f.stack[:len(f.stack)-1]; f.hold == len(f.stack) {
 		f.hold = 0
 	}
-	return true
 }

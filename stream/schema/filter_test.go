@@ -29,11 +29,11 @@ func stream(t *testing.T, s *Schema, coerce bool, text string) (partials []strin
 	var source, old []byte
 	f = s.NewFilter(coerce)
 	update := func() {
-		before := len(source)
+		before, resets := len(source), f.Resets()
 		var kept int
 		source, kept = p.Stable()
 		typed, typedKept := f.Update(source, kept)
-		if !bytes.HasPrefix(typed, old[:typedKept]) || kept == before && typedKept != len(old) {
+		if !bytes.HasPrefix(typed, old[:typedKept]) || kept == before && resets == f.Resets() && typedKept != len(old) {
 			t.Fatalf("%s became %s, keeping %d", old, typed, typedKept)
 		}
 		old = append(old[:0], typed...)

@@ -19,6 +19,7 @@ type kinds uint8
 const (
 	anyKind    kinds = 1<<(ordered.Object+1) - 1
 	containers kinds = 1<<ordered.Array | 1<<ordered.Object
+	scalars    kinds = 1<<ordered.Bool | 1<<ordered.Number | 1<<ordered.String // other than null
 )
 
 var kindNames = [...]string{"null", "boolean", "number", "string", "array", "object"}
@@ -45,6 +46,7 @@ type form struct {
 	length, items span
 
 	members  map[string]member // by escaped name
+	spelled  map[string]string // the escaped names by their [fold]; empty where two have the same
 	others   *shape            // for other members; nil if patterns decide
 	names    *shape            // nil allows any
 	requires []string

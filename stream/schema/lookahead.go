@@ -14,6 +14,11 @@ func (f *Filter) narrowByTag(c *cursor, v *frame) bool {
 	if s.common[string(key)] {
 		return true
 	}
+	if f.coerce && v.count == 0 && !c.lookahead.active && plainWrappers[string(key)] { // the tag may be inside, so do not wait for it here
+		if w := f.findWrapper(c, v); w.waits || w.content > 0 && f.mayGuess(v.forms, key, hasRequired) {
+			return !w.waits
+		}
+	}
 	text, known := c.lookahead.find(c.text, v.start, c.From-len(key)-len(`"":`), s.tag.escaped, f.schema.builder.tagNames)
 	if !known {
 		return false
@@ -23,8 +28,8 @@ func (f *Filter) narrowByTag(c *cursor, v *frame) bool {
 	if text == nil || len(v.forms) < len(all) || v.pick(all, s.tag.valueIndex, text) {
 		return true
 	}
-	if f.coerce && text[0] == '"' {
-		if coerced, _ := f.coerceString(s.tag.forms, text); coerced != nil && v.pick(all, s.tag.valueIndex, coerced) {
+	if f.coerce {
+		if r := f.readScalar(s.tag.forms, text); r.text != nil && v.pick(all, s.tag.valueIndex, r.text) {
 			return true
 		}
 	}
@@ -38,7 +43,7 @@ func (f *Filter) narrowByTag(c *cursor, v *frame) bool {
 // The text is that of the value, or nil if only its kind is known.
 func (f *Filter) resolveSilence(c *cursor, text []byte) bool {
 	parent, v := f.innermost()
-	if len(parent.forms) == 1 || !f.onlySilenceAllows(parent, v, text) {
+	if !f.onlySilenceAllows(parent, v, text) {
 		return true
 	}
 	at := len(f.stack) - 2
@@ -81,7 +86,9 @@ func (f *Filter) onlySilenceAllows(parent, v *frame, text []byte) bool {
 func (f *Filter) restrict(at int, passes func(*form) bool) {
 	last := len(f.stack) - 2
 	for i := last; i > at; i-- {
-		f.narrow(&f.stack[i-1], &f.stack[i])
+		if len(f.stack[i-1].forms) > 1 {
+			f.narrow(&f.stack[i-1], &f.stack[i])
+		}
 	}
 	if !slices.ContainsFunc(f.stack[at].forms, passes) {
 		return
@@ -102,7 +109,7 @@ type lookahead struct {
 	base     int
 	active   bool
 	reached  int      // where it last stopped
-	furthest int      // the greatest offset at which a walk has ended
+	furthest int      // the greatest offset at which a walk or a [peek] has ended
 	open     []opened // innermost last
 	tags     map[place]span
 }

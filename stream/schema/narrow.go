@@ -9,15 +9,20 @@ import (
 // nothing is the shape that no value has.
 var nothing = new(shape)
 
-// findShapes sets what each form of parent expects of the child that has just begun.
-func (f *Filter) findShapes(parent *frame, key []byte) {
+// findShapes sets what each form of parent expects of the child that has just begun,
+// and reports whether any of them declares it. An element counts as declared.
+func (f *Filter) findShapes(parent *frame, key []byte) (declared bool) {
 	f.meter.charge(1 + len(parent.forms)/8)
 	parent.next = parent.next[:0]
 	full := parent.kind == ordered.Array && len(f.stack) > 2
 	for _, form := range parent.forms {
 		s := form.rest
 		if parent.kind == ordered.Object {
-			s = f.member(parent, form, key)
+			m, named := form.members[string(key)]
+			s, declared, parent.seen = m.shape, declared || named, parent.seen|m.bit
+			if !named || form.names != nil {
+				s = f.member(form, key, s)
+			}
 		} else if parent.count <= len(form.prefix) {
 			s = form.prefix[parent.count-1]
 		}
@@ -26,11 +31,11 @@ func (f *Filter) findShapes(parent *frame, key []byte) {
 	if full {
 		f.noteViolation()
 	}
+	return declared || parent.kind == ordered.Array
 }
 
-func (f *Filter) member(parent *frame, object *form, key []byte) *shape {
-	m, named := object.members[string(key)]
-	parent.seen |= m.bit
+// member returns the shape of a member, given the one that object declares for it, if any.
+func (f *Filter) member(object *form, key []byte, declared *shape) *shape {
 	if object.names != nil {
 		quoted := slices.Concat([]byte{'"'}, key, []byte{'"'})
 		if !slices.ContainsFunc(object.names.forms, func(form *form) bool { return f.schema.allows(&f.meter, form, quoted) }) {
@@ -38,8 +43,8 @@ func (f *Filter) member(parent *frame, object *form, key []byte) *shape {
 		}
 	}
 	switch {
-	case named:
-		return m.shape
+	case declared != nil:
+		return declared
 	case object.others != nil:
 		return object.others
 	}
@@ -84,15 +89,16 @@ func (f *Filter) union(dst []*form, shapes []*shape, kinds kinds) []*form {
 
 // narrow drops the forms of parent that do not allow its finished child v.
 func (f *Filter) narrow(parent, v *frame) {
-	if len(parent.forms) == 1 {
-		return
-	}
 	f.marks.clear()
 	for _, form := range v.forms {
 		f.marks.add(form)
 	}
 	parent.retainParent(func(_ *form, next *shape) bool {
-		return next == v.shape || slices.ContainsFunc(next.forms, f.marks.has)
+		if next == v.shape || slices.ContainsFunc(next.forms, f.marks.has) {
+			return true
+		}
+		parent.contested = parent.contested || v.contested || next.kinds != 0 && !next.kinds.has(v.kind)
+		return false
 	})
 }
 

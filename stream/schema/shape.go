@@ -13,6 +13,7 @@ type shape struct {
 	kinds      kinds
 	byKind     [ordered.Object + 1][]*form
 	streams    bool        // a string may be shown as it grows
+	nonEmpty   bool        // the empty string is too short
 	holds      bool        // an object or array is shown only when complete
 	valueIndex *valueIndex // of the forms, if there are many
 
@@ -144,6 +145,7 @@ func newShape(forms []*form) *shape {
 	strings := s.byKind[ordered.String]
 	s.streams = slices.ContainsFunc(strings, func(f *form) bool { return f.free() && (f.length == unbounded || onlyText || len(forms) == 1) }) &&
 		!slices.ContainsFunc(strings, func(f *form) bool { return f.whole })
+	s.nonEmpty = s.streams && !slices.ContainsFunc(strings, func(f *form) bool { return f.length.min == 0 })
 	return s
 }
 
@@ -191,7 +193,7 @@ func (b *shapeBuilder) fillMembers(f *form) {
 			names = append(names, n.names)
 		}
 	}
-	f.members = make(map[string]member, len(required))
+	f.members, f.spelled = make(map[string]member, len(required)), make(map[string]string, len(required))
 	for _, name := range sortedKeys(required) {
 		m := member{shape: b.shape(b.graph.member(&b.meter, f, name)), required: required[name]}
 		if m.required {
@@ -201,7 +203,7 @@ func (b *shapeBuilder) fillMembers(f *form) {
 			m.bit = b.bits[name]
 			f.required, f.requires = f.required|m.bit, append(f.requires, name)
 		}
-		f.members[string(ordered.AppendEscaped(nil, name))] = m
+		f.addMember(string(ordered.AppendEscaped(nil, name)), m)
 	}
 	f.others = b.shape(others)
 	for _, n := range f.nodes {
@@ -213,6 +215,15 @@ func (b *shapeBuilder) fillMembers(f *form) {
 	if names != nil {
 		f.names = b.shape(names)
 	}
+}
+
+func (f *form) addMember(escaped string, m member) {
+	f.members[escaped] = m
+	folded := string(fold(nil, escaped))
+	if _, taken := f.spelled[folded]; taken {
+		escaped = ""
+	}
+	f.spelled[folded] = escaped
 }
 
 // member returns the nodes that f applies to the member with the given name.

@@ -16,7 +16,7 @@ type violation struct {
 
 // noteViolation records that the innermost value makes the whole certain to fail.
 func (f *Filter) noteViolation() {
-	if f.violation == nil && !f.keep {
+	if f.noteFault(); f.violation == nil && !f.keep {
 		c := &f.source
 		f.violation = &violation{path: f.path(), source: slices.Clone(c.text[:max(c.Pos, c.lookahead.furthest)])}
 	}
@@ -26,7 +26,7 @@ func (f *Filter) noteViolation() {
 // coerced or not and however it goes on, or nil. Only a repeated key that
 // replaces the member at fault can prove it wrong.
 func (f *Filter) Violation() *Problem {
-	if f.violation == nil {
+	if f.violation == nil || f.doubt > 0 {
 		return nil
 	}
 	if f.violation.problem == nil {
