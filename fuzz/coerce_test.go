@@ -126,7 +126,7 @@ func (m coerceMaker) objectKind(depth int) func() coerceSample {
 		}
 		object := "{" + strings.Join(damaged, ",") + "}"
 		if len(names) == 1 && last.value[0] == '[' && last.damaged == last.value {
-			object = m.sometimes(object, last.value)
+			return coerceSample{doc, "{" + values[0] + "}", m.sometimes(object, last.value)}
 		}
 		return coerceSample{doc, "{" + strings.Join(values, ",") + "}", m.sometimes(object, object, "["+object+"]", strconv.Quote(object))}
 	}

@@ -66,16 +66,9 @@ func (f *Filter) name(c *cursor) bool {
 		f.collide(key)
 	case f.stack[len(f.stack)-3].implied: // so the object is something else than was guessed
 		f.giveUp()
-	case parent.count == 1 && parent.shape != nil:
-		w := f.findWrapper(c, parent)
-		if w.waits {
-			return false
-		}
-		if w.content > 0 && f.guess(key, hasRequired) {
-			return f.unwrapMembers(c, w)
-		}
-		if name := soleHolder(parent.shape, key); w.content == 0 && name != "" && !parent.unwrapped && !f.contested() && f.guess(key, hasRequired) {
-			return f.wrapMembers(c, name)
+	case parent.shape != nil:
+		if done, reshaped := f.reshapeObject(c, key); reshaped {
+			return done
 		}
 	}
 	v.mode = waiting
@@ -89,7 +82,7 @@ func (f *Filter) respell(c *cursor, key []byte, name string) {
 	parent, v := f.innermost()
 	if !parent.watched {
 		f.meter.charge((c.From - parent.start) / 16)
-		parent.keys, parent.watched = keysBefore(c.text[parent.start:c.From-len(key)-len(`"":`)]), true
+		parent.keys, parent.watched = keysBefore(c.text[parent.start:c.memberStart()]), true
 	}
 	switch written, taken := parent.keys[name]; {
 	case taken && written != string(key):
@@ -108,8 +101,9 @@ func (f *Filter) respell(c *cursor, key []byte, name string) {
 	f.findShapes(parent, []byte(name))
 }
 
-// collide deals with a key that spells two names, or one that is taken. It may stay in an
-// answer that is valid as written, but no other answer is sure enough to be mended.
+// collide deals with an undeclared member that competes with declared ones, as when its key
+// spells a name that is taken. It may stay in an answer that is valid as written, but no
+// other answer is sure enough to be mended.
 func (f *Filter) collide(key []byte) {
 	if f.guess(key, lacksNothing) {
 		f.giveUp()

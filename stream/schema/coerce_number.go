@@ -20,7 +20,7 @@ var (
 		regexp.MustCompile(`^(0|[1-9]\d*|[1-9]\d{0,2}(?:(?:\.\d{3})+|(?:['’_\p{Zs}]\d{3})+))(?:,(\d+))?$`),
 	}
 
-	// thousandsOrFraction matches the numbers that the two notations read differently.
+	// thousandsOrFraction matches the JSON numbers that the second notation reads differently.
 	thousandsOrFraction = regexp.MustCompile(`^-?[1-9]\d{0,2}\.\d{3}$`)
 )
 

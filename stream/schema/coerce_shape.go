@@ -49,6 +49,36 @@ func (f *Filter) reshape(c *cursor) bool {
 	return f.enter(c)
 }
 
+// reshapeObject is called for an undeclared member, the innermost value, which may show that
+// its object is a wrapper or lacks one. It reports whether it took the step over, and if so,
+// whether it could finish it.
+func (f *Filter) reshapeObject(c *cursor, key []byte) (done, taken bool) {
+	object, _ := f.innermost()
+	if object.count == 1 {
+		switch w, name := f.findWrapper(c, object), soleHolder(object.shape, key); {
+		case w.waits:
+			return false, true
+		case w.content > 0:
+			if f.guess(key, hasRequired) {
+				f.unwrapMembers(c, w)
+				return true, true
+			}
+		case name != "" && !object.unwrapped && !f.contested() && f.guess(key, hasRequired):
+			return f.wrapMembers(c, name), true
+		}
+		return false, false
+	}
+	// A wrapper after other members: in {"name":"save","arguments":{"name":"Jo"}}, which is the name?
+	if word := string(fold(nil, string(key))); plainWrappers[word] {
+		p := c.peek(object.start, c.memberStart())
+		if callWrappers[word] && object.shape.declares([]byte("name")) || p.holdsMembers(object.shape, p.next(), word) {
+			f.collide(key)
+		}
+		return false, p.waits
+	}
+	return false, false
+}
+
 // unwrap makes the content of w the source of the innermost value.
 func (f *Filter) unwrap(c *cursor, w wrapper) {
 	v := f.top()
@@ -63,12 +93,11 @@ func (f *Filter) unwrap(c *cursor, w wrapper) {
 
 // unwrapMembers takes back the innermost value, the first member of the wrapper w, and goes
 // on with the members of w's content. The opening brace, which has been shown, serves for both.
-func (f *Filter) unwrapMembers(c *cursor, w wrapper) bool {
+func (f *Filter) unwrapMembers(c *cursor, w wrapper) {
 	f.takeBack()
 	if f.unwrap(c, w); c.token == tape.String {
 		f.top().mode = quotedMembers
 	}
-	return true
 }
 
 // readQuotedMembers ends the innermost value, an open object, with the one in a string.

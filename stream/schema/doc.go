@@ -1,7 +1,7 @@
 // Package schema applies a JSON Schema to a model's answer: [Filter] keeps its
 // partials typed while it streams, [Schema.Coerce] converts values of the wrong
-// type where nothing is lost, and [Schema.Validate] says what is still wrong. [For]
-// derives a schema from a Go type.
+// type or shape where nothing is lost, and [Schema.Validate] says what is still wrong.
+// [For] derives a schema from a Go type.
 //
 // Drafts 4 to 2020-12 are read, the latest by default. Formats are asserted (but see
 // [CompileWithoutFormats]), patterns are ECMAScript's, and nothing is ever loaded from
@@ -29,4 +29,9 @@ package schema
 //
 // A member such as kind, whose value selects forms, is a tag (tag.go). Forms leave
 // out some keywords, so the filter may show what Validate refuses, but it never hides
-// any of a valid value. Coerce is the same filter, run once and told to keep bad values.
+// any of a valid value.
+//
+// Coercion begins where the filter would otherwise leave a value out, or meets a key that
+// the schema does not declare: scalars in coerce_scalar.go, keys in coerce_key.go, and
+// wrappers and lists in coerce_shape.go. Some of it is a guess (guess.go). Coerce is the
+// same filter, run once and told to keep bad values.

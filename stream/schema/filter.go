@@ -130,6 +130,9 @@ func (c *cursor) keep(kept int) tape.Rewind {
 	return c.Keep(kept)
 }
 
+// memberStart returns the offset of the key of the member that has just begun.
+func (c *cursor) memberStart() int { return c.From - len(c.Key(c.text)) - len(`"":`) }
+
 func (f *Filter) advance() {
 	defer catch(&f.stopped)
 	for c := &f.source; (c.again || c.Pos < len(c.text)) && f.step(c); {

@@ -65,7 +65,8 @@ func (f *Filter) mayGuess(forms []*form, key []byte, lacks func(*form) bool) boo
 	return f.faulty || !slices.ContainsFunc(forms, func(form *form) bool { return !lacks(form) && !f.forbids(form, key) })
 }
 
-// guess is mayGuess for the parent of the innermost value, and records the outcome.
+// guess is mayGuess for the innermost value. It records a guess that was passed over, and
+// one that rests on a required member staying away.
 func (f *Filter) guess(key []byte, lacks func(*form) bool) bool {
 	parent, _ := f.innermost()
 	if !f.mayGuess(parent.forms, key, lacks) {

@@ -19,7 +19,7 @@ func (f *Filter) narrowByTag(c *cursor, v *frame) bool {
 			return !w.waits
 		}
 	}
-	text, known := c.lookahead.find(c.text, v.start, c.From-len(key)-len(`"":`), s.tag.escaped, f.schema.builder.tagNames)
+	text, known := c.lookahead.find(c.text, v.start, c.memberStart(), s.tag.escaped, f.schema.builder.tagNames)
 	if !known {
 		return false
 	}

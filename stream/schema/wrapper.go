@@ -37,7 +37,7 @@ func wordSet(words string) map[string]bool {
 	return set
 }
 
-// findWrapper reports whether the object v, which is open or innermost, begins as a wrapper.
+// findWrapper returns the wrapper that the object v begins as, if any.
 func (f *Filter) findWrapper(c *cursor, v *frame) wrapper {
 	p := c.peek(v.start, v.start+1)
 	token, named := p.skipLabels(v.shape)
@@ -89,7 +89,7 @@ func (p *peek) beginsAsSchema() bool {
 // whether it passed a name.
 func (p *peek) skipLabels(s *shape) (token tape.Token, named bool) {
 	for {
-		if token = p.next(); token == tape.None || token == tape.End || p.text[0] == '[' {
+		if token = p.next(); token == tape.None || token == tape.End {
 			return token, named
 		}
 		key := string(p.key())
@@ -111,9 +111,12 @@ func (p *peek) skipLabels(s *shape) (token tape.Token, named bool) {
 	}
 }
 
+// maxDescribed is how many forms of a shape are searched for a keyword or a title.
+const maxDescribed = 8
+
 // keyword returns the values that the subschemas of s give a keyword.
 func (s *shape) keyword(name string) (values []any) {
-	for _, form := range s.forms[:min(len(s.forms), maxShortEnum)] {
+	for _, form := range s.forms[:min(len(s.forms), maxDescribed)] {
 		for _, n := range form.nodes {
 			if v, ok := n.source[name]; ok {
 				values = append(values, v)
@@ -125,7 +128,7 @@ func (s *shape) keyword(name string) (values []any) {
 
 // titles returns the names that the schema gives s, as a title or as a definition, folded.
 func (s *shape) titles() (titles []string) {
-	for _, form := range s.forms[:min(len(s.forms), maxShortEnum)] {
+	for _, form := range s.forms[:min(len(s.forms), maxDescribed)] {
 		for _, n := range form.nodes {
 			if title, ok := n.source["title"].(string); ok {
 				titles = append(titles, string(fold(nil, title)))
@@ -169,7 +172,7 @@ func pluralOf(one, many string) bool {
 	return many == one+"s" || many == one+"es" || many == strings.TrimSuffix(one, "y")+"ies"
 }
 
-// findListOfOne reports whether the array v, the innermost value, begins as a list that holds only that value.
+// findListOfOne returns the array v as a wrapper, if it begins as a list of only the value wanted.
 func findListOfOne(c *cursor, v *frame) wrapper {
 	p := c.peek(v.start, v.start+1)
 	token := p.next()

@@ -105,6 +105,8 @@ func TestExtraWrappers(t *testing.T) {
 			`{"ok":false,"data":`+emma+`}`, `{"name":"jo","data":`+emma+`}`, `{"data":`+emma+`,"name":"jo"}`,
 			`{"name":"Jo March","parameters":`+emma+`}`, `{"data":`+emma+`,"result":`+emma+`}`, `{"arguments":"{\"title\":"}`)
 	}
+	checkRefused(t, object("name", aString, "age?", anInt), `[{"name":"save","arguments":{"name":"Jo"}}]`, `[{"name":"save","arguments":[]}]`,
+		`{"name":"save","age":"1","data":{"name":"Jo"}}`)
 	checkRefused(t, with(`"title":"save"`, book), `{"name":"delete","arguments":`+emma+`}`)
 	checkRefused(t, object("meta", `{"type":"object"}`), `{"properties":{"meta":{"type":"object"}}}`)
 	checkReadings(t, book, readingCase{`{"data":{"title":"a"},"title":"b"}`, unchanged, ""},
