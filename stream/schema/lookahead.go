@@ -14,7 +14,8 @@ func (f *Filter) narrowByTag(c *cursor, v *frame) bool {
 	if s.common[string(key)] {
 		return true
 	}
-	if f.coerce && v.count == 0 && !c.lookahead.active && plainWrappers[string(key)] { // the tag may be inside, so do not wait for it here
+	// A wrapper's tag is inside it, so there is none to wait for here.
+	if string(key) != s.tag.escaped && f.coerce && v.count == 0 && !c.lookahead.active && plainWrappers[string(key)] {
 		if w := f.findWrapper(c, v); w.waits || w.content > 0 && f.mayGuess(v.forms, key, hasRequired) {
 			return !w.waits
 		}
