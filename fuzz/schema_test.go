@@ -79,7 +79,7 @@ func (m schemaMaker) keyword(depth int, beneath bool) string {
 	if depth <= 0 || m.IntN(4) == 0 {
 		return m.pick(`"type":"string"`, `"type":"integer"`, `"type":["number","null"]`, `"type":"boolean"`, `"type":"array"`, `"type":"object"`,
 			`"const":`+m.value(1), `"enum":[`+m.list(12, func() string { return m.value(0) })+`]`, `"minimum":1`, `"exclusiveMaximum":1`,
-			`"format":"date"`, `"pattern":"^a"`, `"x-stream":"whole"`, `"additionalProperties":false`, `"propertyNames":{"pattern":"^[ak]"}`,
+			`"format":"date"`, `"pattern":"^[a2]"`, `"x-stream":"whole"`, `"additionalProperties":false`, `"propertyNames":{"pattern":"^[ak]"}`,
 			`"required":["a"]`, `"minLength":2`, `"maxItems":1`, `"minItems":2`, `"uniqueItems":true`, `"unevaluatedProperties":false`)
 	}
 	switch m.IntN(11) {

@@ -185,6 +185,10 @@ func TestKeySpelling(t *testing.T) {
 		readingCase{`{"filePath":1,"dryRun":[],"file_path":"b"}`, unchanged, ""})
 	checkRefused(t, closed(job), `{"filePath":"a","file_path":"b"}`, `{"file_path":"a","filePath":"b"}`)
 	checkRefused(t, object("id?", anInt, "ID?", anInt, "n", anInt), `{"Id":1,"n":"1"}`)
+	checkReadings(t, anyOf(object("a", anInt), object("b", anInt, "c", anInt, "a?", aString), object("b", anInt, "c?", aNull, "a?", aBoolean)),
+		readingCase{`{"A":1,"b":1,"c":"x"}`, `{"a":1,"b":1,"c":"x"}`, "key_spelling@/a"})
+	checkReadings(t, anyOf(object("a", `{}`), object("b", anInt, "c?", aNull, "a?", aBoolean)),
+		readingCase{`{"A":1,"b":1,"c":"x"}`, `{"a":1,"b":1,"c":"x"}`, "key_spelling@/a"})
 	checkReadings(t, figures, readingCase{`{"Kind":"circle","Size":"2"}`, `{"kind":"circle","size":2}`, "key_spelling@/kind key_spelling@/size coerced@/size"})
 }
 

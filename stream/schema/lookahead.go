@@ -65,9 +65,14 @@ func (f *Filter) resolveSilence(c *cursor, text []byte) bool {
 	var seen uint64
 	for _, name := range ordered.Trusted(c.text[object.start:c.lookahead.reached]).Keys {
 		key := ordered.AppendEscaped(nil, name)
+		folded := fold(nil, string(key))
 		f.meter.charge(len(object.forms) / 8)
 		for _, form := range object.forms {
-			seen |= form.members[string(key)].bit
+			m, declared := form.members[string(key)]
+			if name := form.spelled[string(folded)]; !declared && f.coerce && name != "" { // it may be respelt
+				m = form.members[name]
+			}
+			seen |= m.bit
 		}
 	}
 	f.restrict(at, func(form *form) bool { return form.required&^seen == 0 })
