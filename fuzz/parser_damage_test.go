@@ -114,7 +114,11 @@ func (v *vandal) container(depth int, inObject bool) (any, string) {
 			text += v.mark(",", "，")
 		}
 		if v.does("comments") {
-			text += v.pick(" // it's \"so\", [1]\n", " /* a, b: } */", "  # why not\n")
+			comments := []string{" // it's \"so\", [1]\n", "  # why not\n", " /* a, b: } */"}
+			if i == size-1 { // where a block comment may stand for what was left out
+				comments = comments[:2]
+			}
+			text += v.pick(comments...)
 		}
 	}
 	// Inside its own kind, a closer too many or too few only writes another value.

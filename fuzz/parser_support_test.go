@@ -28,7 +28,8 @@ var shorthand = strings.NewReplacer(
 // cuts, in turn, says whether a piece ends after a byte.
 func fuzzTexts(f *testing.F, check func(t *testing.T, text []byte, cuts uint64)) {
 	files, _ := filepath.Glob("../partialjson/testdata/*.jsonl")
-	if len(files) == 0 {
+	files = append(files, "../stream/testdata/reading.jsonl")
+	if len(files) == 1 {
 		f.Fatal("the examples are missing")
 	}
 	for _, file := range files {
@@ -38,13 +39,18 @@ func fuzzTexts(f *testing.F, check func(t *testing.T, text []byte, cuts uint64))
 		}
 		for line := range bytes.Lines(lines) {
 			var example struct {
-				Input string
-				Want  json.RawMessage
+				Input        string
+				Want, Schema json.RawMessage
 			}
 			if err := json.Unmarshal(line, &example); err != nil {
 				f.Fatal(err)
 			}
 			f.Add([]byte(example.Input), ^uint64(0))
+			if example.Schema != nil {
+				for i := range uint64(len(guides)) { // see tunedParser
+					f.Add([]byte(example.Input), i<<18|1<<17|0xFF)
+				}
+			}
 			if example.Want != nil {
 				f.Add([]byte(example.Want), uint64(0x9249_1122_4489_1245))
 			}

@@ -21,6 +21,7 @@ func tunedParser(cuts uint64) *partialjson.Parser {
 	if cuts>>63 == 0 {
 		p.Root, p.Strict = partialjson.Root(cuts>>8%3), cuts>>10%8 == 7
 		p.MaxDepth, p.MaxBytes = int(cuts>>13%4*2), int(cuts>>15%4*40)
+		p.Careful, p.Guide = cuts>>17%2 == 1, guides[cuts>>18%uint64(len(guides))]
 	}
 	return p
 }
@@ -29,7 +30,7 @@ func tunedParser(cuts uint64) *partialjson.Parser {
 func FuzzParserValidJSON(f *testing.F) {
 	fuzzTexts(f, func(t *testing.T, text []byte, cuts uint64) {
 		valid := json.Valid(text)
-		for _, p := range []*partialjson.Parser{{}, {Strict: true}, {Root: partialjson.ObjectRoot}, {Root: partialjson.ArrayRoot, Strict: true}} {
+		for _, p := range []*partialjson.Parser{{}, {Strict: true}, {Root: partialjson.ObjectRoot}, {Root: partialjson.ArrayRoot, Strict: true}, {Guide: guides[cuts%uint64(len(guides))]}} {
 			err := drive(p, text, cuts, func(bool) {})
 			switch clean := err == nil && p.FixCount() == 0; {
 			case errors.Is(err, partialjson.ErrLimit):

@@ -116,6 +116,7 @@ const (
 	single      = '\''
 	curlySingle = 's'
 	escaped     = '\\'
+	block       = 'b' // triple quotes or backticks
 )
 
 func (l lexeme) is(char byte) bool { return l.kind == mark && l.char == char }
@@ -184,7 +185,7 @@ func (a *ahead) lexRune(i int) lexeme {
 		if c := a.at(i + 1); c == '/' || c == '|' {
 			return lexeme{edge, 0, 2}
 		}
-	case '\uFEFF', '\u200B':
+	case '\uFEFF', '\u200B', '▁': // the last is a tokenizer's space
 		return lexeme{blank, 0, size}
 	default:
 		if isWordRune(r) {

@@ -40,6 +40,11 @@ type outcome struct {
 	err     error
 	repeats bool // the value may hold a key twice
 	endLine int  // the line in which more text follows the value, or -1
+
+	candidate                   // which the value was
+	rivalled    bool            // an earlier value was no worse
+	asked, fits bool            // whether the guide was asked about the value, and its reply
+	keys        map[string]bool // see sharesKey
 }
 
 func (c *chooser) restart() {
@@ -49,11 +54,9 @@ func (c *chooser) restart() {
 
 func (c *chooser) outranks(r rank) bool { return r > c.best.rank }
 
-// mayShow reports whether a candidate of rank r may be shown before it has won.
+// mayShow reports whether a candidate that is likely to win may be shown before it has.
 // If it then loses, readers must be sent the best value again, so resets are limited.
-func (c *chooser) mayShow(r rank) bool {
-	return c.outranks(r) && (!c.best.ok || c.resets < maxRetractions)
-}
+func (c *chooser) mayShow() bool { return !c.best.ok || c.resets < maxRetractions }
 
 // wouldChange reports whether an error of rank r would replace the outcome.
 func (c *chooser) wouldChange(r rank) bool {
@@ -86,11 +89,11 @@ func (c *chooser) escalate(at position) {
 func (c *chooser) forget() { c.best = outcome{} }
 
 // take makes the mender's closed value the best.
-func (c *chooser) take(r rank, m *mender) {
+func (c *chooser) take(r rank, from candidate, m *mender) {
 	if !c.live {
 		c.show()
 	}
-	c.best = outcome{rank: r, ok: true, repeats: m.nest.repeats}
+	c.best = outcome{rank: r, ok: true, repeats: m.nest.repeats, candidate: from}
 	c.freeze(m)
 }
 

@@ -9,7 +9,7 @@
 //
 //  1. Valid JSON is read exactly: the value that encoding/json reads, with every
 //     digit of every number kept. Of a repeated key the last wins, and the final
-//     value holds it once.
+//     value holds it once. [Parser.Careful] makes two exceptions.
 //  2. Every snapshot is valid JSON in valid UTF-8. No result depends on where the
 //     pieces split.
 //  3. Snapshots only grow. Strings grow by whole characters. Numbers, literals and
@@ -35,4 +35,5 @@ package partialjson
 // chooser (choose.go) picks the answer. A scanner (scan.go) copies valid JSON to a
 // compact, append-only text, to which a snapshot only adds closers. A mender
 // (mend*.go) runs only where the scanner stops, so valid JSON pays nothing for
-// tolerance. Finder and mender look ahead through one bounded window (ahead.go).
+// tolerance. Finder and mender look ahead through one bounded window (ahead.go), and
+// ask a guide (guide.go), if there is one, what the schema expects.

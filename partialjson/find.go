@@ -1,6 +1,10 @@
 package partialjson
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/streamproxy/streamproxy/internal/reasoning"
+)
 
 // The finder decides which part of a model's text is the answer.
 //
@@ -29,16 +33,17 @@ type finder struct {
 	chooser   chooser
 
 	surroundings
-	hint   Root
-	strict bool
-	around []Fix // one for each kind of thing skipped
+	hint      Root
+	strict    bool
+	fitsAsked int   // see maxFits
+	around    []Fix // one for each kind of thing skipped
 }
 
 // surroundings is what the finder remembers of the text outside values.
 type surroundings struct {
-	zone   zone
-	closer string // the tag that ends the reasoning block
-	fence  fence
+	zone  zone
+	block reasoning.Tag // which opened the reasoning
+	fence fence
 
 	pastStart bool // the text or fence began with something else, so no scalar can be the answer
 	lead      lead
@@ -48,6 +53,17 @@ type surroundings struct {
 	within    within
 	sawBroken bool // a value could not be read, so a later one may be a piece of it
 	bracket   bool // a lone [ has just turned out to be prose, and may begin a [TAG]
+
+	// The rest is for the setting of a value; see find_context.go.
+	label                  label // of what comes next
+	keys                   int   // lines that began with a word and a colon
+	elements               int   // tags that held words or a value
+	opened                 bool  // an element has opened, and holds nothing yet
+	pastClause             bool  // a clause of prose has ended
+	stopped                bool  // a sentence has just ended
+	introduced             bool  // there have been words since the last value
+	wordStart              int   // the offset of the latest word of prose
+	inBlock, blockHasWords bool  // of an unknown tag with which the text began
 }
 
 // A zone is the kind of text that the finder is in.
@@ -94,6 +110,15 @@ func (f *finder) step(a *ahead) int {
 		f.zone = inTail
 		return 0
 	case f.zone == inValue:
+		if n := f.fieldMarker(a); a.starved {
+			return 0
+		} else if n > 0 {
+			f.skipped(fixTag)
+			f.chooser.withdraw(&f.mender)
+			f.leave()
+			f.lead = leadNothing
+			return n
+		}
 		n := f.mender.step(a)
 		if f.mender.kept != unchanged || f.mender.retracted || f.mender.failure != "" {
 			f.afterMending(a)
@@ -140,7 +165,13 @@ func (f *finder) hasSkipped(kind string) bool {
 }
 
 // notable holds the first bytes of all that can matter among words.
-var notable = setOf("{}[]()\"'`*<:\n\xE2\xEF")
+var notable = func() [256]bool {
+	set := setOf("{}[]()\"'`*<:\n.,;!?=")
+	for c := 0xC0; c < len(set); c++ {
+		set[c] = true
+	}
+	return set
+}()
 
 func (f *finder) prose(a *ahead) int {
 	c := a.at(0)
@@ -149,7 +180,7 @@ func (f *finder) prose(a *ahead) int {
 		if c == '\n' {
 			f.endLine()
 		}
-		f.bracket = false
+		f.bracket, f.wordStart = false, f.mender.pos.offset+1
 		return 1
 	case f.lead == leadWords && !f.bracket && !notable[c]:
 		return f.words(a)
@@ -159,7 +190,16 @@ func (f *finder) prose(a *ahead) int {
 		}
 	}
 	next := a.lex(0)
-	scalar := f.startsScalar(a)
+	if next.kind != edge && !next.opens() && f.mayBeBare() {
+		if value, size := f.bareAnswer(a); size > 0 {
+			f.beginBare(value)
+			return size
+		} else if a.starved {
+			return 0
+		}
+	}
+	scalar, key := f.startsScalar(a), f.keySize(a, next)
+	wraps := (c == '"' || c == '\'') && (!scalar || f.hint != AnyRoot) && f.lead != leadWords && f.within == withinNothing && quotesValue(a)
 	member := next.kind == quote && !scalar && f.within != withinBroken &&
 		(f.lead != leadWords || c == '"' || f.prev == ',') && a.startsMember(0)
 	quoted := 0
@@ -170,15 +210,21 @@ func (f *finder) prose(a *ahead) int {
 		return 0
 	}
 	f.bracket = false
-	switch subscript := c == '[' && f.nameEnd == f.mender.pos.offset+1; {
-	case scalar, next.opens() && f.within == withinNothing && !subscript:
+	switch afterName := f.nameEnd == f.mender.pos.offset+1; { // so a bracket is a subscript or a call
+	case wraps:
+		f.skipped(fixQuotes)
+		f.pastStart, f.prev = true, '"'
+		return 1
+	case key > 0:
+		return f.key(a, key)
+	case scalar, next.opens() && f.within == withinNothing && (c != '[' || !afterName):
 		return f.begin(a, next)
 	case next.kind == edge && c == '`':
 		return f.toggleFence(a)
 	case next.kind == blank && c != '\\':
 		f.skipped(fixSpace)
 		return next.size
-	case c == '*' || c == '`': // emphasis and inline code change nothing
+	case c == '*' || c == '`' || c == '>' && f.lead == leadNothing: // Markdown's marks change nothing
 		f.skipped(fixProse)
 		return 1
 	case member:
@@ -189,9 +235,9 @@ func (f *finder) prose(a *ahead) int {
 		return quoted
 	case next.is(':'):
 		f.skipped(fixProse)
-		f.pastStart, f.lead, f.prev = true, leadColon, c
+		f.pastStart, f.lead, f.prev = true, leadColon, ':'
 		return next.size
-	case next.opens(), next.is('(') && f.within != withinNothing:
+	case next.opens(), next.is('(') && (afterName || f.within != withinNothing):
 		f.unclosed, f.within = f.unclosed+1, max(f.within, withinProse)
 	case next.closes(), next.is(')') && f.within != withinNothing: // also ends [0, 10)
 		f.strayCloser(next.char)
@@ -208,14 +254,21 @@ func (f *finder) startsScalar(a *ahead) bool {
 	return c == '"' || classes[c] == classDigit || classes[c] == classLiteral && a.literal(0) != ""
 }
 
-// words consumes one byte, and the ordinary text after it.
+// words consumes one notable character, or a run of others.
 func (f *finder) words(a *ahead) int {
-	f.skipped(fixProse)
-	f.pastStart, f.lead = true, leadWords
+	f.noteWords()
 	n := 0
-	for ; n == 0 || n < len(a.text) && !notable[a.text[n]]; n++ {
+	if f.lead = leadWords; notable[a.text[0]] {
+		r, size := a.runeAt(0)
+		f.notePunctuation(r)
+		f.prev = a.text[size-1]
+		return size
+	}
+	for ; n < len(a.text) && !notable[a.text[n]]; n++ {
 		if c := a.text[n]; classes[c] != classSpace {
 			f.prev = c
+		} else {
+			f.wordStart = f.mender.pos.offset + n + 1
 		}
 	}
 	if isAlnum(a.text[n-1]) {
@@ -228,7 +281,8 @@ func (f *finder) endLine() {
 	if f.within == withinBroken && f.unclosed > 0 { // too long for an illustration in a sentence
 		f.chooser.escalate(f.mender.pos)
 	}
-	if f.lead = leadNothing; f.within == withinBroken || f.prev != ',' && classes[f.prev] != classOpener {
+	f.pastClause = f.pastClause || f.lead == leadWords
+	if f.lead = leadNothing; f.within == withinBroken || f.prev != ',' && f.prev != '(' && classes[f.prev] != classOpener {
 		f.within = withinNothing
 	}
 }
@@ -287,6 +341,9 @@ func (f *finder) toggleFence(a *ahead) int {
 	f.skipped(fixFence)
 	f.endLine()
 	f.unclosed, f.within, f.prev = 0, withinNothing, 0
+	if !f.opened {
+		f.label = noLabel
+	}
 	switch {
 	case f.fence != noFence && !json:
 		f.fence, f.pastStart = noFence, true

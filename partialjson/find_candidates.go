@@ -8,12 +8,16 @@ type candidate struct {
 	rank   rank
 	scalar bool
 	quoted bool // a quote stands just before it
+	code   bool // it is in another language's fence
+	slight bool // it is as likely to be a citation or a checkbox
+	setting
 }
 
 // begin starts a candidate at next, and shows it at once if it is likely to win.
 func (f *finder) begin(a *ahead, next lexeme) int {
-	likely := f.lead != leadWords
-	if !likely {
+	wanted := f.hint == AnyRoot || f.hint == ObjectRoot && next.is('{') || f.hint == ArrayRoot && next.is('[')
+	likely := wanted && f.lead != leadWords
+	if !likely && (wanted || f.mender.guide != nil && next.opens()) { // the guide's owner may convert it
 		i := a.skipSpace(next.size)
 		first := a.lex(i)
 		likely = first.kind == quote || first.opens() || next.is('{') && a.afterKey(i) > 0
@@ -21,27 +25,43 @@ func (f *finder) begin(a *ahead, next lexeme) int {
 	if a.starved {
 		return 0
 	}
-	c := candidate{from: f.mender.pos, rank: standalone, scalar: !next.opens(), quoted: f.prevOnLine() == '"'}
-	wanted := f.hint == AnyRoot || f.hint == ObjectRoot && next.is('{') || f.hint == ArrayRoot && next.is('[')
+	c := candidate{rank: standalone, scalar: !next.opens(), quoted: f.prev == '"', code: f.fence == codeFence}
 	switch {
 	case c.scalar || !wanted:
 		c.rank = unlikely
-	case f.lead == leadWords || f.fence == codeFence:
+	case f.lead == leadWords || c.code:
 		c.rank = inSentence
 	}
-	f.candidate, f.zone, f.pastStart = c, inValue, true
-	f.mender.begin()
-	if likely && wanted && f.chooser.mayShow(c.rank) && (!c.scalar || len(f.chooser.saved) == 0) {
+	f.start(c)
+	best := f.chooser.best
+	mayWin := f.chooser.outranks(c.rank) || best.ok && c.rank == best.rank && f.mender.guide != nil && !f.bestFits()
+	if likely && mayWin && f.chooser.mayShow() && (!c.scalar || len(f.chooser.saved) == 0) {
 		f.chooser.show()
 	}
 	return 0
+}
+
+// start has the mender read c from here on.
+func (f *finder) start(c candidate) {
+	c.from = f.mender.pos
+	c.setting = setting{
+		label: f.label, introduced: f.introduced, amongWords: f.lead == leadWords && !f.stopped,
+		pastClause: f.pastClause, inBlock: f.inBlock,
+	}
+	f.candidate, f.zone, f.introduced = c, inValue, false
+	f.noteContent()
+	f.mender.begin()
 }
 
 // abandon gives up on the candidate at the place where it failed.
 func (f *finder) abandon(cutOff bool) {
 	meant, lone := f.wasMeant(), string(f.mender.out) == "["
 	reported := meant || cutOff || !f.candidate.scalar && !lone && f.lead == leadNothing
-	switch rank := f.failedRank(meant, cutOff); {
+	rank := f.failedRank(meant, cutOff)
+	if meant && f.chooser.best.ok && !f.candidate.code && f.sharesKey(f.mender.out) { // it may be a correction
+		rank = max(rank, f.chooser.best.rank)
+	}
+	switch {
 	case !reported || !f.chooser.wouldChange(rank):
 	case cutOff:
 		f.chooser.refuse(rank, ErrTruncated)
@@ -133,20 +153,29 @@ func (f *finder) tail(a *ahead) int {
 	case next.kind == quote:
 		joins, continues = root == '{' && a.startsMember(0), len(f.mender.gap) == 0 && !f.candidate.quoted
 	}
+	setting := f.lookPast(a)
 	switch cutOff := i > 0 && a.atEnd(i); {
 	case a.starved:
 	case cutOff:
 		f.reject(ErrTruncated)
+	case root == '{' && following.is('{') && !f.candidate.amongWords && !f.candidate.code && f.mender.wantsRows():
+		f.zone, f.candidate.rank = inValue, standalone
+		f.mender.openRows()
+		f.afterMending(a)
+		if !f.chooser.live && f.chooser.outranks(standalone) && f.chooser.mayShow() {
+			f.chooser.show()
+		}
 	case joins && len(f.mender.out) > 2 && !f.mender.guessed && !f.mender.couldCloseEarlier():
 		f.zone = inValue
 		f.mender.reopen()
 		f.afterMending(a)
-	case next.closes() && f.unclosed == 0 && !f.mender.guessed && !f.sawBroken && f.chooser.outranks(f.candidate.rank):
+	case next.closes() && f.unclosed == 0 && !f.mender.guessed && !f.sawBroken && f.chooser.outranks(f.candidate.rank) && !f.mender.closedTooEarly():
 		f.mender.fix(fixExtraCloser)
 		return next.size
 	case joins || continues || next.closes():
 		f.reject(f.mender.pos.syntaxError("", "the value goes on after its end"))
 	default:
+		f.candidate.setting = setting
 		f.offer(next)
 	}
 	return 0
@@ -179,37 +208,58 @@ const twoValues = "the text holds more than one JSON value"
 
 // offer gives the closed candidate to the chooser. Next is what follows it in the text.
 func (f *finder) offer(next lexeme) {
-	rank, newline := f.finalRank(next), f.mender.newline
-	switch {
+	rank, newline, best := f.finalRank(next), f.mender.newline, f.chooser.best
+	f.candidate.slight = rank < f.candidate.rank
+	switch same := best.ok && bytes.Equal(f.mender.out, f.chooser.saved); {
 	case rank == unranked:
 		if f.lead == leadNothing && next.is('[') { // as likely the first of two lists
 			f.chooser.refuseSyntax(inSentence, f.mender.pos, twoValues)
 		}
 		f.drop()
-	case f.chooser.outranks(rank):
-		if f.chooser.best.ok {
-			f.skipped(fixProse) // which is what the earlier value has become
-		}
-		f.chooser.take(rank, &f.mender)
-		if f.chooser.best.endLine = f.mender.pos.line; newline {
-			f.chooser.best.endLine = -1
-		}
-		f.unclosed = 0
-		f.leave()
-	case f.chooser.best.ok && bytes.Equal(f.mender.out, f.chooser.saved):
+	case f.mender.onlyRepeatsRow():
+		f.reject(f.candidate.from.syntaxError("", "the same object again may or may not be another row"))
+	case f.chooser.outranks(rank) && (same || !best.ok):
+		f.take(rank)
+	case same:
 		f.skipped(fixRepeat)
 		f.chooser.withdraw(&f.mender)
 		f.leave()
-	default:
-		best := f.chooser.best
-		if rank == best.rank || best.ok && (f.candidate.from.line == best.endLine || mayCorrect(f.mender.out, f.chooser.saved)) {
-			f.chooser.refuseSyntax(best.rank, f.candidate.from, twoValues)
-		}
+	case !best.ok:
 		f.drop()
+	default:
+		f.contest(rank)
 	}
 	if newline {
 		f.lead = leadNothing
 	}
+}
+
+// contest settles which of the closed candidate and a different best value remains.
+func (f *finder) contest(r rank) {
+	highest := max(r, f.chooser.best.rank)
+	switch v := f.compare(r); v {
+	case laterWins, undecided:
+		f.take(highest)
+		f.chooser.best.rivalled = v == undecided
+	case neitherWins:
+		f.chooser.refuseSyntax(highest, f.candidate.from, twoValues)
+		f.drop()
+	case earlierWins:
+		f.drop()
+	}
+}
+
+// take makes the closed candidate the best value.
+func (f *finder) take(r rank) {
+	if f.chooser.best.ok {
+		f.skipped(fixProse) // which is what the earlier value has become
+	}
+	f.chooser.take(r, f.candidate, &f.mender)
+	if f.chooser.best.endLine = f.mender.pos.line; f.mender.newline {
+		f.chooser.best.endLine = -1
+	}
+	f.unclosed = 0
+	f.leave()
 }
 
 // finalRank demotes what is as likely to be a citation, a range or a checkbox: an
@@ -239,17 +289,6 @@ func (f *finder) finalRank(next lexeme) rank {
 	return f.candidate.rank
 }
 
-// mayCorrect reports whether a later value starts with a key or element that is
-// near the start of the answer, and does not merely quote a part of it.
-func mayCorrect(later, answer []byte) bool {
-	start, end := answer[:min(len(answer), maxAhead)], ","
-	if later[0] == '{' {
-		end = `":`
-	}
-	n := bytes.Index(later, []byte(end))
-	return n > 0 && later[0] == answer[0] && bytes.Contains(start, later[1:n+len(end)]) && !bytes.Contains(start, later)
-}
-
 // finish ends the text.
 func (f *finder) finish() {
 	if f.zone == inValue && f.candidate.scalar && f.mender.state == inNumber {
@@ -263,5 +302,10 @@ func (f *finder) finish() {
 		f.offer(textEnd)
 	default:
 		f.abandon(true)
+	}
+	if best := f.chooser.best; best.ok {
+		if reason := f.doubt(); reason != "" {
+			f.chooser.refuseSyntax(best.rank, best.from, reason)
+		}
 	}
 }

@@ -13,13 +13,16 @@ func (f *finder) tag(a *ahead) int {
 	if size == 0 {
 		return 0
 	}
-	first, seen := a.text[0], 0
+	text, seen := a.text[:a.visible], 0
 	if f.bracket {
-		first, seen = '[', 1
+		text, seen = append([]byte{'['}, text[:size]...), 1
+	}
+	tag, undecided := reasoning.Read(text)
+	if undecided {
+		a.starve()
 	}
 	mention := isAlnum(f.prevOnLine()) && strings.IndexByte(" `.,", a.at(size)) >= 0 // I skip the <think> tag
-	tag, closes := reasoningTag(a, first, seen)
-	if a.starved || tag == nil && first == 0xE2 {
+	if a.starved || tag.Size == 0 && text[0] == 0xE2 {
 		return 0
 	}
 	if f.bracket {
@@ -27,35 +30,21 @@ func (f *finder) tag(a *ahead) int {
 		f.bracket = false
 	}
 	switch {
-	case closes: // the prompt opened the block, so all so far was reasoning
+	case tag.Closes: // the prompt opened the block, so all so far was reasoning
 		f.skipped(FixReasoning)
 		f.chooser.forget()
 		f.surroundings = surroundings{}
-		return len(tag.Close) - seen
-	case tag != nil && !mention:
+		return tag.Size - seen
+	case tag.Size > 0 && !mention:
 		f.skipped(FixReasoning)
-		f.zone, f.closer = inReasoning, tag.Close
-		return len(tag.Open) - seen
+		f.zone, f.block = inReasoning, tag
+		return tag.Size - seen
+	case text[0] == '<':
+		f.noteTag(text[:size])
 	}
 	f.skipped(fixTag)
 	f.lead, f.prev = leadNothing, 0
 	return size
-}
-
-// reasoningTag returns the pair of which one tag is next, if any. The tag starts
-// with first, and seen of its bytes have been consumed.
-func reasoningTag(a *ahead, first byte, seen int) (tag *reasoning.Tag, closes bool) {
-	second := a.at(1-seen) | 0x20
-	for i := range reasoning.Tags {
-		switch t := &reasoning.Tags[i]; {
-		case t.Open[0] != first:
-		case t.Open[1]|0x20 == second && a.has(0, t.Open[seen:]):
-			return t, false
-		case t.Close[1]|0x20 == second && second != '|' && a.has(0, t.Close[seen:]):
-			return t, true
-		}
-	}
-	return nil, false
 }
 
 func (f *finder) prevOnLine() byte {
@@ -77,7 +66,7 @@ func tagSize(a *ahead, bracket bool) int {
 	if a.has(0, "◁") {
 		return utf8.RuneLen('◁')
 	}
-	if c := a.at(1); a.at(0) != '<' || !isLetter(c) && c != '/' && c != '|' {
+	if c := a.at(1); a.at(0) != '<' || !isLetter(c) && c != '/' && c != '|' && !a.has(1, "｜") {
 		return 0
 	}
 	end := a.skip(1, func(c byte) bool { return c >= ' ' && c != '<' && c != '>' && classes[c] != classOpener })
@@ -87,14 +76,29 @@ func tagSize(a *ahead, bracket bool) int {
 	return end + 1
 }
 
+// fieldMarker returns the size of the rest of a [[ ## name ## ]], if that is what the candidate is.
+func (f *finder) fieldMarker(a *ahead) int {
+	if string(f.mender.out) != "[[" || f.mender.state != wantValue || !a.has(0, "## ") {
+		return 0
+	}
+	if end := a.wordEnd(len("## ")); a.has(end, " ## ]]") {
+		return end + len(" ## ]]")
+	}
+	return 0
+}
+
 // skipReasoning skips to the end of a reasoning block.
 func (f *finder) skipReasoning(a *ahead) int {
-	if n := runWithout(a.text, f.closer); n > 0 {
+	if n := reasoning.Skip(a.text); n > 0 {
 		return n
 	}
-	if !a.has(0, f.closer) {
+	size, undecided := f.block.End(a.text[:a.visible])
+	if undecided {
+		a.starve()
+	}
+	if size == 0 {
 		return 1
 	}
 	f.zone, f.pastStart, f.lead, f.prev = inProse, false, leadNothing, 0
-	return len(f.closer)
+	return size
 }

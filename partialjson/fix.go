@@ -43,6 +43,14 @@ const (
 	fixWrongCloser   = "wrong_closer"
 	fixMissingCloser = "missing_closer"
 	fixExtraCloser   = "extra_closer"
+	fixMissingOpener = "missing_opener"
+	fixExtraComma    = "extra_comma"
+	fixExtraQuote    = "extra_quote"
+	fixConcatenation = "concatenation"
+	fixBareString    = "bare_string"
+	fixBareAnswer    = "bare_answer"
+	fixLaTeX         = "latex"
+	fixRepeatedKey   = "repeated_key"
 	fixDoubledBrace  = "doubled_brace"
 )
 

@@ -14,18 +14,29 @@ type mender struct {
 	failure string // why the value cannot be read, once that is known
 	tooDeep bool
 
-	str     oddString
-	resume  state // where a comment began
-	guessed bool  // the nesting was inferred, so that a later fault in it shows a wrong guess
+	guide  Guide
+	guides []guidedFrame // by depth; see containerGuide
+	latex  bool          // see Parser.Careful
+
+	str      oddString
+	aside    bool  // the comment stands where more data could
+	bareEnd  int   // where in the output the last unquoted string ends
+	firstRow int   // where the first object ends, if the root was made of objects in a row
+	resume   state // where a comment began
+	guessed  bool  // the nesting was inferred, so that a later fault in it shows a wrong guess
 
 	kept        int  // how much of the tape is as it was before this step
 	retracted   bool // this step took back something shown
 	retractions int
+	spent       int // bytes of output that were gone over again
 }
 
-// maxRetractions bounds how often one value may take back what it showed, since
-// each time costs its readers the whole value again.
-const maxRetractions = 8
+// A value may take back what it showed maxRetractions times, since each costs its readers
+// the whole value again. A short one may do so until that has come to retractionBytes.
+const (
+	maxRetractions  = 8
+	retractionBytes = 64 << 10
+)
 
 const unchanged = math.MaxInt
 
@@ -33,6 +44,10 @@ func (m *mender) begin() {
 	m.scanner.begin()
 	m.fixes.reset()
 	m.failure, m.guessed, m.kept, m.retractions, m.str.start = "", false, unchanged, 0, -1
+	m.guides, m.bareEnd, m.firstRow, m.spent = m.guides[:0], -1, 0, 0
+	if m.latex {
+		m.doubted = doubtLaTeX
+	}
 }
 
 // step deals with the text at which the scanner stopped, and returns how many
@@ -47,12 +62,14 @@ func (m *mender) step(a *ahead) int {
 		return m.afterQuote(a)
 	case inLineComment, inBlockComment:
 		return m.comment(a)
+	case afterAside:
+		return m.afterAside(a)
 	}
 	switch next := a.lex(0); {
 	case a.starved:
 		return 0
 	case m.state == inNumber:
-		return m.number(next)
+		return m.oddNumber(a, next)
 	case next.kind == blank:
 		m.fix(fixSpace)
 		m.newline = m.newline || next.char == 'n'
@@ -63,14 +80,23 @@ func (m *mender) step(a *ahead) int {
 		return m.oddCloser(a, next)
 	case m.state == afterValue && !next.is(','):
 		return m.separator(a, next)
+	case m.state == wantKey && next.is(','):
+		m.fix(fixExtraComma)
+		return next.size
+	case m.state == wantKey && next.is('{') && m.last() == ',':
+		return m.nextRow(a)
+	case m.state == wantKey && m.followsGroup(a):
+		return m.groupedNumber(a, ',', 0)
 	case next.kind == mark:
 		return m.mark(next)
 	case next.kind == quote && m.state != wantColon:
-		return m.openString(next)
+		return m.openString(a, next)
 	case next.kind == word && m.state == wantKey:
 		return m.bareKey(a)
 	case m.state == wantValue:
-		return m.oddScalar(a)
+		return m.oddScalar(a, next)
+	case m.state == wantColon && next.kind == word:
+		return m.colonInKey()
 	}
 	return m.unexpected()
 }
@@ -117,56 +143,41 @@ func (m *mender) pointer() string {
 	return new(locator).pointer(text, m.safe)
 }
 
-// retract takes back the last byte of the tape, which calls for a reset.
-func (m *mender) retract() {
-	if m.retractions++; m.retractions > maxRetractions {
-		m.fail("too many values end in the wrong place")
+// takeBack notes that the tape no longer extends what was shown, which calls for a reset.
+func (m *mender) takeBack() {
+	m.retracted, m.retractions, m.spent = true, m.retractions+1, m.spent+len(m.out)
+	if m.retractions > maxRetractions && m.spent > retractionBytes {
+		m.fail(tooManyGuesses)
 	}
-	m.safe, m.retracted = len(m.out)-1, true
+}
+
+// spend reports whether so many bytes of output may be gone over again, and fails if not.
+func (m *mender) spend(bytes int) bool {
+	if m.spent += bytes; m.spent > retractionBytes+2*maxRetractions*len(m.out) {
+		m.fail(tooManyGuesses)
+	}
+	return m.failure == ""
+}
+
+const tooManyGuesses = "too many values end in the wrong place"
+
+// retract takes back the last byte of the tape.
+func (m *mender) retract() {
+	m.takeBack()
+	m.safe = len(m.out) - 1
 	m.out = m.out[:m.safe]
 }
 
 func (m *mender) last() byte { return m.out[len(m.out)-1] }
 
-func (m *mender) openComment(a *ahead, next lexeme) int {
-	i := next.size
-	if a.at(i) == ' ' {
-		i++
-	}
-	switch elides := a.has(i, "...") || a.has(i, "…"); {
-	case a.starved:
-	case elides:
-		return m.fail("a comment stands for data that was left out")
-	default:
-		m.fix(fixComment)
-		if m.resume, m.state = m.state, inLineComment; next.kind == blockComment {
-			m.state = inBlockComment
-		}
-	}
-	return next.size
-}
-
-func (m *mender) comment(a *ahead) int {
-	end := "\n"
-	if m.state == inBlockComment {
-		end = "*/"
-	}
-	if n := runWithout(a.text, end); n > 0 {
-		return n
-	}
-	if !a.has(0, end) {
-		return 1
-	}
-	m.newline, m.state = m.newline || m.state == inLineComment, m.resume
-	return len(end)
-}
-
 // separator supplies a missing comma, or the closers that are missing at an edge.
 func (m *mender) separator(a *ahead, next lexeme) int {
 	if next.kind == edge && !m.guessed {
-		m.fix(fixMissingCloser)
-		m.closeTo(0)
+		m.supplyClosers(0)
 		return 0
+	}
+	if next.is(':') && !m.nest.inObject() {
+		return m.keyInList()
 	}
 	var missing bool
 	if m.nest.inObject() {
@@ -227,21 +238,38 @@ func (m *mender) bareKey(a *ahead) int {
 	return size
 }
 
-func (m *mender) oddScalar(a *ahead) int {
-	if c := a.at(0); c == '+' || c == '.' {
+func (m *mender) oddScalar(a *ahead, next lexeme) int {
+	literal := a.literal(0)
+	switch c := a.at(0); {
+	case a.starved:
+		return 0
+	case c == '+' || c == '.':
 		m.start, m.state = len(m.out), inNumber
 		return 0
-	}
-	literal := a.literal(0)
-	if a.starved {
-		return 0
-	}
-	if literal == "" {
+	case c == '`' && next.kind != edge:
+		m.feed(`"`)
+		m.openBlock("`")
+		return 1
+	case literal == "" && m.wantsString():
+		return m.bareString(a, len(m.out))
+	case literal == "":
 		return m.unexpected()
 	}
 	m.fix(fixLiteral)
 	m.feed(literal)
 	return len(literal)
+}
+
+// oddNumber reads on where the scanner could not end what began as a number.
+func (m *mender) oddNumber(a *ahead, next lexeme) int {
+	whole := isNumber(m.out[m.start:]) && next.kind != junk && next.kind != word && !next.is(':')
+	switch {
+	case !whole && m.wantsString():
+		return m.bareString(a, m.start)
+	case a.at(0) == '_' && m.expected().Number:
+		return m.groupedNumber(a, '_', 1)
+	}
+	return m.number(next)
 }
 
 // number ends a number that is misspelt or has something unusual after it.

@@ -131,10 +131,13 @@ func isPath(text []byte) bool {
 	return i == 0 || i > 0 && bytes.IndexByte(text[:i], ' ') < 0 && startsPath(text[:i])
 }
 
-// isCommand reports whether name is one of LaTeX's commands that start with n, r or t.
+// isCommand reports whether name is one of LaTeX's commands that start with the letter of an escape.
 func isCommand(name []byte) bool {
 	switch string(name) {
-	case "nabla", "ne", "nearrow", "neg", "neq", "newcommand", "newline", "newpage", "nexists", "ngeq", "ni",
+	case "backslash", "bar", "because", "begin", "beta", "bf", "big", "bigcap", "bigcup", "bigg", "bigl", "bigoplus", "bigotimes",
+		"bigr", "bigvee", "bigwedge", "binom", "blacksquare", "bm", "bmod", "boldsymbol", "bot", "bowtie", "boxed", "breve", "bullet",
+		"fbox", "flat", "footnote", "forall", "frac", "frown",
+		"nabla", "ne", "nearrow", "neg", "neq", "newcommand", "newline", "newpage", "nexists", "ngeq", "ni",
 		"nleq", "nmid", "noindent", "nolimits", "nonumber", "not", "notin", "nparallel", "nsubseteq", "nu",
 		"rangle", "rbrace", "rbrack", "rceil", "ref", "rfloor", "rho", "rm", "rvert",
 		"tag", "tan", "tanh", "tau", "tbinom", "tfrac", "therefore", "theta", "tilde", "times", "to", "top":

@@ -80,8 +80,7 @@ func (m *mender) wrongCloser(a *ahead) int {
 	case a.starved:
 		return 0
 	case !fits(swapped) && fits(skipped):
-		m.fix(fixMissingCloser)
-		m.closeTo(skipped)
+		m.supplyClosers(skipped)
 	case !fits(swapped) && fits(surplus):
 		m.fix(fixExtraCloser)
 		m.closeTo(surplus)

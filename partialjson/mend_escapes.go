@@ -13,13 +13,25 @@ func (m *mender) escape(a *ahead) int {
 		a.starve()
 		return m.needMore(a)
 	}
-	switch stray := size > 0 && m.doubtEscapes && !s.literal && looksStray(a, m.out[m.start+1:]); {
+	command := m.latex && !s.literal && (c == 'b' || c == 'f') && isCommand(a.text[:a.skip(0, isLetter)])
+	switch stray := size > 0 && m.doubted == doubtAll && !s.literal && looksStray(a, m.out[m.start+1:]); {
 	case a.starved:
 		return 0
 	case s.family == escaped && c == '"':
 		return m.quote(a, '"', 1)
 	case s.family == escaped && c != 'u':
 		return m.fail("a backslash in an over-escaped string has two readings")
+	case command && !stray:
+		m.reread(c, fixLaTeX)
+		return 0
+	case c == '`' && s.delimiter == "`":
+		m.write('`')
+		return 1
+	case c == '\'' && !s.hasApostrophes() && s.delimiter != "'''" && !s.apostrophe:
+		if s.apostrophe = true; bytes.IndexByte(m.out[m.start:], '\'') >= 0 { // in 'it\'s', code needs the backslash
+			m.fail(twoReadings)
+		}
+		return 0
 	case size > 0 && !s.literal && !stray:
 		s.paired = s.paired && r != '"'
 		m.write(r)
@@ -29,8 +41,13 @@ func (m *mender) escape(a *ahead) int {
 		m.fixString(fixEscape)
 		m.write(rune(c))
 		return 1
+	case size == invalid && m.doubted != doubtAll:
+		if m.doubted = doubtAll; holdsStray(m.out[:m.start]) {
+			m.fail(twoReadings)
+		}
+		return 0
 	case !s.literal:
-		m.reread(c)
+		m.reread(c, fixEscape)
 		return 0
 	}
 	return m.backslash(a)
@@ -38,14 +55,14 @@ func (m *mender) escape(a *ahead) int {
 
 // reread reads the open string's escapes again, now that a stray backslash
 // before c has shown that the model was not escaping its backslashes.
-func (m *mender) reread(c byte) {
+func (m *mender) reread(c byte, fix string) {
 	s := m.odd()
-	if s.dropped || !m.doubtEscapes && holdsStray(m.out[:m.start]) {
+	if s.dropped {
 		m.fail(twoReadings)
 		return
 	}
-	m.fixString(fixEscape)
-	s.literal, m.doubtEscapes = true, true
+	m.fixString(fix)
+	s.literal = true
 	from, safe := m.start+1, m.safe
 	s.source = append(append(s.source[:0], m.out[from:]...), '\\', c)
 	source, shown := s.source, s.source[:len(m.out)-from]

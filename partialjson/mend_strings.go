@@ -15,6 +15,10 @@ type oddString struct {
 	quote  rune // the quote that led to afterQuote
 	paired bool // an inner quote is open
 
+	delimiter  string // which ends it, in the family block
+	escapes    bool   // it has a backslash, in that family
+	apostrophe bool   // it has a \' that its quotes do not call for
+
 	literal bool   // it has a stray backslash, so its other backslashes are in doubt
 	path    bool   // a Windows path is under way
 	dropped bool   // a backslash was taken for Markdown's and left out
@@ -51,7 +55,7 @@ func (m *mender) wrote() {
 		m.safe = len(m.out)
 	}
 	m.state = inString
-	if s := m.odd(); s.family != straight || s.paired || s.literal {
+	if s := m.odd(); s.family != straight || s.paired || s.literal || s.apostrophe {
 		m.state = inOddString
 	}
 }
@@ -63,8 +67,15 @@ func (m *mender) endString() {
 	m.safe, m.state = len(m.out), afterValue
 }
 
-func (m *mender) openString(next lexeme) int {
-	m.feed(`"`)
+func (m *mender) openString(a *ahead, next lexeme) int {
+	triple := m.state == wantValue && a.has(0, "'''")
+	if a.starved {
+		return 0
+	}
+	if m.feed(`"`); triple {
+		m.openBlock("'''")
+		return len("'''")
+	}
 	m.odd().family = next.char
 	m.fixString(fixQuotes)
 	m.wrote()
@@ -84,9 +95,13 @@ func (m *mender) text(a *ahead) int {
 	case a.starved || a.ended:
 		return m.needMore(a)
 	case r == '\\':
-		m.state = inOddEscape
+		m.state, m.odd().escapes = inOddEscape, true
 	case r < ' ':
 		return m.control(a, r)
+	case r == '\'' && m.odd().apostrophe:
+		return m.fail(twoReadings)
+	case m.odd().family == block:
+		return m.blockText(a, r, size)
 	case m.odd().endsAt(r):
 		return m.quote(a, r, size)
 	default:
@@ -99,7 +114,7 @@ func (m *mender) text(a *ahead) int {
 func ordinary(text []byte) (n int) {
 	for n < len(text) {
 		switch c := text[n]; {
-		case plain[c] && c != '\'':
+		case plain[c] && c != '\'' && c != '`' && c != '$':
 			n++
 		case c > 0xE2 && c < 0xEF && n+2 < len(text) && isCommonRune(c, text[n+1], text[n+2]):
 			n += 3
@@ -162,10 +177,7 @@ func (m *mender) control(a *ahead, r rune) int {
 	case a.starved:
 		return 0
 	case unclosed:
-		m.retract()
-		m.fix(fixMissingQuote)
-		m.endString()
-		m.feed(",")
+		m.endAtComma()
 		return 0
 	}
 	m.fixString(fixControl)
@@ -211,9 +223,25 @@ func (m *mender) afterQuote(a *ahead) int {
 	hugs := len(m.gap) == 0
 	var opens, stands bool // the quote opens a pair, or stands alone as in 5" or girls'
 	switch {
+	case a.starved:
+	case hugs && a.at(0) == '"' && len(m.out) == m.start+1 && s.family == straight:
+		if a.at(1) == '"' { // or a string that begins with triple quotes
+			return m.fail("four quotes in a row have two readings")
+		} else if !a.starved {
+			m.openBlock(`"""`)
+		}
+		return 1
+	case a.at(0) == '+' && (!hugs || !isDigit(a.at(1))):
+		return m.plus(a)
 	case m.newline, next.closes(), next.is(','), next.is(')') && *m.nest.oddity() == tuple:
 	case m.nest.inObject() && (next.kind == quote || !hugs) && a.startsMember(0):
-	case before < utf8.RuneSelf && isDigit(byte(before)) || s.hasApostrophes() && isWordRune(before):
+	case m.runsIntoKey(a) && !a.starved:
+		m.endAtComma()
+		m.feed(`"`)
+		return 0
+	case s.family == straight && (next.kind == word || next.kind == junk || hugs && next.kind == quote) && m.inQuotation():
+		stands = true
+	case isASCIIDigit(before) && m.endsInMeasure() || s.hasApostrophes() && isWordRune(before):
 		stands = next.kind == word && (hugs || !a.startsValue(0)) || hugs && next.kind == quote || s.hasApostrophes() && !hugs && next.is('(')
 	case hugs:
 		opens = next.kind == word || strings.ContainsRune(" ([{=:,：，", before) ||
@@ -229,7 +257,11 @@ func (m *mender) afterQuote(a *ahead) int {
 		for _, c := range m.gap {
 			m.write(rune(c))
 		}
-	default:
+	case m.doubledQuote(a) && !a.starved:
+		m.fix(fixExtraQuote)
+		m.endString()
+		return 1
+	case !a.starved:
 		m.endString()
 	}
 	return 0

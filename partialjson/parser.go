@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"unsafe"
-
-	"github.com/streamproxy/streamproxy/internal/ordered"
 )
 
 // Root is a hint of what the answer's outermost value is.
@@ -34,6 +32,13 @@ type Parser struct {
 	Strict   bool // accept only what encoding/json does, and fail at the first fault
 	MaxDepth int  // levels of nesting, beyond which comes ErrLimit; zero means DefaultMaxDepth
 	MaxBytes int  // bytes of text, likewise; zero means DefaultMaxBytes
+
+	// Guide, if not nil, settles text that has one reading only given a schema. Strict ignores it.
+	Guide Guide
+	// Careful doubts valid JSON in two cases. A \b or \f that spells a LaTeX command is read
+	// as written, unless Strict is set. A repeated key is a fix, or an error if it would
+	// discard a different array or object.
+	Careful bool
 
 	f       finder
 	room    int    // bytes that may yet be written
@@ -85,6 +90,9 @@ func (p *Parser) write(b []byte) (int, error) {
 		}
 		p.started, p.room = true, cmp.Or(p.MaxBytes, DefaultMaxBytes)
 		p.f.hint, p.f.strict, p.f.mender.nest.maxDepth = p.Root, p.Strict, cmp.Or(p.MaxDepth, DefaultMaxDepth)
+		if p.f.mender.guide, p.f.mender.latex = nil, p.Careful && !p.Strict; !p.Strict {
+			p.f.mender.guide = p.Guide
+		}
 	}
 	text := b[:min(len(b), p.room)]
 	n := len(text)
@@ -171,11 +179,7 @@ func (p *Parser) Close() error {
 	case !f.chooser.best.ok:
 		p.err = cmp.Or(f.chooser.best.err, ErrNoJSON)
 	case f.chooser.best.repeats:
-		if once := ordered.Trusted(f.chooser.saved).JSON(); len(once) < len(f.chooser.saved) {
-			f.chooser.savedFixes.list = f.chooser.savedFixes.located(f.chooser.saved)
-			f.chooser.saved, f.chooser.stable = append(f.chooser.saved[:0], once...), len(once)
-			f.chooser.changed(0)
-		}
+		p.err = p.dropRepeats()
 	}
 	return p.err
 }
@@ -254,6 +258,7 @@ func (p *Parser) Reset() {
 	}
 	f.chooser.restart()
 	f.surroundings, f.mender.pos, f.around, f.mender.tooDeep = surroundings{}, position{}, f.around[:0], false
+	f.fitsAsked = 0
 	p.carry, p.covered, p.view = p.carry[:0], p.covered[:0], view{}
 	p.direct, p.started, p.closed, p.err = false, false, false, nil
 }

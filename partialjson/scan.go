@@ -26,24 +26,32 @@ const (
 	inOddEscape
 	inLineComment
 	inBlockComment
-	idle // no value is open
+	afterAside // after a comment that may stand for data
+	idle       // no value is open
 )
 
 // A scanner turns one valid JSON value into a tape (see package tape). It stops
 // at the first byte that it cannot take at once, and leaves that to a mender.
 type scanner struct {
-	state        state
-	isKey        bool // the open string is a key
-	newline      bool // a line has ended since the last value
-	doubtEscapes bool // a stray backslash has put escapes such as \t in doubt
-	out          []byte
-	safe         int // out[:safe] is the tape; the rest is a comma, key or number not yet shown
-	start        int // where in out the latest key or value began, if no container has opened since
+	state   state
+	isKey   bool // the open string is a key
+	newline bool // a line has ended since the last value
+	spaced  bool // in wantKey, whitespace came last
+	doubted byte // escapes by so many of the first letters of the alphabet are left to the mender
+	out     []byte
+	safe    int // out[:safe] is the tape; the rest is a comma, key or number not yet shown
+	start   int // where in out the latest key or value began, if no container has opened since
 
 	nest nesting
 	gap  []byte   // the whitespace since the quote, in afterQuote
 	pos  position // of the next byte of text
 }
+
+// The values of scanner.doubted, other than zero.
+const (
+	doubtLaTeX = 'f' - 'a' + 1 // \b and \f, which may begin a command
+	doubtAll   = 'z' - 'a' + 1 // a stray backslash has put escapes such as \t in doubt too
+)
 
 // slack is the room beyond its output that scan may write to.
 const slack = 16
@@ -122,7 +130,7 @@ value:
 key:
 	s.state = wantKey
 	if i == len(src) {
-		goto stop
+		goto stopAtKey
 	}
 	switch c = src[i]; {
 	case c == '"':
@@ -134,6 +142,10 @@ key:
 		goto key
 	case c == '}' && out[n-1] == '{':
 		goto closer
+	}
+stopAtKey:
+	if i > 0 {
+		s.spaced = src[i-1] <= ' '
 	}
 	goto stop
 
@@ -196,7 +208,7 @@ escape:
 	if i == len(src) {
 		goto stopInString
 	}
-	if c = src[i]; s.doubtEscapes && isLower(c) {
+	if c = src[i]; c-'a' < s.doubted {
 		goto stopInString
 	}
 	if c != '/' && ordered.Unescape(c) != 0 {
@@ -315,6 +327,6 @@ func (s *scanner) skipSpace(src []byte, i int) int {
 
 // begin makes the scanner ready for a new value.
 func (s *scanner) begin() {
-	s.state, s.out, s.safe, s.doubtEscapes = wantValue, s.out[:0], 0, false
+	s.state, s.out, s.safe, s.doubted = wantValue, s.out[:0], 0, 0
 	s.nest.reset()
 }

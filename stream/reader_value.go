@@ -32,9 +32,9 @@ type valueReader struct {
 }
 
 func (c *rules) newValueReader(s *schema.Schema) *valueReader {
-	r := &valueReader{parser: partialjson.Parser{Strict: c.Strict, MaxDepth: c.Limits.Depth, MaxBytes: c.Limits.Answer}}
+	r := &valueReader{parser: partialjson.Parser{Strict: c.Strict, Careful: true, MaxDepth: c.Limits.Depth, MaxBytes: c.Limits.Answer}}
 	if s != nil {
-		r.parser.Root, r.filter = s.Root(), s.NewFilter(!c.NoCoercion)
+		r.parser.Root, r.parser.Guide, r.filter = s.Root(), s.Guide(!c.NoCoercion), s.NewFilter(!c.NoCoercion)
 	}
 	return r
 }
@@ -46,6 +46,7 @@ func (r *valueReader) add(d upstream.Delta) {
 	case upstream.Begin:
 		if r.wrapper = nil; d.Wrapped {
 			r.wrapper, r.parser.Root = new(wrapper), partialjson.AnyRoot
+			r.parser.Guide = wrapGuide(r.parser.Guide)
 		}
 	}
 }

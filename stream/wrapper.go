@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/partialjson"
 )
 
 // A wrapper hides the {"value": …} in which a model is asked for an answer when its
@@ -50,4 +51,32 @@ func (w *wrapper) pointer(pointer string) string {
 		return pointer[len("/value"):]
 	}
 	return pointer
+}
+
+// A wrappedGuide guides the reading of an answer that may be inside a wrapper.
+type wrappedGuide struct{ partialjson.Guide }
+
+func wrapGuide(g partialjson.Guide) partialjson.Guide {
+	if _, wrapped := g.(wrappedGuide); wrapped || g == nil {
+		return g
+	}
+	return wrappedGuide{g}
+}
+
+func (g wrappedGuide) Kinds() partialjson.Kinds {
+	kinds := g.Guide.Kinds()
+	kinds.Object = true
+	return kinds
+}
+
+func (g wrappedGuide) Member(name string) partialjson.Guide {
+	if name == "value" {
+		return g.Guide
+	}
+	return g.Guide.Member(name)
+}
+
+func (g wrappedGuide) Fits(answer []byte) bool {
+	value := new(wrapper).value(answer)
+	return value != nil && g.Guide.Fits(value)
 }

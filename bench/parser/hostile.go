@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/streamproxy/streamproxy/bench/shapes"
+	"github.com/streamproxy/streamproxy/partialjson"
+	"github.com/streamproxy/streamproxy/stream/schema"
 )
 
 var long = strings.Repeat
@@ -51,16 +53,51 @@ var hostileTexts = []struct{ name, head, unit string }{
 	{"long unclosed tags", "", "<" + long("a", 250)},
 	{"long quotations", "", ` "` + long("a ", 125)},
 	{"long gaps", "", "[" + long(" ", 250) + "]"},
+	{"clauses", "", "a, "},
+	{"keys in prose", "", "a: b\n"},
+	{"calls", "", "f("},
+	{"near reasoning tags", "", "<inner_thing>"},
+	{"near ends of a channel", "<|channel>thought", "<|end"},
+	{"quotations of the answer", `{"a":{"b":1},"c":"` + long("{", 900) + `"}` + "\n", `a {"b":1} `},
+	{"comments before a closer", "[1", "\n//"},
+	{"quotes in triple quotes", `["""`, `a""`},
+	{"concatenations", `["`, `a" + "`},
+	{"doubled quotes", "[", `"a"",`},
+	{"rows without closers", "[", `{"a":1,`},
 }
+
+// These are read with the guide of guidedSchema, and with Careful.
+var guidedTexts = []struct{ name, head, unit string }{
+	{"bare strings", `[{"tags":[`, "a,"},
+	{"long bare strings", `[{"tags":[`, long("a", 250) + ","},
+	{"thousands", "[", `{"n":1,000},`},
+	{"objects in a row", "", `{"n":1}`},
+	{"misplaced members", "[", `{"u":{"a":1,"n":2},`},
+	{"lists without closers", "[", `{"tags":["a"},`},
+	{"candidates that do not fit", "", "[1,2,3]\n[4,5,6]\n"},
+	{"LaTeX", `[{"tags":[`, `"\times\frac",`},
+	{"near LaTeX", `[{"tags":["`, `\f` + long("a", 250)},
+}
+
+const guidedSchema = `{"type":"array","items":{"type":"object","properties":{"n":{"type":"integer"},
+	"tags":{"type":"array","items":{"type":"string"}},"u":{"type":"object","properties":{"a":{}}}}}}`
 
 func hostile() {
 	t := table{
 		"hostile", "Cost a byte of 64 KB of hostile text, as a multiple of that of records cut the same way:",
 		[]string{"Text", "1 byte a write", "4 bytes a write", "One write", "At 256 KB / at 16 KB"},
 	}
-	cut := func(text []byte, size int) func() { return snapshots(slices.Collect(slices.Chunk(text, size))) }
+	s, err := schema.Compile([]byte(guidedSchema))
+	check(err)
 	valid := shapes.Records.Text(64 << 10)
-	for _, h := range hostileTexts {
+	for i, h := range slices.Concat(hostileTexts, guidedTexts) {
+		cut := func(text []byte, size int) func() {
+			p := new(partialjson.Parser)
+			if i >= len(hostileTexts) {
+				p.Guide, p.Careful = s.Guide(true), true
+			}
+			return snapshotsBy(p, slices.Collect(slices.Chunk(text, size)))
+		}
 		t.row(h.name, func() []string {
 			text := func(kb int) []byte { return []byte(h.head + long(h.unit, kb<<10/len(h.unit)+1))[:kb<<10] }
 			var cells []string

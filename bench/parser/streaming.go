@@ -18,8 +18,9 @@ import (
 var sizes = []int{1, 16, 256} // KB
 
 // snapshots is the job of writing each piece, and taking a snapshot after it.
-func snapshots(pieces [][]byte) func() {
-	var p partialjson.Parser
+func snapshots(pieces [][]byte) func() { return snapshotsBy(new(partialjson.Parser), pieces) }
+
+func snapshotsBy(p *partialjson.Parser, pieces [][]byte) func() {
 	return func() {
 		p.Reset()
 		for _, piece := range pieces {

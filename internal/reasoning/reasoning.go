@@ -3,67 +3,67 @@
 package reasoning
 
 import (
-	"bytes"
+	"iter"
 	"strings"
 )
 
-// A Tag is the pair of marks around a block of reasoning. Letter case does not count.
-type Tag struct {
-	Open, Close string
-
-	// Native tags are those that a model writes unasked. The others come from
-	// prompts, so outside JSON their blocks may be the text that was wanted.
-	Native bool
-}
-
-// Tags are all the known tags, in lower case.
-var Tags = [...]Tag{
-	{"<think>", "</think>", true},
-	{"<thinking>", "</thinking>", true},
-	{"<thought>", "</thought>", true},
-	{"<seed:think>", "</seed:think>", true},
-	{"[think]", "[/think]", true},
-	{"◁think▷", "◁/think▷", true},
-	{"<|begin_of_thought|>", "<|end_of_thought|>", false},
-	{"<|channel|>analysis<|message|>", "<|end|>", false},
-	{"<thoughts>", "</thoughts>", false},
-	{"<reasoning>", "</reasoning>", false},
-	{"<reflection>", "</reflection>", false},
-	{"<scratchpad>", "</scratchpad>", false},
-	{"<analysis>", "</analysis>", false},
-}
-
-// lower returns text with its ASCII letters in lower case, and so of the same length.
-func lower(text []byte) []byte {
-	text = bytes.Clone(text)
-	for i, c := range text {
-		if 'A' <= c && c <= 'Z' {
-			text[i] = c + 'a' - 'A'
+// tags yields the tags in a whole text, each with its offset.
+func tags(text []byte) iter.Seq2[int, Tag] {
+	return func(yield func(int, Tag) bool) {
+		for i := Skip(text); i < len(text); i += 1 + Skip(text[i+1:]) {
+			if tag, _ := Read(text[i:]); tag.Size > 0 && !yield(i, tag) {
+				return
+			}
 		}
 	}
-	return text
+}
+
+// findEnd returns the offset and size of the tag that closes t's block. If text has
+// none, the size is zero and the offset is where more text may yet make one.
+func (t Tag) findEnd(text []byte, final bool) (at, size int) {
+	for at = Skip(text); at < len(text); at += 1 + Skip(text[at+1:]) {
+		if size, undecided := t.End(text[at:]); size > 0 || undecided && !final {
+			return at, size
+		}
+	}
+	return len(text), 0
 }
 
 // Cut returns what follows a native block at the start of text. The prompt may
 // have opened that block, in which case text has only its closing tag.
 func Cut(text string) (rest string, found bool) {
-	plain := string(lower([]byte(text)))
-	for _, tag := range Tags {
-		block, _, closed := strings.Cut(plain, tag.Close)
-		if before, _, opened := strings.Cut(block, tag.Open); tag.Native && closed && (!opened || strings.TrimSpace(before) == "") {
-			return text[len(block)+len(tag.Close):], true
+	b := []byte(text)
+	for i, tag := range tags(b) {
+		switch {
+		case !tag.Native:
+			continue
+		case tag.Closes:
+			return text[i+tag.Size:], true
+		case strings.TrimSpace(text[:i]) == "":
+			if at, size := tag.findEnd(b, true); size > 0 {
+				return text[at+size:], true
+			}
 		}
+		break
 	}
 	return text, false
 }
 
 // AfterLast returns what follows the last block of any kind in text.
 func AfterLast(text string) string {
-	plain, end := string(lower([]byte(text))), 0
-	for _, tag := range Tags {
-		// <|end|> also ends other messages, so it counts only after its opening tag.
-		if i := strings.LastIndex(plain, tag.Close); i >= 0 && (tag.Native || strings.Contains(plain[:i], tag.Open)) {
-			end = max(end, i+len(tag.Close))
+	b, end := []byte(text), 0
+	opened := map[string]int{} // by name, where the last such block begins
+	for i, tag := range tags(b) {
+		switch {
+		case !tag.Closes:
+			opened[tag.name] = i + tag.Size
+		case tag.Native || opened[tag.name] > 0:
+			end = i + tag.Size
+		}
+	}
+	if from := opened[channel]; from > 0 { // its end need not be a tag of its own
+		if at, size := (Tag{name: channel}).findEnd(b[from:], true); size > 0 {
+			end = max(end, from+at+size)
 		}
 	}
 	return text[end:]

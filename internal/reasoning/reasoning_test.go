@@ -18,9 +18,18 @@ func TestSplitterWhereverThePiecesEnd(t *testing.T) {
 		"<think>{}</thi":                           {"{}</thi", ""},
 		" <three>":                                 {"", " <three>"},
 		"<th":                                      {"", "<th"},
-		"[true]":                                   {"", "[true]"},
-		"<analysis>The text asked for.</analysis> 1": {"", "<analysis>The text asked for.</analysis> 1"},
-		space + "<think>a</think>":                   {"", space + "<think>a</think>"},
+		"<|channel>thought\na<channel|>1":          {"\na", "1"},
+		"<|START_THINKING|>a<|END_THINKING|>1":     {"a", "1"},
+		"<｜begin▁of▁thought｜>a<｜end▁of▁thought｜>1":        {"a", "1"},
+		"<|channel|>analysis<|message|>a<|end|>1":         {"a", "1"},
+		"<mm:think>a</reflection></mm:think>1":            {"a</reflection>", "1"},
+		"<|channel|>final<|message|>1":                    {"", "<|channel|>final<|message|>1"},
+		"<thought_experiment>A cat.</thought_experiment>": {"", "<thought_experiment>A cat.</thought_experiment>"},
+		"[Thinking] aloud":                                {"", "[Thinking] aloud"},
+		"<channel>News</channel>":                         {"", "<channel>News</channel>"},
+		"[true]":                                          {"", "[true]"},
+		"<analysis>The text asked for.</analysis> 1":      {"", "<analysis>The text asked for.</analysis> 1"},
+		space + "<think>a</think>":                        {"", space + "<think>a</think>"},
 	} {
 		for size := 1; size <= len(text); size++ {
 			var s reasoning.Splitter
@@ -39,6 +48,9 @@ func TestSplitterWhereverThePiecesEnd(t *testing.T) {
 func TestCutAndAfterLast(t *testing.T) {
 	for _, c := range []struct{ text, cut, afterLast string }{
 		{"plain", "plain", "plain"},
+		{"draft<channel|>real", "real", "real"},
+		{"<|channel|>analysis<|message|>a<|end|>b", "b", "b"},
+		{"<inner_monologue>a</inner_monologue>b", "<inner_monologue>a</inner_monologue>b", "b"},
 		{"draft</think>real", "real", "real"},
 		{" <THOUGHT>draft</thought>real", "real", "real"},
 		{"Use <think>this</think> tag", "Use <think>this</think> tag", " tag"},

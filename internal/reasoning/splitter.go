@@ -1,9 +1,6 @@
 package reasoning
 
-import (
-	"bytes"
-	"strings"
-)
+import "bytes"
 
 // maxLeadingSpace bounds the whitespace that waits for a tag, so that a model
 // which writes nothing else is seen to.
@@ -13,7 +10,7 @@ const maxLeadingSpace = 256
 // the answer after them. The zero value is ready to use.
 type Splitter struct {
 	held      []byte // may be the start of a tag
-	closing   string // the tag that ends the open block
+	block     Tag    // which opened the block that the text is in
 	hadBlock  bool
 	answering bool
 }
@@ -25,33 +22,23 @@ func (s *Splitter) Split(piece []byte, final bool) (thought, answer []byte) {
 		return nil, piece
 	}
 	text := append(s.held, piece...)
-	plain := lower(text)
-	skip := func(n int) { text, plain = text[n:], plain[n:] }
 	for {
-		if s.closing != "" {
-			end := bytes.Index(plain, []byte(s.closing))
-			if end < 0 {
-				end = max(len(text)-len(s.closing), 0)
-				for end < len(text) && (final || !strings.HasPrefix(s.closing, string(plain[end:]))) {
-					end++
-				}
-				s.held = text[end:]
-				return append(thought, text[:end]...), nil
+		if s.block.Size > 0 {
+			end, size := s.block.findEnd(text, final)
+			if thought, text = append(thought, text[:end]...), text[end+size:]; size == 0 {
+				s.held = text
+				return thought, nil
 			}
-			thought = append(thought, text[:end]...)
-			skip(end + len(s.closing))
-			s.closing, s.hadBlock = "", true
+			s.block, s.hadBlock = Tag{}, true
 		}
 		space := len(text) - len(bytes.TrimLeft(text, " \t\r\n"))
 		if s.hadBlock { // the space after a block belongs to it
-			skip(space)
-			space = 0
+			text, space = text[space:], 0
 		}
-		switch tag, undecided := opening(plain[space:]); {
+		switch tag, undecided := Read(text[space:]); {
 		case space > maxLeadingSpace:
-		case tag != nil:
-			skip(space + len(tag.Open))
-			s.closing = tag.Close
+		case tag.Native && !tag.Closes:
+			s.block, text = tag, text[space+tag.Size:]
 			continue
 		case undecided && !final:
 			s.held = text
@@ -60,15 +47,4 @@ func (s *Splitter) Split(piece []byte, final bool) (thought, answer []byte) {
 		s.held, s.answering = nil, true
 		return thought, text
 	}
-}
-
-// opening returns the native tag with which text starts, or whether it yet may.
-func opening(text []byte) (tag *Tag, undecided bool) {
-	for i, t := range Tags {
-		if t.Native && bytes.HasPrefix(text, []byte(t.Open)) {
-			return &Tags[i], false
-		}
-		undecided = undecided || t.Native && bytes.HasPrefix([]byte(t.Open), text)
-	}
-	return nil, undecided
 }

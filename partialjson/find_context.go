@@ -1,0 +1,167 @@
+package partialjson
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// What stands around a value may show that it is not the answer, or not all of it.
+
+// A label is what names the text that follows it: a word and a colon at the start of a line, or an opening tag.
+type label uint8
+
+const (
+	noLabel        label = iota
+	answerLabel          // such as Answer: or <json>
+	headingLabel         // any other word before a colon, but for the next kind
+	keyLabel             // a word in lower case before a colon, as in YAML
+	elementLabel         // any other tag
+	fieldLabel           // the name of one of the answer's members
+	parameterLabel       // a call's <parameter>
+)
+
+// A setting is how a value stands in the text.
+type setting struct {
+	label      label
+	introduced bool // there are words between it and the value before
+	amongWords bool // its sentence began before it
+	pastClause bool // and so did another clause
+	midway     bool // its sentence goes on after it
+	followed   bool // there are words after it
+	inBlock    bool // it is inside the unknown tag with which the text began
+}
+
+// answerNames are the words by which tags and labels introduce a whole answer.
+var answerNames = [...]string{
+	"answer", "json", "output", "result", "response", "reply", "final", "solution",
+	"tool", "function", "arguments", "parameters", "assistant", "message", "start", "code", "pre",
+}
+
+func namesAnswer(name []byte) bool {
+	for len(name) > 0 {
+		n := 0
+		for n < len(name) && isLetter(name[n]) {
+			n++
+		}
+		if slices.ContainsFunc(answerNames[:], func(word string) bool { return bytes.EqualFold(name[:n], asBytes(word)) }) {
+			return true
+		}
+		name = name[min(n+1, len(name)):]
+	}
+	return false
+}
+
+// labelOf returns the label that a name makes, which is otherwise unless the name says more.
+func (f *finder) labelOf(name []byte, otherwise label) label {
+	switch g := f.mender.guide; {
+	case namesAnswer(name):
+		return answerLabel
+	case g == nil || g.Member("") != nil: // a map takes any name
+	case g.Member(string(name)) != nil, g.Member(strings.ToLower(string(name))) != nil:
+		return fieldLabel
+	}
+	return otherwise
+}
+
+// keySize measures a word and a colon that begin a line.
+func (f *finder) keySize(a *ahead, next lexeme) int {
+	if next.kind != word || f.lead != leadNothing || f.within != withinNothing {
+		return 0
+	}
+	if end := a.wordEnd(0); a.at(end) == ':' && classes[a.at(end+1)] == classSpace {
+		return end + 1
+	}
+	return 0
+}
+
+// key consumes what keySize measured.
+func (f *finder) key(a *ahead, size int) int {
+	f.noteWords()
+	f.label = headingLabel
+	if isLower(a.at(0)) {
+		f.label = keyLabel
+	}
+	f.label = f.labelOf(a.text[:size-1], f.label)
+	f.keys, f.lead, f.prev = f.keys+1, leadColon, ':'
+	return size
+}
+
+// noteTag notes a tag in angle brackets that is not one of reasoning.
+func (f *finder) noteTag(tag []byte) {
+	name := bytes.TrimLeft(tag, "<|")
+	name = name[:bytes.IndexAny(name, " =|>")]
+	opens := len(name) > 0 && name[0] != '/' && !bytes.HasSuffix(tag, []byte("/>"))
+	switch f.label, f.opened = noLabel, opens && tag[1] != '|'; {
+	case !f.opened:
+	case string(name) == "parameter" || string(name) == "param" || string(name) == "arg_value":
+		f.label = parameterLabel
+	default:
+		f.label = f.labelOf(name, elementLabel)
+	}
+	f.inBlock = opens && !f.pastStart && len(name) > 1 && !namesAnswer(name)
+}
+
+// noteContent notes that words or a value begin here.
+func (f *finder) noteContent() {
+	if f.opened {
+		f.elements++
+	}
+	f.pastStart, f.opened, f.label, f.stopped = true, false, noLabel, false
+}
+
+func (f *finder) noteWords() {
+	f.skipped(fixProse)
+	f.noteContent()
+	f.introduced, f.blockHasWords = true, f.blockHasWords || f.inBlock
+}
+
+// notePunctuation notes whether r, the next character of prose, ends a clause or a sentence.
+func (f *finder) notePunctuation(r rune) {
+	if r == '=' || unicode.Is(unicode.Terminal_Punctuation, r) {
+		abbreviation := r == '.' && f.mender.pos.offset-f.wordStart < 2 // e.g.
+		f.pastClause, f.stopped = true, unicode.Is(unicode.Sentence_Terminal, r) && !abbreviation
+		f.wordStart = f.mender.pos.offset + 1
+	}
+}
+
+// lookPast returns the candidate's setting, completed by the text after its end.
+func (f *finder) lookPast(a *ahead) setting {
+	s := f.candidate.setting
+	if !s.amongWords {
+		r, _ := a.runeAt(0)
+		s.midway = f.lead != leadNothing && !f.mender.newline && unicode.IsLower(r)
+		return s
+	}
+	ended := f.mender.newline
+	for i := 0; !a.atEnd(i) && a.lex(i).kind != edge && !a.starved; {
+		r, size := a.runeAt(i)
+		stop := r == '\n' || unicode.Is(unicode.Sentence_Terminal, r)
+		if !stop && !unicode.IsSpace(r) && !strings.ContainsRune("`*\"'”’", r) {
+			s.followed, s.midway = true, !ended
+			break
+		}
+		i, ended = i+size, ended || stop
+	}
+	return s
+}
+
+// doubt returns why the best value cannot be taken for the answer, now that all the text is known.
+func (f *finder) doubt() string {
+	switch best := f.chooser.best; {
+	case best.rivalled:
+		return twoValues
+	case best.midway, best.amongWords && (best.pastClause || best.followed):
+		return "the JSON stands inside a sentence, as an illustration would"
+	case best.inBlock && f.blockHasWords:
+		return "the JSON stands among words inside a tag, as a draft would"
+	case best.label == parameterLabel,
+		best.label == fieldLabel && (f.keys > 1 || f.elements > 1 || !f.declares(f.chooser.saved)),
+		best.label == elementLabel && f.elements > 1,
+		best.label == keyLabel && f.keys > 1,
+		best.label == headingLabel && f.keys > 1 && f.chooser.saved[0] == '[' && f.hint != ArrayRoot:
+		return "the JSON is only one field of an answer that is not JSON"
+	}
+	return ""
+}

@@ -1,0 +1,71 @@
+package partialjson
+
+import (
+	"strconv"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+)
+
+// dropRepeats leaves each key of the answer only once, with its last value.
+func (p *Parser) dropRepeats() error {
+	c := &p.f.chooser
+	r := repeats{Reader: ordered.NewReader(c.saved), from: c.best.from, careful: p.Careful}
+	r.fixes = fixLog{c.savedFixes.located(c.saved), c.savedFixes.count}
+	once := r.value().JSON()
+	if r.err == nil && len(once) < len(c.saved) {
+		c.saved, c.stable, c.savedFixes = append(c.saved[:0], once...), len(once), r.fixes
+		c.changed(0)
+	}
+	return r.err
+}
+
+// repeats reads a value, and if careful judges its repeated keys.
+type repeats struct {
+	ordered.Reader
+	careful bool
+	from    position // of the value
+	path    []string
+	paths   int // bytes of the pointers made so far
+	fixes   fixLog
+	err     error
+}
+
+func (r *repeats) value() *ordered.Value {
+	v := new(ordered.Value)
+	v.Kind, v.Text = r.Next()
+	for v.Kind >= ordered.Array && r.More() {
+		if v.Kind == ordered.Array {
+			v.Items = append(v.Items, r.child(strconv.Itoa(len(v.Items)), nil))
+		} else {
+			key := r.Quoted()
+			v.Set(key, r.child(key, v.Get(key)))
+		}
+	}
+	return v
+}
+
+// child reads the next value, which takes the place of earlier if that is not nil.
+func (r *repeats) child(token string, earlier *ordered.Value) *ordered.Value {
+	r.path = append(r.path, token)
+	v := r.value()
+	switch {
+	case earlier == nil || !r.careful || r.err != nil:
+	case earlier.Kind >= ordered.Array && !earlier.Equal(v):
+		r.err = r.from.syntaxError(r.pointer(), "a key is repeated, which would discard its first list or object")
+	default:
+		if r.fixes.add(fixRepeatedKey, r.from.offset, -1); r.fixes.count <= MaxFixes && r.paths < maxPaths {
+			r.fixes.list[len(r.fixes.list)-1].Path = r.pointer()
+		}
+	}
+	r.path = r.path[:len(r.path)-1]
+	return v
+}
+
+func (r *repeats) pointer() string {
+	var pointer []byte
+	for _, token := range r.path {
+		pointer = append(pointer, ordered.Join("", token)...)
+	}
+	r.paths += len(pointer)
+	return string(pointer)
+}
