@@ -139,8 +139,8 @@ func readHarmed(t *testing.T, seed uint64, name string) bool {
 
 // parsed returns the value that [stream.Parse] ends with, or nil.
 func parsed(text io.Reader, doc json.RawMessage) []byte {
-	for event := range stream.Parse(text, doc, stream.Options{}) {
-		if event.Kind == stream.Done {
+	for event, err := range stream.Parse(text, doc, stream.Options{}) {
+		if err == nil && event.Kind == stream.Done {
 			return event.Value
 		}
 	}

@@ -190,6 +190,9 @@ func (f *finder) scalarTail(a *ahead, next lexeme) int {
 	case next.is(':') && f.mender.out[0] == '"':
 		f.chooser.refuseSyntax(standalone, f.candidate.from, "a member stands outside any object")
 		f.drop()
+	case bytes.LastIndexAny(f.mender.out, "{[") > bytes.LastIndexAny(f.mender.out, "}]"): // the rest would be a part of it
+		f.chooser.refuseSyntax(standalone, f.candidate.from, "the JSON is inside quotes")
+		f.drop()
 	default:
 		f.drop()
 	}

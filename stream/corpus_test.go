@@ -97,6 +97,6 @@ func TestReadingRules(t *testing.T) {
 		if e.Want = nil; json.Valid([]byte(e.Input)) {
 			e.Want = json.RawMessage(e.Input)
 		}
-		e.read(t, stream.Options{Strict: true})
+		_, _ = e.read(t, stream.Options{Strict: true})
 	}
 }
