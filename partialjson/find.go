@@ -198,7 +198,7 @@ func (f *finder) prose(a *ahead) int {
 			return 0
 		}
 	}
-	scalar, key := f.startsScalar(a), f.keySize(a, next)
+	scalar, key := f.startsScalar(a), f.keySize(a)
 	wraps := (c == '"' || c == '\'') && (!scalar || f.hint != AnyRoot) && f.lead != leadWords && f.within == withinNothing && quotesValue(a)
 	member := next.kind == quote && !scalar && f.within != withinBroken &&
 		(f.lead != leadWords || c == '"' || f.prev == ',') && a.startsMember(0)

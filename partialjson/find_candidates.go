@@ -4,12 +4,13 @@ import "bytes"
 
 // A candidate is a value in the text that may be the answer.
 type candidate struct {
-	from   position
-	rank   rank
-	scalar bool
-	quoted bool // a quote stands just before it
-	code   bool // it is in another language's fence
-	slight bool // it is as likely to be a citation or a checkbox
+	from      position
+	rank      rank
+	scalar    bool
+	quoted    bool // a quote stands just before it
+	code      bool // it is in another language's fence
+	pastStart bool // as in surroundings, before it began
+	slight    bool // it is as likely to be a citation or a checkbox
 	setting
 }
 
@@ -43,7 +44,7 @@ func (f *finder) begin(a *ahead, next lexeme) int {
 
 // start has the mender read c from here on.
 func (f *finder) start(c candidate) {
-	c.from = f.mender.pos
+	c.from, c.pastStart = f.mender.pos, f.pastStart
 	c.setting = setting{
 		label: f.label, introduced: f.introduced, amongWords: f.lead == leadWords && !f.stopped,
 		pastClause: f.pastClause, inBlock: f.inBlock,

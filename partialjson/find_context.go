@@ -65,13 +65,20 @@ func (f *finder) labelOf(name []byte, otherwise label) label {
 	return otherwise
 }
 
-// keySize measures a word and a colon that begin a line.
-func (f *finder) keySize(a *ahead, next lexeme) int {
-	if next.kind != word || f.lead != leadNothing || f.within != withinNothing {
+// keySize measures a word and a colon that begin a line, or an item of a list.
+func (f *finder) keySize(a *ahead) int {
+	if f.lead != leadNothing || f.within != withinNothing {
 		return 0
 	}
-	if end := a.wordEnd(0); a.at(end) == ':' && classes[a.at(end+1)] == classSpace {
-		return end + 1
+	i := 0
+	if a.has(0, "- ") {
+		i = len("- ")
+	}
+	if a.lex(i).kind != word {
+		return 0
+	}
+	if i = a.wordEnd(i); a.at(i) == ':' && (classes[a.at(i+1)] == classSpace || a.at(i+1) == '*') {
+		return i + 1
 	}
 	return 0
 }
@@ -79,21 +86,21 @@ func (f *finder) keySize(a *ahead, next lexeme) int {
 // key consumes what keySize measured.
 func (f *finder) key(a *ahead, size int) int {
 	f.noteWords()
-	f.label = headingLabel
-	if isLower(a.at(0)) {
+	name := bytes.TrimPrefix(a.text[:size-1], []byte("- "))
+	if f.label = headingLabel; isLower(name[0]) {
 		f.label = keyLabel
 	}
-	f.label = f.labelOf(a.text[:size-1], f.label)
+	f.label = f.labelOf(name, f.label)
 	f.keys, f.lead, f.prev = f.keys+1, leadColon, ':'
 	return size
 }
 
-// noteTag notes a tag in angle brackets that is not one of reasoning.
+// noteTag notes a tag that is not one of reasoning.
 func (f *finder) noteTag(tag []byte) {
-	name := bytes.TrimLeft(tag, "<|")
-	name = name[:bytes.IndexAny(name, " =|>")]
+	name := bytes.TrimLeft(tag, "<|[")
+	name = name[:bytes.IndexAny(name, " =|>]")]
 	opens := len(name) > 0 && name[0] != '/' && !bytes.HasSuffix(tag, []byte("/>"))
-	switch f.label, f.opened = noLabel, opens && tag[1] != '|'; {
+	switch f.label, f.opened = noLabel, opens && tag[0] == '<' && tag[1] != '|'; {
 	case !f.opened:
 	case string(name) == "parameter" || string(name) == "param" || string(name) == "arg_value":
 		f.label = parameterLabel

@@ -22,12 +22,12 @@ func (f *finder) tag(a *ahead) int {
 		a.starve()
 	}
 	mention := isAlnum(f.prevOnLine()) && strings.IndexByte(" `.,", a.at(size)) >= 0 // I skip the <think> tag
-	if a.starved || tag.Size == 0 && text[0] == 0xE2 {
+	if a.starved || text[0] == 0xE2 && (tag.Size == 0 || mention) {
 		return 0
 	}
 	if f.bracket {
 		f.closeBracket()
-		f.bracket = false
+		f.bracket, f.pastStart = false, f.candidate.pastStart
 	}
 	switch {
 	case tag.Closes: // the prompt opened the block, so all so far was reasoning
@@ -39,9 +39,8 @@ func (f *finder) tag(a *ahead) int {
 		f.skipped(FixReasoning)
 		f.zone, f.block = inReasoning, tag
 		return tag.Size - seen
-	case text[0] == '<':
-		f.noteTag(text[:size])
 	}
+	f.noteTag(text[:seen+size])
 	f.skipped(fixTag)
 	f.lead, f.prev = leadNothing, 0
 	return size
@@ -66,7 +65,7 @@ func tagSize(a *ahead, bracket bool) int {
 	if a.has(0, "◁") {
 		return utf8.RuneLen('◁')
 	}
-	if c := a.at(1); a.at(0) != '<' || !isLetter(c) && c != '/' && c != '|' && !a.has(1, "｜") {
+	if c := a.at(1); a.at(0) != '<' || !isLetter(c) && c != '/' && c != '|' && !a.has(1, "｜") && a.lex(1).kind != word || isDigit(c) {
 		return 0
 	}
 	end := a.skip(1, func(c byte) bool { return c >= ' ' && c != '<' && c != '>' && classes[c] != classOpener })

@@ -79,7 +79,7 @@ func isPlaceholder(text string) bool {
 		return true
 	}
 	return !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) ||
-		strings.ContainsAny(text, "<>()|\\`“”…") || text[0] == '$' ||
+		strings.ContainsAny(text, "<>()|\\`“”…") || text[0] == '$' || text[len(text)-1] == '\'' ||
 		slices.ContainsFunc([]string{"...", ": ", " + ", " or ", " //", "/*", " #"}, func(s string) bool { return strings.Contains(text, s) })
 }
 

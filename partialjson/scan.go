@@ -143,11 +143,7 @@ key:
 	case c == '}' && out[n-1] == '{':
 		goto closer
 	}
-stopAtKey:
-	if i > 0 {
-		s.spaced = src[i-1] <= ' '
-	}
-	goto stop
+	goto stopAtKey
 
 text:
 	for len(src)-i >= 8 {
@@ -208,7 +204,7 @@ escape:
 	if i == len(src) {
 		goto stopInString
 	}
-	if c = src[i]; c-'a' < s.doubted {
+	if c = src[i]; s.doubted != 0 && c-'a' < s.doubted {
 		goto stopInString
 	}
 	if c != '/' && ordered.Unescape(c) != 0 {
@@ -303,6 +299,12 @@ next:
 	case classes[c] == classSpace:
 		i = s.skipSpace(src, i)
 		goto next
+	}
+	goto stop
+
+stopAtKey:
+	if i > 0 {
+		s.spaced = src[i-1] <= ' '
 	}
 	goto stop
 

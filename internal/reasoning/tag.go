@@ -145,11 +145,11 @@ func isNameByte(c byte) bool { return isLetter(c) || c == '_' || c == '-' || c =
 // which end of the block it is.
 func nameWords(name []byte) (words []string, ends bool) {
 	for word := range strings.FieldsFuncSeq(strings.ToLower(string(name)), func(r rune) bool { return r < 'a' || r > 'z' }) {
-		switch word {
-		case "end", "stop", "close":
-			ends = true
-		case "begin", "start", "open", "of":
-		default:
+		for _, mark := range [...]string{"begin", "start", "end", "stop", "of"} { // which may be joined on: EndOfThought
+			rest := strings.TrimSuffix(strings.TrimPrefix(word, mark), mark)
+			word, ends = rest, ends || rest != word && (mark == "end" || mark == "stop")
+		}
+		if word != "" {
 			words = append(words, word)
 		}
 	}
