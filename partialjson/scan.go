@@ -204,7 +204,7 @@ escape:
 	if i == len(src) {
 		goto stopInString
 	}
-	if c = src[i]; s.doubted != 0 && c-'a' < s.doubted {
+	if c = src[i]; c-'a' < s.doubted {
 		goto stopInString
 	}
 	if c != '/' && ordered.Unescape(c) != 0 {

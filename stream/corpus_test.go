@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"math/big"
 	"os"
 	"slices"
 	"strings"
@@ -48,6 +49,22 @@ func parseResult(text io.Reader, schema json.RawMessage, o stream.Options) (resu
 	return result, err
 }
 
+// exactValue parses JSON with one spelling for each number, so that 1.50 equals 1.5.
+func exactValue(text []byte) *ordered.Value {
+	var respell func(*ordered.Value)
+	respell = func(v *ordered.Value) {
+		if n, ok := new(big.Rat).SetString(v.Text); ok && v.Kind == ordered.Number {
+			v.Text = n.String()
+		}
+		for _, item := range v.Items {
+			respell(item)
+		}
+	}
+	v := ordered.Trusted(text)
+	respell(v)
+	return v
+}
+
 // read parses e whole and bytewise, and fails the test if that gives a wrong value.
 func (e example) read(t *testing.T, o stream.Options) (*stream.Result, error) {
 	t.Helper()
@@ -56,7 +73,7 @@ func (e example) read(t *testing.T, o stream.Options) (*stream.Result, error) {
 	switch {
 	case (whole == nil) != (bytewise == nil), whole != nil && (!bytes.Equal(whole.Value, bytewise.Value) || whole.FixCount != bytewise.FixCount):
 		t.Errorf("%s: %q gives %+v whole, and %+v bytewise", e.ID, e.Input, whole, bytewise)
-	case whole != nil && (e.Want == nil || !ordered.Trusted(whole.Value).Equal(ordered.Trusted(e.Want))):
+	case whole != nil && (e.Want == nil || !exactValue(whole.Value).Equal(exactValue(e.Want))):
 		t.Errorf("%s: %q gives the wrong value %s", e.ID, e.Input, whole.Value)
 	}
 	return whole, err
