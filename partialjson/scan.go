@@ -329,6 +329,6 @@ func (s *scanner) skipSpace(src []byte, i int) int {
 
 // begin makes the scanner ready for a new value.
 func (s *scanner) begin() {
-	s.state, s.out, s.safe, s.doubted = wantValue, s.out[:0], 0, 0
+	s.state, s.out, s.safe, s.newline, s.doubted = wantValue, s.out[:0], 0, false, 0
 	s.nest.reset()
 }
