@@ -298,6 +298,9 @@ func (f *finder) finish() {
 	if f.zone == inValue && f.candidate.scalar && f.mender.state == inNumber {
 		f.mender.number(lexeme{kind: blank})
 	}
+	if f.zone == inValue && f.mender.afterRow() && f.fence == noFence && !f.hasSkipped(fixTag) {
+		f.mender.closeTo(0) // JSON Lines is whole after any row
+	}
 	switch {
 	case f.zone == inReasoning:
 		f.chooser.refuse(standalone, ErrTruncated)

@@ -281,6 +281,9 @@ func (m *mender) number(next lexeme) int {
 		return m.fail("invalid number")
 	}
 	if written := m.out[m.start:]; !isNumber(written) {
+		if written[0] == '+' && m.guide != nil && len(m.nest.frames) > 0 && !m.expected().Number {
+			return m.fail("a + before digits may belong to a string")
+		}
 		digits := bytes.TrimSuffix(written, []byte("."))
 		sign, size := "", len(digits)
 		if size > 0 && (digits[0] == '+' || digits[0] == '-') {

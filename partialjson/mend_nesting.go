@@ -182,7 +182,6 @@ func (m *mender) wantsRows() bool {
 }
 
 // openRows makes the closed root the first element of a list, since another object follows it.
-// Only a closer, a fence or a tag ends that list: without one, rows may have been cut off.
 func (m *mender) openRows() {
 	m.takeBack()
 	for i := range m.fixes.list {
@@ -192,6 +191,11 @@ func (m *mender) openRows() {
 	m.out = slices.Insert(m.out, 0, '[')
 	m.nest.open('[', 0)
 	m.safe, m.state, m.firstRow, m.str.start, m.guides = len(m.out), afterValue, len(m.out), -1, m.guides[:0]
+}
+
+// afterRow reports whether one of the objects in a row has just ended.
+func (m *mender) afterRow() bool {
+	return m.firstRow > 0 && len(m.nest.frames) == 1 && m.state == afterValue
 }
 
 // onlyRepeatsRow reports whether the objects in a row are the same one again and

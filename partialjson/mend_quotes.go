@@ -92,6 +92,15 @@ func (m *mender) runsIntoKey(a *ahead) bool {
 	return a.at(end) == '"' && a.afterColon(end+1) > 0 && m.lacks(len(m.nest.frames)-1, len(m.nest.keys), a.text[:end])
 }
 
+// mayBorderElement reports whether the second of a pair of inner quotes may as well open
+// the next element of a list, or close one that the first opened.
+func (m *mender) mayBorderElement(a *ahead, size int) bool {
+	afterComma := func(text []byte) bool { return bytes.HasSuffix(bytes.TrimRight(text, " "), []byte(",")) }
+	text, next := m.recentText(), a.lex(size)
+	before := text[:max(bytes.LastIndex(text, []byte(`\"`)), 0)]
+	return next.kind == word && afterComma(text) || next.is(',') && afterComma(before) && bytes.IndexByte(before, '"') < 0
+}
+
 // endAtComma ends the open string before the comma with which it seemed to go on.
 func (m *mender) endAtComma() {
 	m.out = bytes.TrimRight(m.out, " ")

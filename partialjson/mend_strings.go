@@ -194,15 +194,18 @@ func (m *mender) control(a *ahead, r rune) int {
 func (m *mender) quote(a *ahead, r rune, size int) int {
 	s := m.odd()
 	apostrophe := s.hasApostrophes() && isWordRune(m.lastRune()) && isLetter(a.at(size))
-	key := false
+	var key, element bool
 	if s.paired && !apostrophe {
 		colon := a.afterColon(size)
 		key = colon > 0 && a.startsValue(colon)
+		element = !m.nest.inObject() && m.mayBorderElement(a, size)
 	}
 	switch {
 	case a.starved:
 	case key:
 		return m.fail("a string runs into the next key: a quote is missing or not escaped")
+	case element:
+		return m.fail("a string runs into the next element: a quote is missing or not escaped")
 	case apostrophe:
 		m.fixString(fixInnerQuote)
 		m.write(r)

@@ -81,7 +81,7 @@ func (e example) read(t *testing.T, o stream.Options) (*stream.Result, error) {
 
 // No text of the corpus gives a wrong value, and nine in ten of the readable ones are read.
 func TestCorpus(t *testing.T) {
-	for _, file := range []string{"model-text.jsonl", "schema-text.jsonl"} {
+	for _, file := range []string{"../../partialjson/testdata/model-text.jsonl", "schema-text.jsonl"} {
 		read, refused := 0, []string{}
 		for _, e := range examples(t, file) {
 			switch _, err := e.read(t, stream.Options{}); {
