@@ -59,7 +59,9 @@ func (r *valueReader) update() (text []byte, kept int, reset bool) {
 	r.doubtful = r.doubtful && !reset
 	text, kept = r.wrapper.tape(text, kept)
 	if r.filter != nil {
+		rereads := r.filter.Resets()
 		text, kept = r.filter.Update(text, kept)
+		reset = reset || r.filter.Resets() != rereads
 	}
 	return text, kept, reset
 }
