@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/internal/tape"
 )
 
@@ -20,13 +21,12 @@ const maxCuts = 16
 // where the fewest members are undeclared.
 func (m *mender) supplyClosers(depth int) {
 	m.fix(fixMissingCloser)
-	if m.guide == nil {
-		m.closeTo(depth)
-		return
-	}
 	g, from, missing := m.containerGuide(depth), m.nest.frames[depth].start, len(m.nest.frames)-depth
-	m.closeTo(depth)
-	for text := m.out[from:]; missing > 0 && m.failure == "" && m.spend(len(text)); {
+	ofLists := slices.ContainsFunc(m.nest.frames[depth:], func(f frame) bool { return bytes.HasPrefix(m.out[f.start:], []byte("[[")) })
+	if m.closeTo(depth); ofLists && m.failure == "" && m.spend(len(m.out)-from) && mixesLists(ordered.Trusted(m.out[from:])) {
+		m.fail(twoNestings)
+	}
+	for text := m.out[from:]; m.guide != nil && missing > 0 && m.failure == "" && m.spend(len(text)); {
 		least, cuts := survey(text, g, missing)
 		if len(cuts) > maxCuts {
 			m.fail(twoNestings)
@@ -55,6 +55,13 @@ func (m *mender) supplyClosers(depth int) {
 		m.takeBack()
 		missing, m.nest.repeats = missing-moved, true
 	}
+}
+
+// mixesLists reports whether a list in v has both lists and other elements, as when a row
+// that was not closed has swallowed the next.
+func mixesLists(v *ordered.Value) bool {
+	isList := func(item *ordered.Value) bool { return item.Kind == ordered.Array }
+	return isList(v) && slices.ContainsFunc(v.Items, isList) && !isList(v.Items[0]) || slices.ContainsFunc(v.Items, mixesLists)
 }
 
 // A cut is a comma in a tape before which closers would give the next member to an

@@ -33,12 +33,20 @@ type repeats struct {
 func (r *repeats) value() *ordered.Value {
 	v := new(ordered.Value)
 	v.Kind, v.Text = r.Next()
+	var changed *string // the key whose repeat has another value
 	for v.Kind >= ordered.Array && r.More() {
 		if v.Kind == ordered.Array {
 			v.Items = append(v.Items, r.child(strconv.Itoa(len(v.Items)), nil))
-		} else {
-			key := r.Quoted()
-			v.Set(key, r.child(key, v.Get(key)))
+			continue
+		}
+		key := r.Quoted()
+		earlier := v.Get(key)
+		later := r.child(key, earlier)
+		if v.Set(key, later); earlier != nil && r.careful && r.err == nil && !earlier.Equal(later) {
+			if changed != nil && *changed != key {
+				r.err = r.from.syntaxError(r.pointer(), "several keys are repeated, as if two objects had run together")
+			}
+			changed = new(key)
 		}
 	}
 	return v

@@ -77,6 +77,9 @@ func (g *guide) Fits(value []byte) bool {
 	problems, err := g.schema.Validate(value)
 	if len(problems) > 0 && g.coerce {
 		coerced, _ := g.schema.Coerce(value)
+		if value[0] == '[' && coerced[0] == '{' { // any citation would fit an object with one list
+			return false
+		}
 		problems, err = g.schema.Validate(coerced)
 	}
 	return len(problems) == 0 && err == nil
