@@ -31,6 +31,9 @@ func BenchmarkRead(b *testing.B) {
 			`"logprobs":[],"obfuscation":"PAD","output_index":0,"sequence_number":NUMBER}` + "\n\n", completed},
 		{"anthropic", upstream.Anthropic, "", "event: content_block_delta\n" +
 			`data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"TOKEN"}   }` + "\n\n", messageStop},
+		{"gemini", upstream.Gemini, "", `data: {"candidates": [{"content": {"parts": [{"text": "TOKEN"}],"role": "model"},"index": 0}],` +
+			`"usageMetadata": {"promptTokenCount": 40,"candidatesTokenCount": NUMBER},"modelVersion": "gemini-2.5-flash","responseId": "0123456789abcdefghijklm"}` + "\r\n\r\n",
+			`data: {"candidates": [{"finishReason": "STOP"}]}` + "\r\n\r\n"},
 	} {
 		body := []byte(shape.first)
 		for i := range events {
