@@ -44,3 +44,12 @@ func (v *Value) At(tokens ...string) *Value {
 	}
 	return v
 }
+
+// Pointer is the inverse of [Split].
+func Pointer(tokens []string) string {
+	var pointer strings.Builder
+	for _, token := range tokens {
+		pointer.WriteString(Join("", token))
+	}
+	return pointer.String()
+}

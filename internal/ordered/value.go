@@ -119,6 +119,23 @@ func (v *Value) Equal(w *Value) bool {
 	return true
 }
 
+// Key returns a text that two values share only if they are [Value.Equal].
+func (v *Value) Key() string { return string(v.sorted().JSON()) }
+
+func (v *Value) sorted() *Value {
+	if v.Kind < Array {
+		return v
+	}
+	sorted := &Value{Kind: v.Kind, Keys: slices.Sorted(slices.Values(v.Keys))}
+	for i, item := range v.Items {
+		if v.Kind == Object {
+			item = v.Get(sorted.Keys[i])
+		}
+		sorted.Items = append(sorted.Items, item.sorted())
+	}
+	return sorted
+}
+
 // JSON returns v as compact JSON with canonical strings.
 func (v *Value) JSON() []byte { return v.Append(make([]byte, 0, v.size())) }
 

@@ -29,8 +29,10 @@ type Request struct {
 	Describe bool            // also puts Schema in the prompt, since an engine may ignore or hide it
 	Retries  int             // the most requests to make beyond the first
 
-	// Forced names the tools of which Body demands a call. Decode sets it.
-	Forced []string
+	// Decode sets these from Body: the tools of which it demands a call, and whether it
+	// shows the tools but forbids calling them.
+	Forced  []string
+	NoCalls bool
 
 	decoded   *decoded
 	impatient bool // a fallback is next, so a failure that may pass is not waited out
@@ -90,6 +92,7 @@ func (u *Upstream) Decode(r Request) (Request, error) {
 		return r, err
 	}
 	r.Model, r.Schema, r.Tools, r.Forced, r.decoded = cmp.Or(r.Model, c.written.Model), c.schema, c.tools, forced(c.request), &c
+	r.NoCalls = c.request.MayNotCall
 	switch format := c.request.Format; {
 	case r.Model == "":
 		err = errors.New("the request names no model")

@@ -44,20 +44,20 @@ func TestStepDown(t *testing.T) {
 	}{
 		{upstream.Chat, []string{"oneOf", "Invalid schema for response_format 'answer': In context=('properties', 'a'), 'oneOf' is not permitted."}, 1, `"anyOf"`, false},
 		{upstream.Chat, []string{schemas, "Invalid schema for response_format 'answer': too deep"}, 2, modes, false},
-		{upstream.Chat, []string{"response_format", "Unrecognized request argument supplied: response_format"}, 3, "JSON Schema", false},
+		{upstream.Chat, []string{"response_format", "Unrecognized request argument supplied: response_format"}, 3, "in this form", false},
 		{upstream.Chat, []string{schemas, noSchemas}, 1, modes, true},
 		{upstream.Chat, []string{schemas, "This response_format type is unavailable now"}, 1, modes, true},
 		{upstream.Chat, []string{schemas, "This model does not support response format `json_schema`."}, 1, modes, true},
 		{upstream.Chat, []string{schemas, "gateway: provider said: " + noSchemas}, 1, modes, false},
-		{upstream.Chat, []string{schemas, noSchemas, modes, strings.ReplaceAll(noSchemas, "schema", "object")}, 2, "JSON Schema", true},
+		{upstream.Chat, []string{schemas, noSchemas, modes, strings.ReplaceAll(noSchemas, "schema", "object")}, 2, "in this form", true},
 		{upstream.Chat, []string{"oneOf", `Invalid JSON payload received. Unknown name "const" at 'generation_config.response_schema.properties[1]'`}, 1, `"anyOf"`, false},
 		{upstream.Chat, []string{"oneOf", "The specified schema produces a constraint that has too many states for serving."}, 1, `"anyOf"`, false},
 		{upstream.Chat, []string{"stream_options", "Extra inputs are not permitted: body.stream_options"}, 1, `"oneOf"`, true},
-		{upstream.Responses, []string{schemas, "Invalid parameter: 'text.format' of type 'json_schema' is not supported with model version `old`."}, 1, "Answer in JSON", true},
+		{upstream.Responses, []string{schemas, "Invalid parameter: 'text.format' of type 'json_schema' is not supported with model version `old`."}, 1, "Answer with JSON", true},
 		{upstream.Anthropic, []string{`"minimum"`, "output_config.format.schema: For 'integer' type, property 'minimum' is not supported"}, 1, `"anyOf"`, false},
 		{upstream.Anthropic, []string{`"minimum"`, "For 'integer' type, property 'minimum' is not supported"}, 1, `"anyOf"`, false},
-		{upstream.Anthropic, []string{schemas, "Schema is too complex for compilation."}, 2, "JSON Schema", false},
-		{upstream.Anthropic, []string{schemas, "'claude-old' does not support output format."}, 1, "JSON Schema", true},
+		{upstream.Anthropic, []string{schemas, "Schema is too complex for compilation."}, 2, "in this form", false},
+		{upstream.Anthropic, []string{schemas, "'claude-old' does not support output format."}, 1, "in this form", true},
 	} {
 		t.Run(c.reject[1], func(t *testing.T) {
 			v := newVendor(t, c.dialect, rejecting(c.reject...))
@@ -196,7 +196,7 @@ func TestToolsStepDownAlone(t *testing.T) {
 	body, res := newVendor(t, upstream.Anthropic, rejecting(`Of":[`, "tools.0.custom.input_schema: JSON schema is invalid.")).sent(t, r)
 	wantJSON(t, body.At("tools", "0", "input_schema"), `{"type":"object","properties":{}}`)
 	wantJSON(t, body.At("output_config", "format", "schema"), strictSchema)
-	if res.retries != 2 || !strings.HasSuffix(body.At("tools", "0", "description").Text, zodSchema) {
+	if res.retries != 2 || !strings.HasSuffix(body.At("tools", "0", "description").Text, `{"z": integer, "a": "x"}`) {
 		t.Errorf("after %d steps, sent %s", res.retries, body.JSON())
 	}
 }
@@ -220,8 +220,8 @@ func TestSchemasSetting(t *testing.T) {
 		setting, format, prompt string
 		wrapped                 bool
 	}{
-		{"json_object", `{"type":"json_object"}`, `{"value":` + list + `}`, true},
-		{"prompt", "null", "Schema:\n" + list, false},
+		{"json_object", `{"type":"json_object"}`, `{"value": list}`, true},
+		{"prompt", "null", "form:\nlist", false},
 	} {
 		v := newVendor(t, upstream.Chat, nil)
 		v.Schemas = c.setting

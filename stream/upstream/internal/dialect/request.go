@@ -15,6 +15,7 @@ type Request struct {
 	Model string
 
 	System string // to add to Body's
+	Note   string // to end the last turn if that is the user's, and otherwise the system prompt
 	Turns  []Turn // to follow Body's
 
 	Format   *Format // nil if the request does not ask for JSON
@@ -26,11 +27,12 @@ type Request struct {
 	Plain    bool // leave out the optional members that some servers do not know
 
 	// The rest describes Body.
-	Missing  string   // the member that would hold the conversation, if it has none
-	Prefill  string   // the text of a last turn from which the model goes on
-	Hosted   bool     // it has tools that are not among Tools
-	MustCall bool     // the model has to call a tool
-	Allowed  []string // if any, the only tools that it may then call
+	Missing    string // the member that would hold the conversation, if it has none
+	Prefill    string // the text of a last turn from which the model goes on
+	Hosted     bool   // it has tools that are not among Tools
+	MustCall   bool   // the model has to call a tool
+	MayNotCall bool
+	Allowed    []string // if any, the only tools that it may then call
 }
 
 // A Format asks for an answer in JSON.
@@ -75,11 +77,22 @@ func (r Request) History(key string) []*ordered.Value {
 	return turns
 }
 
-// Choose notes what Body demands of the model: a call of any tool, or of the named one.
-func (r *Request) Choose(anyTool bool, named string) {
+// Choose notes what Body demands of the model: a call of any tool, of none, or of the named one.
+func (r *Request) Choose(anyTool, none bool, named string) {
+	r.MayNotCall = none
 	if r.MustCall = anyTool || named != ""; named != "" {
 		r.Allowed = []string{named}
 	}
+}
+
+// PlaceNote returns the encoded turns with Note added to the last by add, and the text for
+// the system prompt. A small model heeds best what it has read last.
+func (r Request) PlaceNote(turns []*ordered.Value, add func(turn *ordered.Value, text string) *ordered.Value) ([]*ordered.Value, string) {
+	last := len(turns) - 1
+	if r.Note == "" || last < 0 || turns[last].Str("role") != "user" {
+		return turns, Paragraph(r.System, r.Note)
+	}
+	return append(turns[:last:last], add(turns[last], r.Note)), r.System
 }
 
 // NoTools reports whether the model is to be offered no tools at all.

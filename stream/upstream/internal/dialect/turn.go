@@ -92,3 +92,8 @@ func OwnLastTurn(turns []*ordered.Value) (text string) {
 	}
 	return text + content.Str()
 }
+
+// AddContent is [AddText] for the content of a message.
+func AddContent(message *ordered.Value, text string) *ordered.Value {
+	return message.With("content", AddText(message.Get("content"), text))
+}

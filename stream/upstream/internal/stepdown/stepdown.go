@@ -154,7 +154,7 @@ func (s *Stepper) apply() {
 		if s.Wrapped {
 			schema, _ = asObject(schema)
 		}
-		r.System = dialect.Paragraph(r.System, askForJSON(schema, r.Format.Description, len(r.Tools) > 0))
+		r.Note = askForJSON(schema, r.Format.Description, len(r.Tools) > 0)
 	}
 	if s.plan.tools != AsWritten {
 		s.loosenTools()
@@ -184,10 +184,10 @@ func (s *Stepper) promptFormat() {
 	if r.Format = nil; s.plan.format == JSONMode {
 		r.Format = &dialect.Format{Mode: true}
 	}
-	if schema != nil && (r.Format != nil || isScalar(schema)) { // small models write an object for those anyway
+	if schema != nil && (r.Format != nil || needsObject(schema)) {
 		schema, s.Wrapped = asObject(schema)
 	}
-	r.System = dialect.Paragraph(r.System, askForJSON(schema, written.Description, len(r.Tools) > 0))
+	r.Note = askForJSON(schema, written.Description, len(r.Tools) > 0)
 }
 
 func (s *Stepper) loosenTools() {

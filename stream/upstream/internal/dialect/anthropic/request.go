@@ -47,7 +47,7 @@ func decode(body *ordered.Value) (dialect.Request, error) {
 			r.Hosted = true
 		}
 	}
-	r.Choose(body.Str("tool_choice", "type") == "any", body.Str("tool_choice", "name"))
+	r.Choose(body.Str("tool_choice", "type") == "any", body.Str("tool_choice", "type") == "none", body.Str("tool_choice", "name"))
 	return r, r.CheckLists("messages", "tools")
 }
 
@@ -64,8 +64,8 @@ func encode(r dialect.Request) *ordered.Value {
 	if r.NoTools() {
 		body.Put("tool_choice", nil)
 	}
-	body.Put("messages", ordered.NewArray(appendTurns(r.History("messages"), r.Turns)...),
-		"system", dialect.AddText(body.Get("system"), r.System), "stream", true)
+	messages, system := r.PlaceNote(appendTurns(r.History("messages"), r.Turns), dialect.AddContent)
+	body.Put("messages", ordered.NewArray(messages...), "system", dialect.AddText(body.Get("system"), system), "stream", true)
 	if !body.Get("max_tokens").Given() {
 		body.Put("max_tokens", defaultMaxTokens+body.Int("thinking", "budget_tokens"))
 	}

@@ -47,7 +47,7 @@ func decode(body *ordered.Value) (dialect.Request, error) {
 			r.Hosted = true
 		}
 	}
-	r.Choose(body.Str("tool_choice") == "required", body.Str("tool_choice", "function", "name"))
+	r.Choose(body.Str("tool_choice") == "required", body.Str("tool_choice") == "none", body.Str("tool_choice", "function", "name"))
 	turns := body.List("messages")
 	if text := dialect.OwnLastTurn(turns); text != "" && (turns[len(turns)-1].Get("prefix").IsBool(true) || unfinished(text)) {
 		r.Prefill = text
@@ -68,7 +68,8 @@ func encode(r dialect.Request) *ordered.Value {
 	for _, turn := range r.Turns {
 		messages = append(messages, encodeTurn(turn, body.Get("tools").Given())...)
 	}
-	body.Put("messages", ordered.NewArray(withSystem(messages, r.System)...), "stream", true)
+	messages, system := r.PlaceNote(messages, dialect.AddContent)
+	body.Put("messages", ordered.NewArray(withSystem(messages, system)...), "stream", true)
 	if r.Plain {
 		return body.Put("stream_options", nil)
 	}
@@ -141,5 +142,5 @@ func withSystem(messages []*ordered.Value, text string) []*ordered.Value {
 	if len(messages) > 0 && slices.Contains([]string{"system", "developer"}, messages[0].Str("role")) {
 		first, messages = messages[0], messages[1:]
 	}
-	return append([]*ordered.Value{first.With("content", dialect.AddText(first.Get("content"), text))}, messages...)
+	return append([]*ordered.Value{dialect.AddContent(first, text)}, messages...)
 }

@@ -66,7 +66,7 @@ func decode(body *ordered.Value) (dialect.Request, error) {
 		}
 	}
 	calling := body.At("toolConfig", "functionCallingConfig")
-	r.MustCall = strings.EqualFold(calling.Str("mode"), "ANY")
+	r.Choose(strings.EqualFold(calling.Str("mode"), "ANY"), strings.EqualFold(calling.Str("mode"), "NONE"), "")
 	for _, name := range calling.List("allowedFunctionNames") {
 		r.Allowed = append(r.Allowed, name.Str())
 	}
@@ -86,10 +86,6 @@ func encode(r dialect.Request) *ordered.Value {
 	if r.NoTools() {
 		body.Put("toolConfig", nil)
 	}
-	if system := body.Get("systemInstruction"); r.System != "" {
-		parts := append(system.List("parts"), ordered.NewObject("text", r.System))
-		body.Put("systemInstruction", system.With("parts", ordered.NewArray(parts...)))
-	}
 	contents := body.List("contents")
 	for i, turn := range r.Turns {
 		if turn.Role == "tool" && i > 0 {
@@ -97,7 +93,15 @@ func encode(r dialect.Request) *ordered.Value {
 		}
 		contents = append(contents, encodeTurn(turn, contents))
 	}
+	contents, system := r.PlaceNote(contents, addText)
+	if system != "" {
+		body.Put("systemInstruction", addText(body.Get("systemInstruction"), system))
+	}
 	return body.Put("contents", ordered.NewArray(contents...))
+}
+
+func addText(content *ordered.Value, text string) *ordered.Value {
+	return content.With("parts", ordered.NewArray(append(content.List("parts"), ordered.NewObject("text", text))...))
 }
 
 // declare keeps a schema in the older form for as long as it is unchanged.

@@ -26,7 +26,7 @@ const strictImplied = true
 func decode(body *ordered.Value) (dialect.Request, error) {
 	r := dialect.Request{Body: body, Model: body.Str("model"), Format: dialect.DecodeFormat(body.At("text", "format"), strictImplied)}
 	decodeTools(&r)
-	r.Choose(body.Str("tool_choice") == "required", body.Str("tool_choice", "name"))
+	r.Choose(body.Str("tool_choice") == "required", body.Str("tool_choice") == "none", body.Str("tool_choice", "name"))
 	r.Body = body.With("input", inputList(body))
 	err := r.CheckLists("input", "tools")
 	if r.Body = body; body.Get("prompt").Given() || body.Get("previous_response_id").Given() || body.Get("conversation").Given() {
@@ -84,14 +84,23 @@ func encode(r dialect.Request) *ordered.Value {
 	for _, turn := range r.Turns {
 		input.Items = append(input.Items, encodeTurn(turn)...)
 	}
+	var system string
+	input.Items, system = r.PlaceNote(input.Items, addText)
 	// JSON mode demands the word in the input: instructions do not count.
 	if r.Format != nil && r.Format.Mode && !bytes.Contains(bytes.ToLower(input.JSON()), []byte("json")) {
 		input.Items = slices.Insert(input.Items, 0, ordered.NewObject("role", "system", "content", "Answer in JSON."))
 	}
-	if len(input.Items) > written {
+	if len(input.Items) > written || r.Note != "" && written > 0 {
 		body.Put("input", input)
 	}
-	return body.Put("instructions", dialect.AddText(body.Get("instructions"), r.System), "stream", true)
+	return body.Put("instructions", dialect.AddText(body.Get("instructions"), system), "stream", true)
+}
+
+func addText(message *ordered.Value, text string) *ordered.Value {
+	if parts := message.List("content"); parts != nil {
+		return message.With("content", ordered.NewArray(append(parts, ordered.NewObject("type", "input_text", "text", text))...))
+	}
+	return dialect.AddContent(message, text)
 }
 
 func encodeFormat(f *dialect.Format) *ordered.Value {
