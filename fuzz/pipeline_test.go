@@ -49,8 +49,7 @@ func (m *rogue) text() string {
 	}
 	text := `{"rows":[` + strings.Join(rows, ",") + `],"note":"n"}`
 	if m.IntN(5) == 0 {
-		text = `{"patch":[{"op":"` + m.pick("add", "replace", "remove") + `","path":"` + m.pick("", "/0/arguments") +
-			m.pick("/rows/1/id", "/rows/1/role", "/rows/1", "/rows/-", "") + `","value":` + m.pick("1", `"mate"`, `{"id":1,"role":"cook"}`) + `}]}`
+		text = `{"` + m.pick("id", "role", "id_1") + `":` + m.pick("1", `"mate"`, "null", `{"id":1,"role":"cook"}`) + "}"
 	}
 	for m.IntN(3) == 0 {
 		i := m.IntN(len(text) + 1)

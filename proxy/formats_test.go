@@ -18,7 +18,7 @@ import (
 	"github.com/streamproxy/streamproxy/stream/replay"
 )
 
-const badCard = `{"name":"Ada","age":-1}`
+const badCard = `{"name":"Ada Lovelace","age":-1}`
 
 // slowly gives an answer at a pace at which a reader sees it grow.
 func slowly(text string) replay.Answer { return replay.Answer{Text: text, Delay: 2 * time.Millisecond} }

@@ -120,12 +120,12 @@ func TestSilenceIsNoStallOverHTTP2(t *testing.T) {
 func TestMetrics(t *testing.T) {
 	t.Parallel()
 	usage := upstream.Usage{InputTokens: 10, OutputTokens: 3}
-	n := serve(t, replay.Script(replay.Answer{Text: badCard, Usage: usage}, replay.Answer{Text: `{"name":"Ada","age":"36"}`, Usage: usage}), proxy.Config{})
+	n := serve(t, replay.Script(replay.Answer{Text: badCard, Usage: usage}, replay.Answer{Text: `{"age":"36"}`, Usage: usage}), proxy.Config{})
 	n.do("POST", "/v1/tasks/card?format=json", "").text()
 	equal(t, n.do("POST", "/v1/tasks/card?format=json&coerce=false&attempts=1", "").code(), "422 invalid")
 	n.do("POST", "/v1/tasks/made-up", "").text()
 	for series, want := range map[string]float64{
-		`streams_total{outcome="done",task="card"}`: 1, `attempts_sum{task="card"}`: 3, `fixes_total{kind="coerced"}`: 1,
+		`streams_total{outcome="done",task="card"}`: 1, `attempts_sum{task="card"}`: 3, `fixes_total{kind="patch_replace"}`: 1,
 		`tokens_total{direction="input",task="card"}`: 30, `first_partial_seconds_count{task="card"}`: 2, `refusals_total{code="not_found"}`: 1,
 	} {
 		if got := n.metric(series); got != want {

@@ -128,7 +128,7 @@ func TestOpenAPI(t *testing.T) {
 		if bytes.Contains(body, []byte(`"assistant"`)) {
 			return slowly(`{name: "Grace", age: "36"}`)
 		}
-		return slowly(badCard)
+		return slowly(`{"name":"Ada","age":?}`)
 	}), proxy.Config{APIKey: apiKey})
 	stream := n.detach(withKey...)
 	for _, c := range []struct{ method, path, url, body string }{

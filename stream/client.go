@@ -59,13 +59,14 @@ func (c Client) prepare(r Request) (g generation, err error) {
 	case g.model == nil && r.Attempts >= 0:
 		r.Attempts = 1 // there is nobody to ask for a repair
 	}
-	if g.question, err = c.Decode(r); err != nil {
+	question, err := c.Decode(r)
+	if err != nil {
 		return g, err
 	}
-	if len(r.DraftCalls) > 0 && len(g.question.Tools) == 0 {
+	if len(r.DraftCalls) > 0 && len(question.Tools) == 0 {
 		return g, errors.New("a draft with calls needs the request's tools")
 	}
-	g.rules, err = newRules(g.question, r.Options, r.Check)
+	g.rules, err = newRules(question, r.Options, r.Check)
 	return g, err
 }
 

@@ -70,10 +70,10 @@ func (s *emitter) replace(next []byte) {
 	}
 }
 
-// finish shows the result. The changes that a patch makes were announced by its
+// finish shows the result. Changes that were made in place were announced by their
 // repair event, and need no reset.
-func (s *emitter) finish(result *Result, patched bool) {
-	if !patched && !s.doc.Leads(result.Value) {
+func (s *emitter) finish(result *Result, inPlace bool) {
+	if !inPlace && !s.doc.Leads(result.Value) {
 		s.replace(result.Value)
 	}
 	s.emit(Event{Kind: Done, Value: result.Value, Result: result})

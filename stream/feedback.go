@@ -10,7 +10,7 @@ import (
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
-// All that is said to the model. Each conversation ends with a user turn, since
+// The request for a new answer. Each conversation ends with a user turn, since
 // some models refuse to go on from their own.
 
 // maxListed is how many problems a request for a new answer lists.
@@ -22,10 +22,9 @@ func (g *generation) askAgain(o *outcome) {
 	if o.reply.Role == "" {
 		return
 	}
-	told := g.told
-	g.request, g.told = g.question, o.problems
+	g.request = g.question
 	g.request.Model, g.request.Describe = cmp.Or(g.RepairModel, g.question.Model), true
-	if slices.ContainsFunc(o.problems, func(p schema.Problem) bool { return slices.Contains(told, p) }) {
+	if g.repeats(o) {
 		// Small models copy an answer that they are shown, whatever is said of it.
 		g.request.System = strings.TrimSpace(g.question.System + "\n\nAn earlier answer was rejected. Avoid its errors:\n" +
 			list(o.problems, maxListed) + wrapperNote(o))
@@ -55,26 +54,6 @@ func wrapperNote(o *outcome) string {
 	}
 	return `The answer goes in {"value": ...}, and these errors are about what is inside it.` + "\n"
 }
-
-// patchRequest returns the request for a patch to o.value.
-func (g *generation) patchRequest(o *outcome) upstream.Request {
-	text := "Your answer has errors:\n" + list(o.problems, schema.MaxProblems)
-	if g.tools == nil && len(g.question.Schema) > 0 { // this request's own schema takes its place
-		text += "It must fit this JSON Schema:\n" + string(g.question.Schema) + "\n"
-	}
-	text += `Do not repeat the answer. Reply only with a JSON Patch that corrects these errors, in this form:
-{"patch":[{"op":"replace","path":"/path/from/the/error","value":"the corrected value"}]}
-Use "add" for what is missing and "remove" for a property that is not allowed. Change nothing else, and drop no list item.`
-
-	r := g.question
-	r.Schema, r.Tools, r.NoTools = []byte(patchSchema), nil, true
-	r.Messages = slices.Concat(r.Messages, []upstream.Message{{Role: "assistant", Text: string(o.value)}, {Role: "user", Text: text}})
-	return r
-}
-
-const patchSchema = `{"type":"object","properties":{"patch":{"type":"array","items":{"type":"object",` +
-	`"properties":{"op":{"type":"string","enum":["add","replace","remove"]},"path":{"type":"string"},"value":{}},` +
-	`"required":["op","path"],"additionalProperties":false}}},"required":["patch"],"additionalProperties":false}`
 
 func list(problems []schema.Problem, most int) string {
 	var b strings.Builder

@@ -11,17 +11,17 @@ import (
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
-// A generation is one stream's way to a value: an answer, local fixes, and then a
-// patch or a new answer from the model for as long as attempts are left.
+// A generation is one stream's way to a value: an answer, local fixes, and then
+// repairs for as long as attempts are left.
 type generation struct {
 	*rules
-	model    upstream.Model
-	draft    upstream.Model // if set, it gives the first answer, at no cost
-	question upstream.Request
+	model upstream.Model
+	draft upstream.Model // if set, it gives the first answer, at no cost
 
 	emitter
 	request  upstream.Request // for the next whole answer
-	told     []schema.Problem // the errors that it names
+	told     []schema.Problem // the errors that the model was last told of
+	kept     *outcome         // the last answer against which a new one is held
 	attempts int
 	restarts int // how many of the attempts a fallback began; they come on top of the limit
 	retries  int // that are left
@@ -43,25 +43,14 @@ func (g generation) events(ctx context.Context) iter.Seq2[Event, error] {
 func (g *generation) run(ctx context.Context) {
 	g.attempts = 1
 	o := g.answer(ctx)
-	patchable := g.patchable(o)
 	for o.code != "" && !o.final && g.mayAskAgain() && !g.gone {
 		g.attempts++
-		g.emit(Event{Kind: Repair, Attempt: g.attempts, Errors: o.problems})
-		switch {
-		case g.gone:
-		case patchable:
-			before := len(o.problems)
-			o = g.patch(ctx, o)
-			patchable = len(o.problems) < before && g.patchable(o) // only while it helps
-		default:
-			g.hold()
-			g.askAgain(o)
-			o = g.answer(ctx)
-			patchable = g.patchable(o)
+		if g.emit(Event{Kind: Repair, Attempt: g.attempts, Errors: o.problems}); !g.gone {
+			o = g.repair(ctx, o)
 		}
 	}
 	if o.code == "" {
-		g.finish(g.result(o), o.patched)
+		g.finish(g.result(o), o.inPlace)
 	} else if !g.gone {
 		g.yield(Event{}, g.failure(o))
 	}
@@ -86,6 +75,14 @@ func (g *generation) answer(ctx context.Context) *outcome {
 	o := g.ask(ctx, m, g.request, g.newReader, true)
 	if o.code == "" {
 		g.judge(o)
+	}
+	switch shown := g.doc.Snapshot(); {
+	case o.value != nil:
+		if !g.copiesSchema(o.value) {
+			g.kept = o
+		}
+	case g.kept == nil && shown != nil && o.reply.Role != "": // the model broke it, so its rows so far count
+		g.kept = &outcome{value: bytes.Clone(shown), problems: o.problems, partial: true}
 	}
 	return o
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/streamproxy/streamproxy/internal/bind"
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/partialjson"
 	"github.com/streamproxy/streamproxy/stream/schema"
@@ -18,11 +19,11 @@ import (
 // rules are what an answer has to satisfy. They do not change once made.
 type rules struct {
 	Options
+	question  upstream.Request
 	schema    *schema.Schema  // nil allows any JSON
 	source    json.RawMessage // that schema as written
 	tools     map[string]*schema.Schema
 	toolNames []string
-	forced    []string // the tools of which one must be called, if any
 	check     func(json.RawMessage) error
 }
 
@@ -30,7 +31,7 @@ func newRules(r upstream.Request, o Options, check func(json.RawMessage) error) 
 	if o.Attempts < 0 {
 		return nil, errors.New("attempts must be at least 1")
 	}
-	c := &rules{Options: o.withDefaults(), source: r.Schema, forced: r.Forced, check: check}
+	c := &rules{Options: o.withDefaults(), question: r, source: r.Schema, check: check}
 	var err error
 	if len(r.Schema) > 0 {
 		if c.schema, err = c.compile(r.Schema); err != nil {
@@ -75,7 +76,8 @@ type outcome struct {
 	fixCount int
 	reply    upstream.Message
 	wrapped  bool // the model was asked for {"value": …}
-	patched  bool // value is the last one, changed only by a patch
+	inPlace  bool // value is the last one, changed only where it was wrong
+	partial  bool // value is only the start of an answer
 }
 
 // fixed records fixes to the value at path, which are the first of count.
@@ -115,9 +117,20 @@ func (c *rules) judge(o *outcome) {
 	}
 	if o.code == "" && c.check != nil {
 		if o.err = c.check(o.value); o.err != nil {
-			o.reject(Invalid, "", schema.Problem{Message: o.err.Error()})
+			o.reject(Invalid, "", problemOf(o.err))
 		}
 	}
+}
+
+// problemOf returns a check's error as a problem, at the place that it names if any.
+func problemOf(err error) schema.Problem {
+	if problem, ok := errors.AsType[schema.Problem](err); ok && (problem.Path == "" || problem.Path[0] == '/') {
+		return schema.Problem{Path: problem.Path, Message: problem.Message}
+	}
+	if misfit, ok := errors.AsType[*bind.Error](err); ok {
+		return schema.Problem{Path: misfit.Path, Message: misfit.Error()}
+	}
+	return schema.Problem{Message: err.Error()}
 }
 
 // copiesSchema reports whether the model answered with the schema, which passes if it
@@ -150,12 +163,12 @@ func (c *rules) judgeValue(o *outcome, path string, s *schema.Schema, value []by
 }
 
 func (c *rules) judgeParts(o *outcome, parts *ordered.Value) []byte {
-	called, answered := len(c.forced) == 0, false
+	called, answered := len(c.question.Forced) == 0, false
 	for i, part := range parts.Items {
 		path, member, s := "/"+strconv.Itoa(i), "value", c.schema
 		switch name := part.Get("name"); {
 		case name != nil:
-			called = called || slices.Contains(c.forced, name.Text)
+			called = called || slices.Contains(c.question.Forced, name.Text)
 			if member, s = "arguments", c.tools[name.Text]; s == nil {
 				o.reject(Invalid, path, c.unknownTool(name.Text))
 			}
@@ -175,9 +188,17 @@ func (c *rules) judgeParts(o *outcome, parts *ordered.Value) []byte {
 		o.reject(NoJSON, "", schema.Problem{Message: "the answer holds no JSON"})
 	}
 	if !called {
-		o.reject(Invalid, "", schema.Problem{Message: "a tool must be called: " + strings.Join(c.forced, " or ")})
+		o.reject(Invalid, "", schema.Problem{Message: "a tool must be called: " + strings.Join(c.question.Forced, " or ")})
 	}
 	return parts.JSON()
+}
+
+// toolSource returns a tool's schema as it was written.
+func (c *rules) toolSource(name string) json.RawMessage {
+	if i := slices.Index(c.toolNames, name); i >= 0 {
+		return c.question.Tools[i].Schema
+	}
+	return nil
 }
 
 func (c *rules) unknownTool(name string) schema.Problem {

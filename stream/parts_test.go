@@ -41,10 +41,8 @@ func TestInterleavedCalls(t *testing.T) {
 func TestCallsAreRepaired(t *testing.T) {
 	good := calling("", "b", "save", goodContact)
 	for feedback, first := range map[string]replay.Answer{
-		"/0/arguments/email: ":            calling("\n", "a", "save", badContact),
 		"/1/name: there is no tool named": calling("Saving.", "a", "store", goodContact),
 		"/0/arguments: the JSON is not":   calling("", "a", "save", `{"name":"Ada"`),
-		"/0/arguments/name: ":             calling("", "a", "save", ""),
 		"the answer is empty":             {Text: " "},
 	} {
 		t.Run(feedback, func(t *testing.T) {
@@ -58,16 +56,6 @@ func TestCallsAreRepaired(t *testing.T) {
 				t.Errorf("shown: %s", shown)
 			}
 		})
-	}
-}
-
-func TestArgumentsArePatched(t *testing.T) {
-	first := calling("", "a", "import", table(60, 40))
-	first.Delay = 0
-	s := play(t, withTools(), first, patchOf(strings.Replace(mendRow40, "/rows", "/0/arguments/rows", 1)))
-	s.wantDone(t, "["+callPart("a", "import", table(60))+"]", 2)
-	if strings.Contains(s.requests[1], `"tools"`) || s.result.Message.Calls[0].Arguments != table(60) {
-		t.Errorf("asked %s", s.requests[1])
 	}
 }
 

@@ -22,7 +22,8 @@ type Request struct {
 	Tools    []upstream.Tool    // with tools, the value is a list of [Part]
 
 	// Check, if set, sees each value that passes the schema. Its error goes to
-	// the model like a schema error.
+	// the model like a schema error. If that is a [schema.Problem] with a path, only
+	// the value there is asked for again.
 	Check func(value json.RawMessage) error
 
 	// Draft and DraftCalls, if either is set, are taken as the first attempt's answer,
@@ -42,7 +43,7 @@ type Options struct {
 	NoCoercion  bool   // never read "42" as 42, and the like
 	NoFormats   bool   // leave the schema's formats, such as email and date, unchecked
 	Strict      bool   // take only valid JSON, as it is written: no mending and no coercion
-	RepairModel string // the model that gives new answers after the first; default the same
+	RepairModel string // the model that is asked for repairs; default the same
 	Limits      Limits
 }
 

@@ -32,7 +32,7 @@ func TestEndings(t *testing.T) {
 		"mended locally":       {answers: answers{{Text: "Sure:\n```json\n{name: 'Ada', email: 'ada@example.org',}\n```"}}, attempts: 1},
 		"repaired":             {answers: answers{{Text: badContact}, {Text: "No."}, good}, attempts: 3},
 		"stays invalid":        {answers: answers{{Text: badContact}}, code: stream.Invalid, attempts: 3},
-		"stays malformed":      {answers: answers{{Text: `{"name": Ada}`}}, code: stream.Malformed, attempts: 3},
+		"stays malformed":      {answers: answers{{Text: `{"name": <name>}`}}, code: stream.Malformed, attempts: 3},
 		"stays prose":          {answers: answers{{Text: "No."}}, options: stream.Options{Attempts: 2}, code: stream.NoJSON, attempts: 2},
 		"reasoning only":       {answers: answers{{Reasoning: goodContact}}, code: stream.NoJSON, attempts: 3},
 		"refusal":              {answers: answers{{Refusal: "I can't."}, good}, code: stream.Refused, attempts: 1},
@@ -68,21 +68,21 @@ func TestCallsAreBounded(t *testing.T) {
 func TestNewAnswer(t *testing.T) {
 	r := withSchema(contactSchema)
 	r.RepairModel, r.Raw = "second", true
-	usage := upstream.Usage{InputTokens: 10, OutputTokens: 3}
-	s := play(t, r, replay.Answer{Text: badContact, Usage: usage}, replay.Answer{Text: `{"na`, Finish: "cut"}, replay.Answer{Text: goodContact, Usage: usage})
+	usage, unended := upstream.Usage{InputTokens: 10, OutputTokens: 3}, badContact[:len(badContact)-1]
+	s := play(t, r, replay.Answer{Text: unended, Usage: usage}, replay.Answer{Text: `{"na`, Finish: "cut"}, replay.Answer{Text: goodContact, Usage: usage})
 	s.wantDone(t, goodContact, 3)
-	if e := s.notices[0]; e.Kind != stream.Repair || e.Attempt != 2 || e.Errors[0].Path != "/email" {
+	if e := s.notices[0]; e.Kind != stream.Repair || e.Attempt != 2 || len(e.Errors) != 1 {
 		t.Errorf("first notice: %+v", e)
 	}
 	if len(s.notices) != 2 {
 		t.Errorf("the new answer only added a member, but the notices are %+v", s.notices)
 	}
-	wantIn(t, s.requests[1], `"second"`, "ada at example", "/email: ")
+	wantIn(t, s.requests[1], `"second"`, "ada at example", "not complete")
 	if s.requests[2] != s.requests[1] {
 		t.Errorf("after a broken connection the request changed to %s", s.requests[2])
 	}
 	wantIn(t, s.requests[1], `"json_schema"`, `\"email\"`) // some engines ignore the one, so the prompt has the schema too
-	if u := s.result.Usage; u.InputTokens <= 20 || u.OutputTokens <= 6 || !u.Estimated || s.result.Model != "second" || s.result.Calls != 3 || s.raw != badContact+`{"na`+goodContact {
+	if u := s.result.Usage; u.InputTokens <= 20 || u.OutputTokens <= 6 || !u.Estimated || s.result.Model != "second" || s.result.Calls != 3 || s.raw != unended+`{"na`+goodContact {
 		t.Errorf("usage %v, raw %s", s.result.Usage, s.raw)
 	}
 	if slices.ContainsFunc(s.partials, func(p string) bool { return strings.Contains(p, " at ") }) {
@@ -91,10 +91,10 @@ func TestNewAnswer(t *testing.T) {
 }
 
 func TestAnAnswerThatIsCopiedIsNotShownAgain(t *testing.T) {
-	s := play(t, withSchema(contactSchema), replay.Answer{Text: badContact}, replay.Answer{Text: badContact}, replay.Answer{Text: goodContact})
+	s := play(t, withSchema(contactSchema), says("No.", "No.", goodContact)...)
 	s.wantDone(t, goodContact, 3)
 	wantIn(t, s.requests[1], `"assistant"`)
-	wantIn(t, s.requests[2], "/email: ")
+	wantIn(t, s.requests[2], "no JSON")
 	if strings.Contains(s.requests[2], `"assistant"`) {
 		t.Errorf("the third request is %s", s.requests[2])
 	}
@@ -176,6 +176,15 @@ func TestResetIsAnnounced(t *testing.T) {
 	text := `Maybe {"name":"Bob"}</think>` + goodContact
 	s := watch(t, stream.Parse(iotest.OneByteReader(strings.NewReader(text)), []byte(contactSchema), stream.Options{}))
 	s.wantDone(t, goodContact, 1)
+	if len(s.notices) != 1 || s.notices[0].Kind != stream.Reset {
+		t.Errorf("notices: %+v", s.notices)
+	}
+}
+
+func TestAWrongGuessAtAWrapperIsAReset(t *testing.T) {
+	const schema, text = `{"properties":{"n":{"type":"integer"}},"required":["n"]}`, `{"data":{"n":1,"more":"of this"},"n":2}`
+	s := watch(t, stream.Parse(iotest.OneByteReader(strings.NewReader(text)), []byte(schema), stream.Options{}))
+	s.wantDone(t, text, 1)
 	if len(s.notices) != 1 || s.notices[0].Kind != stream.Reset {
 		t.Errorf("notices: %+v", s.notices)
 	}

@@ -120,10 +120,7 @@ func TestAnAnswerThatTheVendorRejects(t *testing.T) {
 	rejected := func(code, generation string) string {
 		return string(ordered.NewObject("error", ordered.NewObject("message", "did not match schema", "code", code, "failed_generation", generation)).JSON())
 	}
-	const (
-		saved = `[{"type":"tool_call","id":"a","name":"save","arguments":` + goodContact + `}]`
-		good  = `{"choices":[{"message":{"tool_calls":[{"id":"a","function":{"name":"save","arguments":` + goodContact + `}}]}}]}`
-	)
+	const good = `{"choices":[{"message":{"tool_calls":[{"id":"a","function":{"name":"save","arguments":` + goodContact + `}}]}}]}`
 	r := stream.Request{Model: "m", Prompt: "Go.", Tools: []upstream.Tool{{Name: "save", Schema: []byte(contactSchema)}}}
 	for generation, problem := range map[string]string{
 		`{"name":"save","arguments":` + badContact + `}`: "/0/arguments/email",
@@ -132,7 +129,7 @@ func TestAnAnswerThatTheVendorRejects(t *testing.T) {
 		body := rejected("tool_use_failed", generation)
 		for _, body := range []string{body, "event: error\ndata: " + body + "\n\n"} {
 			s := watch(t, vendor(t, upstream.Chat, body, good).Stream(t.Context(), r))
-			s.wantDone(t, saved, 2)
+			s.wantDone(t, "["+callPart(s.result.Message.Calls[0].ID, "save", goodContact)+"]", 2)
 			wantIn(t, s.notices[0].Errors[0].String(), problem)
 		}
 	}

@@ -43,8 +43,8 @@ func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		chunks = m.script(d)
 	case len(request.Messages) == 1:
 		chunks = d.split(bytes.Replace(d.text(), []byte(`"id":1,`), []byte(`"id":0,`), 1))
-	case bytes.Contains(request.ResponseFormat, []byte(`"patch"`)):
-		chunks = d.split([]byte(`{"patch":[{"op":"replace","path":"/items/0/id","value":1}]}`))
+	case bytes.Contains(request.ResponseFormat, []byte(`"required":["id"]`)):
+		chunks = d.split([]byte(`{"id":1}`))
 	default:
 		chunks = m.script(d)
 	}

@@ -32,11 +32,11 @@ func TestEvalThreshold(t *testing.T) {
 
 func TestEvalDetailsCoverEveryStep(t *testing.T) {
 	details := filepath.Join(t.TempDir(), "details.jsonl")
-	row := `{"text":"{\"n\":\"<x>\"}","expected":{"name":"last"}}`
+	row := `{"text":"{\"note\":\"<x>\"}","expected":{"name":"last"}}`
 	stdout, stderr, _ := run(t, row, parrot(t, nil, "eval", "twice", "--repeat", "3", "--details", details, "--format", "json")...)
 	var report eval.Report
 	if err := json.Unmarshal([]byte(stdout), &report); err != nil || len(report.Repaired) != 1 || report.Repaired[0].Count != 3 || report.Accuracy.Correct.Count != 3 {
 		t.Errorf("%v: %s%s", err, stdout, stderr)
 	}
-	mustHold(t, contents(t, details), `"repeat":3,"grade":"repaired","answers":[{"text":"{\"n\":\"<x>\"}","errors":[{"path":`, `"correct":true`)
+	mustHold(t, contents(t, details), `"repeat":3,"grade":"repaired","answers":[{"text":"{\"note\":\"<x>\"}","errors":[{"path":`, `"correct":true`)
 }

@@ -49,7 +49,7 @@ func Cut(text string) (rest string, found bool) {
 	return text, false
 }
 
-// AfterLast returns what follows the last block of any kind in text.
+// AfterLast returns what follows the last block of any kind in text, up to one that never closes.
 func AfterLast(text string) string {
 	b, end := []byte(text), 0
 	opened := map[string]int{} // by name, where the last such block begins
@@ -64,6 +64,11 @@ func AfterLast(text string) string {
 	if from := opened[channel]; from > 0 { // its end need not be a tag of its own
 		if at, size := (Tag{name: channel}).findEnd(b[from:], true); size > 0 {
 			end = max(end, from+at+size)
+		}
+	}
+	for i, tag := range tags(b[end:]) {
+		if !tag.Closes {
+			return text[end : end+i]
 		}
 	}
 	return text[end:]

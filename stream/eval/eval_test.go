@@ -25,8 +25,8 @@ func TestReport(t *testing.T) {
 	for _, text := range []string{
 		`{"n":[1]}`,
 		`{"n":[2,]}`,
-		`{"n":["x","y"]}`, `{"n":[3]}`,
-		`{"n":[1,"x"]}`, `{"n":["x"]}`, `{"n":[4]}`,
+		`{"n":["x","y"]}`, `{"n":[3,3]}`,
+		`{"n":[1,"x"]}`, `{"n_item":"x"}`, `{"n_item":4}`,
 		`{}`, `{}`, `{}`,
 	} {
 		answers = append(answers, replay.Answer{Text: text, Usage: upstream.Usage{InputTokens: 10, OutputTokens: 1}})
@@ -69,7 +69,7 @@ func TestReport(t *testing.T) {
 		"repaired": {r.Repaired, []Share{one, one}},
 		"codes":    {names(r.Codes), map[string]int{"invalid": 1, "bad_input": 1}},
 		"errors":   {names(r.Errors), map[string]int{"/n/*": 3, "/n": 3}},
-		"fixes":    {names(r.Fixes), map[string]int{"trailing_comma": 1}},
+		"fixes":    {names(r.Fixes), map[string]int{"trailing_comma": 1, "patch_replace": 2}},
 		"accuracy": {r.Accuracy, &Accuracy{3, Share{1, 1. / 3}, []Count{{Name: "/n/*", Count: 1}}}},
 		"usage":    {r.Usage, upstream.Usage{InputTokens: 100, OutputTokens: 10}},
 	} {
@@ -87,7 +87,7 @@ func TestReport(t *testing.T) {
 	details := ordered.Trusted(line)
 	for pointer, want := range map[string]string{
 		"/row": "3", "/grade": "repaired", "/value/n/0": "3",
-		"/answers/0/text": `{"n":["x","y"]}`, "/answers/0/errors/1/path": "/n/1", "/answers/1/text": `{"n":[3]}`,
+		"/answers/0/text": `{"n":["x","y"]}`, "/answers/0/errors/1/path": "/n/1", "/answers/1/text": `{"n":[3,3]}`,
 	} {
 		if got := details.At(ordered.Split(pointer)...); got == nil || got.Text != want {
 			t.Errorf("%s is not %s in %s", pointer, want, line)

@@ -4,8 +4,7 @@
 //
 // Objects are merged by member, and arrays are joined. A member that is absent,
 // null or "" yields to one with a value; different values go to the model to
-// settle. The whole is then validated and repaired like any answer, but a repair
-// may not lose what the parts found.
+// choose from. The whole is then validated and repaired like any answer.
 package extract
 
 import (
@@ -31,9 +30,8 @@ const (
 	partNote = "The text is part %d of %d of a longer document, and the other parts are read separately. " +
 		"Report everything that this part states and nothing else. Use null or an empty list for what it does not mention."
 	settleNote = "The document was read in %d parts, and the text above has only excerpts. The parts disagree on the fields below. " +
-		"Give the right value of each field for the document as a whole: choose one, or combine them where each tells a part.\n\n%s"
-	repairNote = "The text is only the first of %d parts of a document. The answer covers all the parts, " +
-		"so keep every value and list item that is not in error, and invent nothing."
+		"Give the right value of each field for the document as a whole: choose one of those listed.\n\n%s"
+	repairNote = "The text is only the first of %d parts of a document, and the answer covers them all. Invent nothing."
 )
 
 const (

@@ -89,26 +89,31 @@ func TestRun(t *testing.T) {
 			[]string{`{"a":null,"b":{"y":null},"c":{"z":null}}`, `{"d":{"y":"Y","z":null}}`}, nil, `{"a":[],"b":null,"c":{},"d":{"y":"Y"}}`, "",
 		},
 		"root array":  {`{"type":"array","minItems":3}`, []string{`[1]`, `[]`, `[1,2]`}, nil, `[1,1,2]`, ""},
-		"root scalar": {`{"type":"integer"}`, []string{`1`, `2`}, []string{`{"value":3}`}, `3`, "conflict_settled "},
+		"root scalar": {`{"type":"integer"}`, []string{`1`, `2`}, []string{`{"value":3}`, `{"value":2}`}, `2`, "conflict_settled "},
+		"a conflict that the text settles": {
+			report, []string{`{"title":"v9"}`, `{"title":"v2",` + rows + `}`}, nil, `{"title":"v2",` + rows + `}`, "conflict_settled /title",
+		},
+		"a repair supplies only what is missing": {
+			report, []string{`{` + rows + `}`, `{}`}, []string{`{"title":"T","kind":"a","note":"invented"}`}, `{"title":"T",` + rows + `}`, "merge_repaired /title",
+		},
 		"conflicts": {
 			report, []string{`{"title":"v1","owner":` + a + `}`, `{"title":"v2","owner":{"n":2},` + rows + `}`},
-			[]string{`{"/title":"v2"}`, `{"/title":"v2","/owner/n":1}`},
+			[]string{`{"/title":"v2"}`, `{"/owner/n":1}`},
 			`{"title":"v2","owner":` + a + `,` + rows + `}`, "conflict_settled /title,conflict_settled /owner/n",
 		},
 		"a repair may not drop a row": {
 			report, []string{`{` + rows + `}`, `{"rows":[` + a + `]}`},
-			[]string{`{"title":"T",` + rows + `}`, `{"title":"T","rows":[` + a + `,` + b + `,` + a + `]}`},
+			[]string{`{"title":"T",` + rows + `}`},
 			`{"title":"T","rows":[` + a + `,` + b + `,` + a + `]}`, "merge_repaired /title",
 		},
 		"nor change one": {
 			report, []string{`{` + rows + `}`, `{}`},
-			[]string{`{"title":"T","rows":[` + a + `,` + a + `]}`, `{"title":"T",` + rows + `}`},
+			[]string{`{"title":"T","rows":[` + a + `,` + a + `]}`},
 			`{"title":"T",` + rows + `}`, "merge_repaired /title",
 		},
 		"a list too long is shortened openly": {
 			report, []string{`{"title":"T",` + rows + `,"tags":[1,2]}`, `{"tags":[3,4]}`},
-			[]string{`{"title":"T",` + rows + `,"tags":[1,2,4]}`},
-			`{"title":"T",` + rows + `,"tags":[1,2,4]}`, "merge_repaired /tags,rows_dropped /tags",
+			nil, `{"title":"T",` + rows + `,"tags":[1,2,3]}`, "rows_dropped /tags",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -124,7 +129,7 @@ func TestRun(t *testing.T) {
 			if string(result.Value) != c.want || strings.Join(fixes, ",") != c.fixes {
 				t.Errorf("got %s %q\nwant %s %q", result.Value, fixes, c.want, c.fixes)
 			}
-			if calls := len(c.parts) + len(c.later); result.Attempts != calls || result.Usage.OutputTokens != calls {
+			if calls := len(c.parts) + len(c.later); result.Calls != calls || result.Usage.OutputTokens != calls {
 				t.Errorf("%d attempts and %v, want %d", result.Attempts, result.Usage, calls)
 			}
 		})
@@ -148,9 +153,10 @@ func TestFailures(t *testing.T) {
 		parts, later []string
 		want         string
 	}{
-		"a row keeps its rules": {[]string{`{}`, `{"rows":[{"n":1}]}`, `{}`}, nil, "invalid: part 2 of 3 (lines 4-5): /rows/0/m"},
-		"unsettled":             {[]string{`{"title":"a"}`, `{"title":"b"}`}, []string{"Who knows."}, "no_json: settling"},
-		"incomplete":            {[]string{`{}`, `{}`}, []string{`{}`}, "invalid: the merged value: "},
+		"a row keeps its rules":      {[]string{`{}`, `{"rows":[{"n":1}]}`, `{}`}, nil, "invalid: part 2 of 3 (lines 4-5): /rows/0/m"},
+		"unsettled":                  {[]string{`{"title":"v1"}`, `{"title":"v2"}`}, []string{"Who knows."}, "no_json: settling"},
+		"a new answer changes a row": {[]string{`{"title":"a"}`, `{"rows":[{"n":1,"m":1}]}`}, []string{`{"title":"a","rows":[{"n":2,"m":1},{"n":3,"m":1}]}`}, "invalid: the merged value: its repair changed /rows/0/n"},
+		"incomplete":                 {[]string{`{}`, `{}`}, []string{`{}`}, "invalid: the merged value: "},
 	} {
 		job, document, _ := scripted(t, report, c.parts, c.later...)
 		_, err := job.Run(t.Context(), document)

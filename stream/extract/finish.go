@@ -4,13 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/partialjson"
 	"github.com/streamproxy/streamproxy/stream"
-	"github.com/streamproxy/streamproxy/stream/internal/lossless"
 	"github.com/streamproxy/streamproxy/stream/internal/outline"
-	"github.com/streamproxy/streamproxy/stream/schema"
+	"github.com/streamproxy/streamproxy/stream/internal/repair"
 )
 
 // finish validates the merged value against the full schema, and has the model
@@ -23,28 +24,29 @@ func (j *job) finish(ctx context.Context, merged *ordered.Value) (*stream.Result
 	j.dropBlanks(merged)
 	j.fillBlanks(merged)
 	merged = new(merger).merge("", outline.Of(j.schema), []finding{{value: merged}}) // in the schema's order again
-	// The model that repairs has not read the document, so it may touch only what is in error.
-	rule := lossless.Rule{Problems: j.problems(merged), Surplus: []string{"maxItems", "uniqueItems"}, KeepValues: true}
-	var shortened []string // in the last value checked
-	check := r.Check
 	r.Draft = string(merged.JSON())
+	check, objected := r.Check, false
 	r.Check = func(value json.RawMessage) (err error) {
-		shortened, err = rule.Check(merged, ordered.Trusted(value))
-		if err == nil && check != nil {
-			if err = check(value); err != nil { // it may object to anything, so the root is in error
-				rule.Problems = append(rule.Problems, schema.Problem{})
-			}
+		if check != nil {
+			err = check(value)
 		}
+		objected = objected || err != nil
 		return err
 	}
 	result, err := j.call(ctx, r, "the merged value")
-	if err == nil && result.Attempts > 1 {
-		for _, problem := range rule.Problems {
-			j.fixed(partialjson.Fix{Kind: "merge_repaired", Path: problem.Path})
-		}
-		for _, path := range shortened {
-			j.fixed(partialjson.Fix{Kind: "rows_dropped", Path: path})
+	if err != nil {
+		return nil, err
+	}
+	for i, fix := range result.Fixes {
+		list := fix.Path[:max(strings.LastIndexByte(fix.Path, '/'), 0)]
+		switch {
+		case fix.Kind == repair.Rewritten && !objected: // the model has not read the document, and the caller's check may blame anything
+			return nil, &stream.Failure{Code: stream.Invalid, Message: "the merged value: its repair changed " + fix.Path + ", which was right", Partial: merged.JSON()}
+		case fix.Kind == repair.Removed && merged.At(ordered.Split(list)...).Is(ordered.Array):
+			result.Fixes[i] = partialjson.Fix{Kind: "rows_dropped", Path: list}
+		case slices.Contains([]string{repair.Added, repair.Replaced, repair.Removed, repair.Rewritten}, fix.Kind):
+			result.Fixes[i].Kind = "merge_repaired"
 		}
 	}
-	return result, err
+	return result, nil
 }

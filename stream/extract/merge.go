@@ -82,12 +82,17 @@ func (m *merger) mergeMembers(path string, node outline.Node, findings []finding
 // in the document, and stays unless the schema says uniqueItems.
 func join(node outline.Node, findings []finding) *ordered.Value {
 	unique := slices.ContainsFunc(node.Keyword("uniqueItems"), func(v *ordered.Value) bool { return v.Text == "true" })
-	joined := ordered.NewArray()
+	joined, seen := ordered.NewArray(), map[string]bool{}
 	for _, f := range findings {
 		for _, row := range f.value.Items {
-			if !unique || !slices.ContainsFunc(joined.Items, row.Equal) {
-				joined.Items = append(joined.Items, row)
+			if unique {
+				key := row.Key()
+				if seen[key] {
+					continue
+				}
+				seen[key] = true
 			}
+			joined.Items = append(joined.Items, row)
 		}
 	}
 	return joined

@@ -26,29 +26,11 @@ var describeMerged = []string{"allOf", "anyOf", "oneOf", "properties", "patternP
 // that will be merged may be incomplete, and their members null. What is inside
 // an array keeps all its rules.
 func partSchema(full *ordered.Value) json.RawMessage {
-	c := newCopier(full)
+	c := &copier{root: full, defs: ordered.NewObject(), names: map[use]string{}}
 	return c.document(c.copy(full, true))
 }
 
-// choiceSchema returns the schema of an object with a value for each conflict,
-// named by its path.
-func choiceSchema(full *ordered.Value, conflicts []conflict) json.RawMessage {
-	c := newCopier(full)
-	properties, required := ordered.NewObject(), ordered.NewArray()
-	for _, dispute := range conflicts {
-		choice := ordered.NewObject()
-		if options := dispute.node.Schemas; len(options) == 1 {
-			choice = options[0]
-		} else if len(options) > 1 {
-			choice.Set("anyOf", ordered.NewArray(options...))
-		}
-		properties.Set(dispute.name(), c.copy(choice, false))
-		required.Items = append(required.Items, ordered.Str(dispute.name()))
-	}
-	return c.document(ordered.NewObject("type", "object", "properties", properties, "required", required, "additionalProperties", false))
-}
-
-// A copier makes a new schema from pieces of one. A definition that is used both
+// A copier makes a loosened copy of a schema. A definition that is used both
 // for a row and for a merged value is copied once for each.
 type copier struct {
 	root     *ordered.Value
@@ -60,10 +42,6 @@ type copier struct {
 type use struct {
 	schema *ordered.Value
 	merged bool
-}
-
-func newCopier(root *ordered.Value) *copier {
-	return &copier{root: root, defs: ordered.NewObject(), names: map[use]string{}}
 }
 
 // document completes the root of the new schema.

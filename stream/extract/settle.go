@@ -14,32 +14,72 @@ import (
 // unless the passages together would be longer than a part.
 const leastMargin, mostMargin = 40, 400
 
-// settle has the model fill the slot of each conflict.
+// settle fills the slot of each conflict with one of the values that the parts gave. If
+// only one of those stands in its part word for word, that is it; otherwise the model chooses.
 func (j *job) settle(ctx context.Context, conflicts []conflict) error {
 	var disputes strings.Builder
 	var disputed []finding
+	var asked []conflict
+	choices, required := ordered.NewObject(), ordered.NewArray()
 	for _, c := range conflicts {
+		j.fixed(partialjson.Fix{Kind: "conflict_settled", Path: c.path})
+		if quoted := slices.DeleteFunc(slices.Clone(c.findings), func(f finding) bool { return j.place(f) < 0 }); len(quoted) > 0 && c.isText() {
+			c.findings = quoted
+		}
+		values := distinct(c.findings)
+		if len(values.Items) == 1 {
+			*c.slot = *values.Items[0]
+			continue
+		}
 		fmt.Fprintf(&disputes, "%s\n", c.name())
 		for _, f := range c.findings {
 			fmt.Fprintf(&disputes, "- part %d: %s\n", f.part+1, f.value.JSON())
 		}
-		disputed = append(disputed, c.findings...)
+		choices.Set(c.name(), ordered.NewObject("enum", values))
+		asked, disputed, required.Items = append(asked, c), append(disputed, c.findings...), append(required.Items, ordered.Str(c.name()))
+	}
+	if asked == nil {
+		return nil
 	}
 	r, err := j.ask(j.excerpts(disputed), fmt.Sprintf(settleNote, len(j.parts), disputes.String()))
 	if err != nil {
 		return err
 	}
-	r.Schema, r.Check = choiceSchema(j.schema, conflicts), nil
+	r.Schema, r.Check = ordered.NewObject("type", "object", "properties", choices, "required", required, "additionalProperties", false).JSON(), nil
 	result, err := j.call(ctx, r, "settling the parts' conflicts")
 	if err != nil {
 		return err
 	}
-	choices := ordered.Trusted(result.Value)
-	for _, c := range conflicts {
-		*c.slot = *choices.Get(c.name())
-		j.fixed(partialjson.Fix{Kind: "conflict_settled", Path: c.path})
+	chosen := ordered.Trusted(result.Value)
+	for _, c := range asked {
+		*c.slot = *chosen.Get(c.name())
 	}
 	return nil
+}
+
+// isText reports whether the values of a conflict are ones that a document would hold as
+// they are. A date, a number or a choice may rightly be written otherwise there.
+func (c conflict) isText() bool {
+	return c.node.IsFreeText() && !slices.ContainsFunc(c.findings, func(f finding) bool { return f.value.Kind != ordered.String })
+}
+
+// distinct returns the values of findings, each once.
+func distinct(findings []finding) *ordered.Value {
+	values, seen := ordered.NewArray(), map[string]bool{}
+	for _, f := range findings {
+		if key := f.value.Key(); !seen[key] {
+			values.Items, seen[key] = append(values.Items, f.value), true
+		}
+	}
+	return values
+}
+
+// place returns where a finding stands in its part word for word, or -1.
+func (j *job) place(f finding) int {
+	if f.value.Text == "" {
+		return -1
+	}
+	return strings.Index(j.parts[f.part].text, f.value.Text)
 }
 
 // excerpts returns the text around the findings that stand in their parts word for word.
@@ -49,7 +89,7 @@ func (j *job) excerpts(findings []finding) string {
 	var passages []string
 	for _, f := range findings {
 		text, value := j.parts[f.part].text, f.value.Text
-		if at := strings.Index(text, value); at >= 0 && value != "" {
+		if at := j.place(f); at >= 0 {
 			text = strings.ToValidUTF8(text[max(at-margin, 0):min(at+len(value)+margin, len(text))], "")
 			passages = append(passages, fmt.Sprintf("[from part %d]\n%s\n", f.part+1, strings.TrimSpace(text)))
 		}

@@ -49,7 +49,7 @@ func demoAnswer(body []byte) Answer {
 	var names []string
 	for _, s := range known {
 		if names = append(names, s.Name); s.Name == model {
-			a := s.answer(answered, request.At("response_format", "json_schema", "schema", "properties", "patch") != nil)
+			a := s.answer(answered, request.At("response_format", "json_schema", "schema", "properties").With().Keys)
 			if speed > 0 {
 				a.Delay = time.Duration(float64(time.Second) / cmp.Or(s.piecesPerSecond, defaultPiecesPerSecond) / speed)
 			}

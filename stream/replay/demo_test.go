@@ -12,15 +12,13 @@ import (
 	"testing/synctest"
 	"time"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
-
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/partialjson"
 	"github.com/streamproxy/streamproxy/stream/schema"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
-// ask calls the demo, unpaced. It returns r as inspected, too.
+// ask calls the demo, unpaced. It returns r as decoded, too.
 func ask(t *testing.T, r upstream.Request) (upstream.Request, upstream.Reply, error) {
 	t.Helper()
 	server := httptest.NewServer(Demo())
@@ -93,22 +91,15 @@ func TestRepair(t *testing.T) {
 	list := Scenarios()
 	i := slices.IndexFunc(list, func(s Scenario) bool { return s.Name == "demo-repair" })
 	r, first, _ := ask(t, upstream.Request{Body: list[i].Request})
-	if size := len(ordered.Trusted([]byte(first.Text)).JSON()); size <= 2<<10 {
-		t.Errorf("an answer of %d bytes is not worth a patch", size)
-	}
 	r.Messages = []upstream.Message{first.Message, {Role: "user", Text: "That is wrong."}}
 	_, whole, _ := ask(t, r)
 	if paths := faults(t, r.Schema, whole.Text); paths != nil {
 		t.Error("the second answer fails at", paths)
 	}
-	r.Schema = []byte(`{"type":"object","properties":{"patch":{}}}`)
+	r.Schema = []byte(`{"type":"object","properties":{"email":{}}}`)
 	_, reply, _ := ask(t, r)
-	patch, err := jsonpatch.DecodePatch(ordered.Trusted([]byte(reply.Text)).Get("patch").JSON())
-	if err != nil {
-		t.Fatal(err)
-	}
-	if patched, err := patch.Apply([]byte(first.Text)); err != nil || !jsonpatch.Equal(patched, []byte(whole.Text)) {
-		t.Errorf("the patch gives %s, %v", patched, err)
+	if email := ordered.Trusted([]byte(reply.Text)).Str("email"); email != ordered.Trusted([]byte(whole.Text)).Str("contacts", "9", "email") {
+		t.Errorf("asked for the value alone, it gives %s", reply.Text)
 	}
 }
 

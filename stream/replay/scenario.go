@@ -2,17 +2,18 @@ package replay
 
 import (
 	"bytes"
-	"cmp"
 	"embed"
 	"encoding/json"
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/buger/jsonparser"
 
+	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
@@ -39,9 +40,9 @@ type script struct {
 	Scenario
 	piecesPerSecond float64
 
-	first Answer
-	again string // the answer after an assistant turn; default the first
-	patch string // the answer to a request for a patch; default again
+	first  Answer
+	again  string // the answer after an assistant turn; default the first
+	values string // the answer to a request for just its members; default again
 }
 
 //go:embed scenarios
@@ -77,7 +78,7 @@ func load(files fs.FS, folder string) (script, error) {
 	if err := json.Unmarshal([]byte(read("scenario.json")), &file); err != nil {
 		return script{}, fmt.Errorf("%s/scenario.json: %w", folder, err)
 	}
-	s := script{file.Scenario, file.PiecesPerSecond, Answer{Finish: file.Finish}, read("again.txt"), read("patch.txt")}
+	s := script{file.Scenario, file.PiecesPerSecond, Answer{Finish: file.Finish}, read("again.txt"), read("values.txt")}
 	s.Name, _ = jsonparser.GetString(s.Request, "model")
 	s.first.Pieces = tokens(read("answer.txt"))
 	if s.Recorded != "" {
@@ -107,10 +108,10 @@ func recordedPieces(stream string) []string {
 }
 
 // answer picks what to say from the request alone, so the server keeps no state.
-func (s script) answer(answered, wantsPatch bool) Answer {
-	switch {
-	case wantsPatch && cmp.Or(s.patch, s.again) != "":
-		return Answer{Text: cmp.Or(s.patch, s.again)}
+func (s script) answer(answered bool, wanted []string) Answer {
+	switch values, _ := ordered.Parse([]byte(s.values)); {
+	case values != nil && slices.Equal(values.Keys, wanted):
+		return Answer{Text: s.values}
 	case answered && s.again != "":
 		return Answer{Text: s.again}
 	}

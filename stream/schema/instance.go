@@ -66,7 +66,7 @@ func (r *reader) read() any {
 		return array
 	}
 	if oversize(text) && len(r.oversize) < MaxProblems {
-		r.oversize = append(r.oversize, Problem{r.pointer(), "must be a number of at most 1000 digits, with an exponent of at most 1000", "type"})
+		r.oversize = append(r.oversize, Problem{Path: r.pointer(), Message: "must be a number of at most 1000 digits, with an exponent of at most 1000", Keyword: "type"})
 	}
 	return json.Number(text)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/internal/outline"
 )
 
 // MaxProblems is the most problems that one validation reports.
@@ -27,6 +28,7 @@ type Problem struct {
 	Path    string `json:"path"`    // JSON Pointer of the value at fault; for a missing member, where it belongs
 	Message string `json:"message"` // short and exact, for a model or a person
 	Keyword string `json:"-"`       // the schema keyword that failed, such as "required"
+	Limit   int    `json:"-"`       // for "maxItems", how many there may be
 }
 
 // String returns the path and the message.
@@ -36,6 +38,9 @@ func (p Problem) String() string {
 	}
 	return p.Path + ": " + p.Message
 }
+
+// Error is String. A caller's own check returns a Problem to say which value is at fault.
+func (p Problem) Error() string { return p.String() }
 
 // A report turns the library's tree of failures into problems.
 type report struct {
@@ -47,6 +52,7 @@ type report struct {
 type finding struct {
 	path             []string
 	keyword, message string
+	limit            int
 }
 
 // isGroup reports whether f says nothing that its causes do not.
@@ -75,7 +81,7 @@ func (r *report) add(f *failure) {
 	path := slices.Clip(f.InstanceLocation[r.skip:])
 	members := func(names []string, keyword, message string) {
 		for _, name := range names {
-			r.findings = append(r.findings, finding{append(path, name), keyword, message})
+			r.findings = append(r.findings, finding{path: append(path, name), keyword: keyword, message: message})
 		}
 	}
 	switch k := f.ErrorKind.(type) {
@@ -93,13 +99,15 @@ func (r *report) add(f *failure) {
 		members([]string{k.Property}, "propertyNames", "its name "+why.deepest().Message)
 	case *kind.FalseSchema:
 		if owner, ok := strings.CutSuffix(f.SchemaURL, "/unevaluatedItems"); ok && !strings.HasSuffix(owner, "/properties") && len(path) > 0 {
-			r.findings = append(r.findings, finding{path[:len(path)-1], "unevaluatedItems", "has more items than are allowed"})
+			r.findings = append(r.findings, finding{path: path[:len(path)-1], keyword: "unevaluatedItems", message: "has more items than are allowed"})
 		} else {
-			r.findings = append(r.findings, finding{path, "false", "is not allowed"})
+			r.findings = append(r.findings, finding{path: path, keyword: "false", message: "is not allowed"})
 		}
+	case *kind.MaxItems:
+		r.findings = append(r.findings, finding{path, "maxItems", mustHave(k.Want, k.Got, "item", "items"), k.Want})
 	default:
 		keyword, message := describe(f)
-		r.findings = append(r.findings, finding{path, keyword, message})
+		r.findings = append(r.findings, finding{path: path, keyword: keyword, message: message})
 	}
 }
 
@@ -112,7 +120,10 @@ func describe(f *failure) (keyword, message string) {
 	case *kind.Enum:
 		return "enum", oneOf(k.Want)
 	case *kind.Format:
-		return "format", "must be a valid " + k.Want + cmp.Or(formatHints[k.Want], ": "+k.Err.Error())
+		if layout := outline.FormatLayout(k.Want); layout != "" {
+			return "format", "must be a valid " + layout
+		}
+		return "format", "must be a valid " + k.Want + ": " + k.Err.Error()
 	case *kind.Pattern:
 		return "pattern", "must match the pattern " + clip(k.Want, maxMessage)
 	case *kind.Minimum:
@@ -131,8 +142,6 @@ func describe(f *failure) (keyword, message string) {
 		return "maxLength", mustHave(k.Want, k.Got, "character", "characters")
 	case *kind.MinItems:
 		return "minItems", mustHave(k.Want, k.Got, "item", "items")
-	case *kind.MaxItems:
-		return "maxItems", mustHave(k.Want, k.Got, "item", "items")
 	case *kind.MinProperties:
 		return "minProperties", mustHave(k.Want, k.Got, "property", "properties")
 	case *kind.MaxProperties:
@@ -153,13 +162,6 @@ func describe(f *failure) (keyword, message string) {
 		stop("a dynamic reference leads to itself without end")
 	}
 	return "", "does not fit the schema"
-}
-
-var formatHints = map[string]string{
-	"date":      ", such as 2024-12-31",
-	"time":      " with an offset, such as 23:59:00Z",
-	"date-time": " with an offset, such as 2024-12-31T23:59:00Z",
-	"duration":  ", such as P1DT2H30M",
 }
 
 func mustHave(want, got int, one, many string) string {
@@ -203,7 +205,7 @@ func (r *report) problems() (problems []Problem) {
 	slices.SortFunc(r.findings, compare)
 	r.findings = slices.CompactFunc(r.findings, func(a, b finding) bool { return compare(a, b) == 0 })
 	for _, f := range r.findings[:min(len(r.findings), MaxProblems)] {
-		problems = append(problems, Problem{pointer(f.path), clip(f.message, maxMessage), f.keyword})
+		problems = append(problems, Problem{pointer(f.path), clip(f.message, maxMessage), f.keyword, f.limit})
 	}
 	return problems
 }

@@ -55,7 +55,7 @@ func TestProblems(t *testing.T) {
 			"type /a: must be null, not number\nrequired /b~1: is required\nadditionalProperties /z: is not an allowed property"},
 		{"indexes in order", `{"items":{"multipleOf":0.01}}`, `[1,1,0.001,1,1,1,1,1,1,1,0.001]`, "multipleOf /2: must be a multiple of 0.01\nmultipleOf /10: must be a multiple of 0.01"},
 		{"said once", `{"allOf":[{"type":"null"},{"type":"null"}]}`, `1`, "type must be null, not number"},
-		{"format", `{"$schema":"https://json-schema.org/draft/2020-12/schema","format":"date"}`, `"May 1"`, "format must be a valid date, such as 2024-12-31"},
+		{"format", `{"$schema":"https://json-schema.org/draft/2020-12/schema","format":"date"}`, `"May 1"`, "format must be a valid date, written YYYY-MM-DD"},
 		{"unknown format", `{"format":"colour"}`, `"x"`, ""},
 		{"unique", `{"uniqueItems":true}`, `[{"a":1,"b":[]},2,{"b":[],"a":1.0}]`, "uniqueItems must have unique items, but 0 and 2 are equal"},
 		{"long enum", `{"enum":[1,2,3,4,5,6,7,8,9]}`, `10`, "enum must be one of 1, 2, 3, 4, 5, 6, 7, 8, 9"},

@@ -54,5 +54,5 @@ func (f *Filter) describe(b *violation) *Problem {
 			return &problems[i]
 		}
 	}
-	return &Problem{path, "does not fit any alternative that the value so far allows", "anyOf"}
+	return &Problem{Path: path, Message: "does not fit any alternative that the value so far allows", Keyword: "anyOf"}
 }

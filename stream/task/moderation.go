@@ -37,6 +37,7 @@ func (m *Moderation) guard(run stream.Run) stream.Run {
 		}
 		err := m.check(ctx, end.result.Value)
 		if err == nil {
+			keepChecked(end.result)
 			return end
 		}
 		blocked := &stream.Failure{Code: stream.Upstream, Message: "the answer is withheld, because moderation could not check it", Err: err}
@@ -52,6 +53,19 @@ func (m *Moderation) guard(run stream.Run) stream.Run {
 		}
 		return ending{failure: blocked}.after(end)
 	})
+}
+
+// keepChecked cuts the path of each fix down to what is in the value. The name of a member
+// that was removed is the model's text too, and moderation has not seen it.
+func keepChecked(result *stream.Result) {
+	value := ordered.Trusted(result.Value)
+	for i, fix := range result.Fixes {
+		path := ordered.Split(fix.Path)
+		for value.At(path...) == nil {
+			path = path[:len(path)-1]
+		}
+		result.Fixes[i].Path = ordered.Pointer(path)
+	}
 }
 
 // check returns nil only if the endpoint says in so many words that the value is not flagged.

@@ -42,7 +42,7 @@ func TestModeration(t *testing.T) {
 		"flagged":          {say(`{"text":"BAD"}`), "refused"},
 		"escaped":          {say(`{"text":"\u0042AD"}`), "refused"},
 		"repaired":         {say(`BAD {"BAD":"BAD"}`, `{"text":"fine"}`), `done {"text":"fine"}`},
-		"invalid":          {say(`{"text":"BAD","BAD":1}`), "invalid"},
+		"invalid":          {say(`{"BAD":"BAD"}`), "invalid"},
 		"cut off":          {[]replay.Answer{{Text: `{"text":"BAD`, Finish: "length"}}, "truncated"},
 		"refusal":          {[]replay.Answer{{Refusal: "BAD"}}, "refused"},
 		"vendor's error":   {[]replay.Answer{{Status: 400, Error: "failed generation: BAD"}}, "upstream"},

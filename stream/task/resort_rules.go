@@ -17,7 +17,7 @@ import (
 // Rules pick the members of an object out of plain text, without asking the model.
 //
 // Their value is a result only if the model's last answer was complete and held no
-// JSON, no rule found two different values in it, and the value passes the schema.
+// JSON, no rule found two different values in it or only the first line of a text, and the value passes the schema.
 type Rules struct {
 	Input  string // the input to read, such as "text"; by default the model's answers are read
 	Fields []Rule
@@ -89,6 +89,13 @@ func (x Rules) read(text string, node outline.Node) (object *ordered.Value, ambi
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	for _, rule := range x.Fields {
 		var found []*ordered.Value
+		member := node.Member(rule.Name)
+		if member.Container() == ordered.Array {
+			member = member.Element()
+		}
+		for _, at := range rule.Pattern.FindAllStringIndex(text, -1) {
+			ambiguous = ambiguous || member.IsFreeText() && x.goesOn(text[at[1]:])
+		}
 		for _, match := range rule.Pattern.FindAllStringSubmatch(text, -1) {
 			if words := strings.TrimSpace(cmp.Or(match[min(1, len(match)-1):]...)); words != "" {
 				found = append(found, ordered.Str(words))
@@ -104,4 +111,14 @@ func (x Rules) read(text string, node outline.Node) (object *ordered.Value, ambi
 		}
 	}
 	return object, ambiguous
+}
+
+var otherLabel = regexp.MustCompile(`^[-*•\s]*\pL[\pL\d -]{0,30}\**[:：]`)
+
+// goesOn reports whether a text that a rule read to the end of its line may go on in
+// the lines after it, as an address does: the next that is not blank has no label.
+func (x Rules) goesOn(after string) bool {
+	next, _, _ := strings.Cut(strings.TrimSpace(after), "\n")
+	labelled := otherLabel.MatchString(next) || slices.ContainsFunc(x.Fields, func(r Rule) bool { return r.Pattern.MatchString(next) })
+	return strings.HasPrefix(after, "\n") && next != "" && !labelled
 }

@@ -102,6 +102,10 @@ func (r xmlReader) element(start xml.StartElement, node outline.Node, depth int)
 		switch token := token.(type) {
 		case xml.CharData:
 			text = append(text, token...)
+		case xml.ProcInst, xml.Directive, xml.Comment: // in text, it is part of a value that was not escaped
+			if _, remark := token.(xml.Comment); !remark || value.Kind == ordered.Null {
+				return nil, fmt.Errorf("<%s> holds markup that would be lost", start.Name.Local)
+			}
 		case xml.StartElement:
 			if err := r.child(value, token, node, depth-1); err != nil {
 				return nil, err

@@ -27,11 +27,11 @@ const ticket = `{"text":"it broke","account":7,"triage":{"kind":"bill"}}`
 func TestSwitchPicksTheSchema(t *testing.T) {
 	main, model := load(t, support, say(`{"note":"SECRET"}`, `{"kind":"bug","note":"SECRET"}`, `{"amount":1}`, `{"crash":true}`)...)
 	got := watch(t, main, ticket)
-	equal(t, "ending", got.ending(), `done {"crash":true}`)
-	equal(t, "story", got.story, `{"amount":1} repair4 reset {"crash":true}`)
+	equal(t, "ending", got.ending(), `done {"amount":1,"crash":true}`)
+	equal(t, "story", got.story, `{"amount":1} repair4`)
 	equal(t, "attempts", got.result.Attempts, 4)
 	equal(t, "usage", got.result.Usage, upstream.Usage{InputTokens: 40, OutputTokens: 4})
-	contains(t, model.Requests()[2], `Bug: it broke {\"kind\":\"bug\",\"note\":\"SECRET\"}`)
+	contains(t, model.Requests()[2], `Bug: it broke {\"note\":\"SECRET\",\"kind\":\"bug\"}`)
 	lacks(t, got.all, "SECRET")
 }
 
@@ -40,10 +40,10 @@ func TestShownStep(t *testing.T) {
 	main.Steps[0].Show = true
 	equal(t, "story", watch(t, main, ticket).story, `{"kind":"bill"} reset {"amount":1}`)
 
-	// The second answer is shorter than the first, so only the step's ending has it.
+	// A repair is not shown in partials, so only the step's ending has it.
 	main, _ = load(t, support, say(`{"other":"a long time"}`, `{"kind":"bill"}`, `{"amount":1}`)...)
 	main.Steps[0].Show = true
-	equal(t, "story", watch(t, main, ticket).story, `{"other":"a long time"} repair2 reset {"kind":"bill"} reset {"amount":1}`)
+	equal(t, "story", watch(t, main, ticket).story, `{"other":"a long time"} repair2 reset {"other":"a long time","kind":"bill"} reset {"amount":1}`)
 }
 
 func TestFailedSteps(t *testing.T) {

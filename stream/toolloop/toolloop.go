@@ -14,7 +14,9 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/streamproxy/streamproxy/internal/bind"
 	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/schema"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
@@ -161,14 +163,25 @@ func (c *conversation) prepare(r stream.Request) (stream.Request, error) {
 // which can refuse more than a schema does, or else that the answer passes final.
 func (c *conversation) check(final func(json.RawMessage) error) func(json.RawMessage) error {
 	return func(value json.RawMessage) error {
-		calls := slices.DeleteFunc(partsOf(value), func(p stream.Part) bool { return p.Type != "tool_call" })
-		for _, call := range calls {
-			if _, err := c.tools[call.Name].bind(call.Arguments); err != nil {
-				return fmt.Errorf("the arguments of %s: %w", call.Name, err)
+		parts := partsOf(value)
+		called := slices.ContainsFunc(parts, func(p stream.Part) bool { return p.Type == "tool_call" })
+		for i, part := range parts {
+			var err error
+			member := "arguments"
+			if part.Type == "tool_call" {
+				_, err = c.tools[part.Name].bind(part.Arguments)
+			} else if part.Type == "json" && !called && final != nil {
+				member, err = "value", final(part.Value)
 			}
-		}
-		if answer := answerIn(value); len(calls) == 0 && answer != nil && final != nil {
-			return final(answer)
+			if misfit, ok := errors.AsType[*bind.Error](err); ok {
+				err = schema.Problem{Path: misfit.Path, Message: misfit.Error()}
+			}
+			if problem, ok := errors.AsType[schema.Problem](err); ok {
+				problem.Path = fmt.Sprintf("/%d/%s%s", i, member, problem.Path)
+				return problem
+			} else if err != nil {
+				return err
+			}
 		}
 		return nil
 	}

@@ -88,6 +88,17 @@ func TestResultsErrorsAndPanicsGoBack(t *testing.T) {
 	}
 }
 
+func TestAGoodCallWaitsForTheRepairOfAnother(t *testing.T) {
+	loop, ran, _ := halving(t, calls(`{"n":2}`, `{"n":3}`), replay.Answer{Text: `{"n":4}`}, done)
+	if _, err := loop.Run(t.Context(), question); err != nil || !slices.Equal(*ran, []even{2, 4}) {
+		t.Errorf("ran %v: %v", *ran, err)
+	}
+	loop, ran, _ = halving(t, calls(`{"n":2}`, `{}`), replay.Answer{Text: `{"n":null}`})
+	if _, err := loop.Run(t.Context(), question); codeOf(err) != stream.Invalid || len(*ran) > 0 {
+		t.Errorf("ran %v: %v", *ran, err)
+	}
+}
+
 func TestBadCallsNeverRun(t *testing.T) {
 	ending := func(finish string) replay.Answer {
 		answer := calls(`{"n":2}`)
@@ -99,7 +110,6 @@ func TestBadCallsNeverRun(t *testing.T) {
 		code stream.Code // if the model is not asked again
 	}{
 		"invalid":         {bad: calls(`{"n":"many"}`)},
-		"beside a good":   {bad: calls(`{"n":2}`, `{}`)},
 		"not its Go type": {bad: calls(`{"n":3}`)},
 		"unknown":         {bad: replay.Answer{Calls: []upstream.Call{{Name: "double", Arguments: `{"n":2}`}}}},
 		"unfinished":      {bad: calls(`{"n":2,"`)},
