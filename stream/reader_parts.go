@@ -102,15 +102,19 @@ func (p *partReader) classify() bool {
 	return true
 }
 
-func (p *partReader) update() (text []byte, kept int, reset bool) {
+// update leaves out of the last part, which is not followed, what may turn out to be a call.
+func (p *partReader) update(followed bool) (text []byte, kept int, reset bool) {
 	switch {
 	case p.json != nil:
 		return p.json.update()
 	case !p.written:
 		return nil, 0, false
 	}
-	kept, p.shown = p.shown, len(p.prose)
-	return p.prose, kept, false
+	if text = p.prose; !followed {
+		text = withoutCall(text, p.shown)
+	}
+	kept, p.shown = p.shown, len(text)
+	return text, kept, false
 }
 
 func (a *partsReader) update() (text []byte, kept int, reset bool) {
@@ -122,7 +126,7 @@ func (a *partsReader) update() (text []byte, kept int, reset bool) {
 			cut(a.start)
 			a.body, reset = 0, true
 		}
-		body, bodyKept, bodyReset := p.update()
+		body, bodyKept, bodyReset := p.update(followed)
 		retyped := followed && p.prose != nil && a.body > 0 && bodyKept == 0 // closing it removed a repeated key
 		reset = reset || bodyReset || retyped
 		if a.body == 0 && (len(body) > 0 || p.prose == nil) {
@@ -184,19 +188,22 @@ func (a *partsReader) violation() *schema.Problem {
 	if problem == nil {
 		return nil
 	}
-	path := "/" + strconv.Itoa(a.index(a.current)) + member + problem.Path
+	path := a.pathOf(a.current) + member + problem.Path
 	return &schema.Problem{Path: path, Message: problem.Message, Keyword: problem.Keyword}
 }
 
-// index returns the place of a.list[i] in the value, which leaves out blank text.
-func (a *partsReader) index(i int) int {
+// pathOf returns the place of a.list[i] in the value, which leaves out blank text.
+func (a *partsReader) pathOf(i int) string {
 	for _, p := range a.list[:i] {
 		if p.blank() {
 			i--
 		}
 	}
-	return i
+	return "/" + strconv.Itoa(i)
 }
+
+// plain returns the text of a part that is no call.
+func (p *partReader) plain() string { return string(ordered.AppendUnescaped(nil, p.prose[1:])) }
 
 func (p *partReader) blank() bool { return p.prose != nil && !p.written }
 
@@ -205,7 +212,7 @@ func (p *partReader) dropReasoning() bool {
 	if p.prose == nil {
 		return false
 	}
-	rest, found := reasoning.Cut(string(ordered.AppendUnescaped(nil, p.prose[1:])))
+	rest, found := reasoning.Cut(p.plain())
 	if !found {
 		return false
 	}
@@ -220,6 +227,7 @@ func (a *partsReader) finish(o *outcome) {
 	if len(a.list) > 0 && a.list[0].dropReasoning() {
 		o.fixed("", []partialjson.Fix{{Kind: partialjson.FixReasoning}}, 1)
 	}
+	a.takeTextCalls(o)
 	for _, p := range a.list {
 		if p.blank() {
 			continue

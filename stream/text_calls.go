@@ -1,0 +1,203 @@
+package stream
+
+import (
+	"bytes"
+	"crypto/rand"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/partialjson"
+	"github.com/streamproxy/streamproxy/stream/internal/outline"
+	"github.com/streamproxy/streamproxy/stream/schema"
+	"github.com/streamproxy/streamproxy/stream/upstream"
+)
+
+// An engine that does not know its model's template leaves a call in the text:
+//
+//	<tool_call>{"name": "find", "arguments": {"q": "kettles"}}</tool_call>
+//	<tool_call><function=find><parameter=q>kettles</parameter></function></tool_call>
+//	{"name": "find", "parameters": {"q": "kettles"}}
+//
+// The last form counts only as the whole text. But a model also quotes such text, and a
+// page that it has fetched may hold some; so anything doubtful stays text.
+
+const callOpen, callClose = "<tool_call>", "</tool_call>"
+
+var (
+	callAtLineStart = regexp.MustCompile(`(?m)^[ \t]*` + callOpen)
+	envelopeStart   = regexp.MustCompile(`^\s*\{\s*(?:"type"\s*:\s*"function"\s*,\s*)?"name"\s*:\s*"([^"]+)"\s*,\s*"(?:arguments|parameters)"`)
+	function        = regexp.MustCompile(`(?s)^\s*<function=([^>]+)>(.*)</function>\s*$`)
+	parameter       = regexp.MustCompile(`(?s)^\s*<parameter=([^>]+)>\n?(.*?)\n?</parameter>\s*`)
+	word            = regexp.MustCompile(`[A-Za-z\d]+`)
+)
+
+// A textCall is a call that was read from text.
+type textCall struct {
+	name      string
+	arguments *ordered.Value
+	read      outcome // its fixes
+}
+
+// textCalls returns the calls with which text ends, and what stands before them. If one
+// is cut off or broken, it says so in o.
+func (c *rules) textCalls(o *outcome, text string) (before string, calls []textCall) {
+	if c.Strict || c.question.NoCalls {
+		return text, nil
+	}
+	var bodies []string
+	if at := callAtLineStart.FindStringIndex(text); at != nil && strings.Count(text[:at[0]], "```")%2 == 0 && !strings.Contains(text[:at[0]], "~~~") {
+		before = strings.TrimSpace(text[:at[0]])
+		for rest := text[at[0]:]; strings.TrimSpace(rest) != ""; {
+			inside, opened := strings.CutPrefix(strings.TrimSpace(rest), callOpen)
+			body, after, closed := strings.Cut(inside, callClose)
+			if !opened {
+				return text, nil
+			} else if !closed {
+				o.reject(Truncated, "", schema.Problem{Message: "the tool call is not complete"})
+				return text, nil
+			}
+			bodies, rest = append(bodies, body), after
+		}
+	} else if c.mayBeEnvelope(text) {
+		bodies = []string{text}
+	}
+	for _, body := range bodies {
+		call := c.readCall(body)
+		if call.read.code != "" {
+			o.reject(call.read.code, "", call.read.problems...)
+		}
+		if c.tools[call.name] == nil || !call.arguments.Is(ordered.Object) || c.quotes(call) {
+			return text, nil
+		}
+		calls = append(calls, call)
+	}
+	return before, calls
+}
+
+// mayBeEnvelope reports whether text is an object that names a tool, or the start of one,
+// and is not what the answer's own schema asks for.
+func (c *rules) mayBeEnvelope(text string) bool {
+	names := outline.Parse(c.source).Names()
+	if slices.Contains(names, "arguments") || slices.Contains(names, "parameters") {
+		return false
+	}
+	whole, _ := ordered.Parse([]byte(text))
+	start := envelopeStart.FindStringSubmatch(text)
+	return whole.Get("name") != nil || start != nil && c.tools[start[1]] != nil
+}
+
+// readCall reads one call. What is no call has no name.
+func (c *rules) readCall(body string) (call textCall) {
+	if match := function.FindStringSubmatch(body); match != nil {
+		call.name, call.arguments = match[1], ordered.NewObject()
+		node := outline.Parse(c.toolSource(call.name))
+		for rest := match[2]; strings.TrimSpace(rest) != ""; {
+			p := parameter.FindStringSubmatch(rest)
+			if p == nil || call.arguments.Get(p[1]) != nil || strings.Contains(p[2], "<parameter=") {
+				call.read.reject(Malformed, "", schema.Problem{Message: "the parameters of the tool call cannot be read"})
+				break
+			}
+			value, err := ordered.Parse([]byte(p[2]))
+			if err != nil || node.Member(p[1]).Allows(ordered.String) {
+				value = ordered.Str(p[2])
+			}
+			call.arguments.Set(p[1], value)
+			rest = rest[len(p[0]):]
+		}
+		return call
+	}
+	r := c.newValueReader(nil)
+	r.write([]byte(body))
+	value := r.close(&call.read, "")
+	if value == nil || !r.parser.Alone() {
+		return call
+	}
+	envelope := ordered.Trusted(value).With("type", nil, "id", nil)
+	for _, key := range []string{"arguments", "parameters"} {
+		if arguments := envelope.Get(key); arguments != nil && len(envelope.Keys) == 2 {
+			if call.name, call.arguments = envelope.Str("name"), arguments; arguments.Is(ordered.String) {
+				call.arguments, _ = ordered.Parse([]byte(arguments.Text))
+			}
+		}
+	}
+	return call
+}
+
+// quotes reports whether a call stands in a user's or a tool's message, however it is
+// spelt there: whether one text has its name, all its words, and a call's own words.
+func (c *rules) quotes(call textCall) bool {
+	words := word.FindAllString(strings.Join(leaves(call.arguments), " "), -1)
+	var texts []string
+	if body, err := ordered.Parse(bytes.TrimPrefix(c.question.Body, []byte("\uFEFF"))); err == nil {
+		texts = leaves(body)
+	}
+	for _, m := range c.question.Messages {
+		if m.Role != "assistant" {
+			texts = append(texts, m.Text)
+		}
+	}
+	return slices.ContainsFunc(texts, func(text string) bool {
+		has := func(s string) bool { return strings.Contains(text, s) }
+		return has(call.name) && (has("arguments") || has("parameter") || has("tool_call")) && !slices.ContainsFunc(words, func(w string) bool { return !has(w) })
+	})
+}
+
+// leaves returns the scalars in v as text, but for those in the model's own turns and the
+// system prompt. A result that a tool gave as an object counts as one text too.
+func leaves(v *ordered.Value) (texts []string) {
+	if slices.Contains([]string{"assistant", "model", "system", "developer"}, v.Str("role")) {
+		return nil
+	}
+	if v.Kind < ordered.Array {
+		return []string{v.Text}
+	}
+	if v.Get("role") != nil {
+		texts = []string{string(v.JSON())}
+	}
+	for _, item := range v.Items {
+		texts = append(texts, leaves(item)...)
+	}
+	return texts
+}
+
+// takeTextCalls turns the calls that the last part has as text into parts of their own.
+func (a *partsReader) takeTextCalls(o *outcome) {
+	last := len(a.list) - 1
+	if len(a.calls) > 0 || last < 0 || a.list[last].remark {
+		return
+	}
+	before, calls := a.textCalls(o, a.list[last].plain())
+	if calls == nil {
+		return
+	}
+	a.list, o.reply.Text = a.list[:last], before
+	a.add(upstream.Delta{Text: []byte(before)})
+	for i, call := range calls {
+		made := upstream.Call{ID: rand.Text()[:9], Name: call.name, Arguments: string(call.arguments.JSON())}
+		a.add(upstream.Delta{Kind: upstream.CallStart, ID: made.ID, Name: made.Name})
+		a.add(upstream.Delta{Kind: upstream.Arguments, Index: i, Text: []byte(made.Arguments)})
+		o.reply.Calls = append(o.reply.Calls, made)
+		o.fixed(a.pathOf(len(a.list)-1), append([]partialjson.Fix{{Kind: "text_call"}}, call.read.fixes...), 1+call.read.fixCount)
+	}
+}
+
+// withoutCall returns the start of a part's prose that cannot turn out to be a call.
+// The first shown bytes are known not to.
+func withoutCall(prose []byte, shown int) []byte {
+	const envelope = `{\"name\"`
+	start := prose[1:min(len(prose), 32)]
+	start = bytes.ReplaceAll(bytes.ReplaceAll(start, []byte(`\n`), nil), []byte(" "), nil)
+	if shown == 0 && (bytes.HasPrefix(start, []byte(envelope)) || bytes.HasPrefix([]byte(envelope), start)) {
+		return nil
+	}
+	for i := shown; i < len(prose); i++ {
+		if rest := prose[i:]; prose[i] == '<' && (bytes.HasPrefix(rest, []byte(callOpen)) || bytes.HasPrefix([]byte(callOpen), rest)) {
+			if prose = prose[:i]; i == len(`"`) {
+				return nil
+			}
+		}
+	}
+	return prose
+}
