@@ -149,7 +149,7 @@ func (b *bench) repair() error {
 		if err := json.Unmarshal(got.tail, &done); err != nil {
 			return err
 		}
-		heading("Output tokens to mend one value in 16 KB, from a scripted model (target: at most 0.05 ×)", "A new answer", "The repair")
+		heading("Output tokens to mend one value in 16 KB, from a scripted model (target: at most 0.01 ×)", "A new answer", "The repair")
 		row(strconv.Itoa(c.chunks), fmt.Sprintf("%d (%.3f ×)", done.Usage.Output-c.chunks, float64(done.Usage.Output)/float64(c.chunks)-1))
 		return nil
 	})

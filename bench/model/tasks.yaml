@@ -105,3 +105,14 @@ tasks:
     schema:
       enum: [billing, bug, feature, account]
   choice-constrained: {<<: *choice, upstream: constrained}
+
+  tools: &tools
+    upstream: free
+    model: local
+    params: {temperature: 0.7, max_tokens: 300}
+    prompt: |-
+      Which tools does this sentence name?
+
+      {{.text}}
+    schema: {type: array, items: {type: string}, minItems: 1, uniqueItems: true}
+  tools-constrained: {<<: *tools, upstream: constrained}
