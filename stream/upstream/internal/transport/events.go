@@ -93,13 +93,15 @@ func (f *framer) withLF(text []byte) []byte {
 		return text
 	}
 	out := text[:0]
-	for _, c := range text {
-		if c == '\r' {
-			out = append(out, '\n')
-		} else if c != '\n' || !f.afterCR {
-			out = append(out, c)
+	for len(text) > 0 {
+		if f.afterCR {
+			text = bytes.TrimPrefix(text, []byte("\n"))
 		}
-		f.afterCR = c == '\r'
+		var run []byte
+		run, text, f.afterCR = bytes.Cut(text, []byte("\r"))
+		if out = append(out, run...); f.afterCR {
+			out = append(out, '\n')
+		}
 	}
 	return out
 }
