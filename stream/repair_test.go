@@ -139,6 +139,12 @@ func TestRepairByValue(t *testing.T) {
 	}
 }
 
+func TestAMemberThatFellIntoAnInnerObjectIsNotDropped(t *testing.T) {
+	const want = `{"address":{"town":"Cork"},"rent":350}`
+	r := withSchema(`{"properties":{"address":{"properties":{"town":{}},"additionalProperties":false},"rent":{"type":"number"}}}`)
+	play(t, r, says(`{"address":{"town":"Cork","rent":350}}`, want)...).wantDone(t, want, 2)
+}
+
 func TestArgumentsAreRepairedByValueWithNoTools(t *testing.T) {
 	r := stream.Request{Body: []byte(`{"tools":[{"type":"web_search"},{"type":"function","function":{"name":"save","parameters":` + contactSchema + `}}],"tool_choice":"required"}`)}
 	s := play(t, r, replay.Answer{Calls: []upstream.Call{{ID: "a", Name: "save", Arguments: badContact}}}, replay.Answer{Text: `{"email":"ada@example.org"}`})

@@ -75,10 +75,16 @@ func compareTokens(a, b string) int { return ordered.Index(a) - ordered.Index(b)
 
 // addStray plans for a member that is not allowed. It may be one of the absent members
 // under a wrong name, so the model is asked which, and its value is moved as it is. It
-// reports false if rows would be lost.
+// reports false if rows would be lost, or a member that an outer object lacks.
 func (p *Plan) addStray(s Slot) bool {
 	d := p.doc
 	parentPath, written := s.path[:len(s.path)-1], d.Value.At(s.path...)
+	for k, name := s.depth, s.path[len(parentPath)]; k < len(parentPath); k++ {
+		outer := d.Value.At(s.path[:k]...)
+		if node, _ := d.node(s.path[:k]); outer.Is(ordered.Object) && outer.Get(name) == nil && slices.Contains(node.For(outer).Names(), name) {
+			return false
+		}
+	}
 	parent := d.Value.At(parentPath...)
 	node, _ := d.node(parentPath)
 	for _, name := range node.For(parent).Names() {
