@@ -154,6 +154,7 @@ func (f *finder) tail(a *ahead) int {
 	case next.kind == quote:
 		joins, continues = root == '{' && a.startsMember(0), len(f.mender.gap) == 0 && !f.candidate.quoted
 	}
+	continues = continues || f.mender.guessed && !f.mender.newline && a.startsValue(0) // the closer was not the root's after all
 	setting := f.lookPast(a)
 	switch cutOff := i > 0 && a.atEnd(i); {
 	case a.starved:
