@@ -70,10 +70,7 @@ func (r *repeats) child(token string, earlier *ordered.Value) *ordered.Value {
 }
 
 func (r *repeats) pointer() string {
-	var pointer []byte
-	for _, token := range r.path {
-		pointer = append(pointer, ordered.Join("", token)...)
-	}
+	pointer := ordered.Pointer(r.path)
 	r.paths += len(pointer)
-	return string(pointer)
+	return pointer
 }

@@ -137,7 +137,7 @@ func (f *Filter) contested() bool {
 // noteFix lists a coercion of the innermost value.
 func (f *Filter) noteFix(kind string) {
 	if f.noteFault(); f.keep {
-		path := pointer(f.path())
+		path := ordered.Pointer(f.path())
 		f.meter.charge(len(path) / 4)
 		f.fixes = append(f.fixes, partialjson.Fix{Kind: kind, Path: path})
 	}

@@ -86,7 +86,7 @@ func (r *reader) pointer() string {
 			tokens[i] = strconv.Itoa(s.index)
 		}
 	}
-	return pointer(tokens)
+	return ordered.Pointer(tokens)
 }
 
 // oversize reports whether a number has too many digits, written or implied.

@@ -205,7 +205,7 @@ func (r *report) problems() (problems []Problem) {
 	slices.SortFunc(r.findings, compare)
 	r.findings = slices.CompactFunc(r.findings, func(a, b finding) bool { return compare(a, b) == 0 })
 	for _, f := range r.findings[:min(len(r.findings), MaxProblems)] {
-		problems = append(problems, Problem{pointer(f.path), clip(f.message, maxMessage), f.keyword, f.limit})
+		problems = append(problems, Problem{ordered.Pointer(f.path), clip(f.message, maxMessage), f.keyword, f.limit})
 	}
 	return problems
 }
@@ -227,14 +227,6 @@ func compareTokens(a, b string) int {
 		return 1 << 30
 	}
 	return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b))
-}
-
-func pointer(tokens []string) string {
-	var path strings.Builder
-	for _, token := range tokens {
-		path.WriteString(ordered.Join("", token))
-	}
-	return path.String()
 }
 
 // quote returns a value from a schema as JSON, clipped.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/internal/tape"
 )
 
@@ -44,7 +45,7 @@ func (f *Filter) describe(b *violation) *Problem {
 		value, _ = f.schema.Coerce(value)
 	}
 	problems, _ := f.schema.Validate(value) // on an error, the general message below serves
-	path, parent := pointer(b.path), pointer(b.path[:max(0, len(b.path)-1)])
+	path, parent := ordered.Pointer(b.path), ordered.Pointer(b.path[:max(0, len(b.path)-1)])
 	for _, concerns := range []func(Problem) bool{
 		func(p Problem) bool { return p.Path == parent && p.Keyword == "maxItems" },
 		func(p Problem) bool { return p.Path == path },
