@@ -81,21 +81,25 @@ func (m *merger) mergeMembers(path string, node outline.Node, findings []finding
 // join concatenates arrays. Parts do not overlap, so a repeated row is repeated
 // in the document, and stays unless the schema says uniqueItems.
 func join(node outline.Node, findings []finding) *ordered.Value {
-	unique := slices.ContainsFunc(node.Keyword("uniqueItems"), func(v *ordered.Value) bool { return v.Text == "true" })
-	joined, seen := ordered.NewArray(), map[string]bool{}
+	var rows []*ordered.Value
 	for _, f := range findings {
-		for _, row := range f.value.Items {
-			if unique {
-				key := row.Key()
-				if seen[key] {
-					continue
-				}
-				seen[key] = true
-			}
-			joined.Items = append(joined.Items, row)
+		rows = append(rows, f.value.Items...)
+	}
+	if slices.ContainsFunc(node.Keyword("uniqueItems"), func(v *ordered.Value) bool { return v.Text == "true" }) {
+		rows = distinct(rows)
+	}
+	return ordered.NewArray(rows...)
+}
+
+// distinct returns the first of each set of equal values.
+func distinct(values []*ordered.Value) (firsts []*ordered.Value) {
+	seen := map[string]bool{}
+	for _, v := range values {
+		if key := v.Key(); !seen[key] {
+			firsts, seen[key] = append(firsts, v), true
 		}
 	}
-	return joined
+	return firsts
 }
 
 // isTuple reports whether an array's positions have meanings, so that it is one value.

@@ -26,7 +26,7 @@ func (j *job) settle(ctx context.Context, conflicts []conflict) error {
 		if quoted := slices.DeleteFunc(slices.Clone(c.findings), func(f finding) bool { return j.place(f) < 0 }); len(quoted) > 0 && c.isText() {
 			c.findings = quoted
 		}
-		values := distinct(c.findings)
+		values := c.values()
 		if len(values.Items) == 1 {
 			*c.slot = *values.Items[0]
 			continue
@@ -63,15 +63,13 @@ func (c conflict) isText() bool {
 	return c.node.IsFreeText() && !slices.ContainsFunc(c.findings, func(f finding) bool { return f.value.Kind != ordered.String })
 }
 
-// distinct returns the values of findings, each once.
-func distinct(findings []finding) *ordered.Value {
-	values, seen := ordered.NewArray(), map[string]bool{}
-	for _, f := range findings {
-		if key := f.value.Key(); !seen[key] {
-			values.Items, seen[key] = append(values.Items, f.value), true
-		}
+// values returns what the parts gave, each once.
+func (c conflict) values() *ordered.Value {
+	var given []*ordered.Value
+	for _, f := range c.findings {
+		given = append(given, f.value)
 	}
-	return values
+	return ordered.NewArray(distinct(given)...)
 }
 
 // place returns where a finding stands in its part word for word, or -1.
