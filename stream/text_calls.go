@@ -79,13 +79,13 @@ func (c *rules) textCalls(o *outcome, text string) (before string, calls []textC
 // mayBeEnvelope reports whether text is an object that names a tool, or the start of one,
 // and is not what the answer's own schema asks for.
 func (c *rules) mayBeEnvelope(text string) bool {
-	names := outline.Parse(c.source).Names()
-	if slices.Contains(names, "arguments") || slices.Contains(names, "parameters") {
-		return false
-	}
 	whole, _ := ordered.Parse([]byte(text))
 	start := envelopeStart.FindStringSubmatch(text)
-	return whole.Get("name") != nil || start != nil && c.tools[start[1]] != nil
+	if whole.Get("name") == nil && (start == nil || c.tools[start[1]] == nil) {
+		return false
+	}
+	names := outline.Parse(c.source).Names()
+	return !slices.Contains(names, "arguments") && !slices.Contains(names, "parameters")
 }
 
 // readCall reads one call. What is no call has no name.
