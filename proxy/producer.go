@@ -10,12 +10,8 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/streamproxy/streamproxy/internal/ordered"
-	"github.com/streamproxy/streamproxy/partialjson"
-	"github.com/streamproxy/streamproxy/proxy/internal/journal"
 	"github.com/streamproxy/streamproxy/proxy/internal/store"
 	"github.com/streamproxy/streamproxy/stream"
-	"github.com/streamproxy/streamproxy/stream/schema"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
@@ -75,7 +71,7 @@ func (p *producer) record(run stream.Run) (result *stream.Result, failure *strea
 			p.showing = true
 			p.metrics.firstPartial.WithLabelValues(p.task).Observe(time.Since(p.began).Seconds())
 		}
-		if size := p.stream.Append(recordOf(event)); !p.lease.grow(p.bodySize+size, producers) {
+		if size := p.stream.Append(recordsOf(event)...); !p.lease.grow(p.bodySize+size, producers) {
 			p.cancel(errNoMemory)
 		}
 	}
@@ -85,21 +81,6 @@ func (p *producer) record(run stream.Run) (result *stream.Result, failure *strea
 // logPanic leaves out the panic's value, which may quote an answer.
 func logPanic(log *slog.Logger, cause any) {
 	log.Error("panic", "type", fmt.Sprintf("%T", cause), "stack", string(debug.Stack()))
-}
-
-func recordOf(e stream.Event) journal.Record {
-	text := func(kind journal.Kind, key string) journal.Record {
-		return journal.Record{Kind: kind, Data: append(ordered.AppendQuote([]byte(`{"`+key+`":`), e.Text), '}')}
-	}
-	switch e.Kind {
-	case stream.Raw:
-		return text(journal.Raw, "text")
-	case stream.Reset:
-		return text(journal.Reset, "reason")
-	case stream.Repair:
-		return journal.Record{Kind: journal.Repair, Data: encode(map[string]any{"attempt": e.Attempt, "errors": append([]schema.Problem{}, e.Errors...)})}
-	}
-	return journal.Record{Kind: journal.Edit, Kept: e.Kept, Data: e.Value[e.Kept:e.Stable]}
 }
 
 // compacted removes the whitespace from a result's value. Readers rely on there
@@ -142,19 +123,14 @@ func (p *producer) finish(result *stream.Result, failure *stream.Failure) {
 	if result != nil {
 		p.report("done", result.Attempts, result.Usage)
 		p.metrics.countFixes(result)
-		p.stream.Append(journal.Record{Kind: journal.Final, Data: result.Value}, journal.Record{Kind: journal.Done, Data: encode(struct {
-			*stream.Result
-			Value *struct{}         `json:"value,omitempty"`
-			Fixes []partialjson.Fix `json:"fixes"`
-		}{Result: result, Fixes: append([]partialjson.Fix{}, result.Fixes...)})})
+		p.stream.Append(doneRecords(result)...)
 	} else {
 		var status []slog.Attr
 		if e, ok := errors.AsType[*upstream.Error](failure); ok {
 			status = append(status, slog.Int("upstream_status", e.Status))
 		}
 		p.report(string(failure.Code), failure.Attempts, failure.Usage, status...)
-		data, _ := failure.MarshalJSON() // readers take a failure that is not JSON for a lost stream
-		p.stream.Append(journal.Record{Kind: journal.Failed, Data: data})
+		p.stream.Append(failedRecord(failure))
 	}
 	if p.store != nil {
 		p.store.End(p.stream)

@@ -27,7 +27,11 @@ func (g *generation) ask(ctx context.Context, m upstream.Model, question upstrea
 	c := &call{generation: g, newReader: newReader, answer: newReader(), visible: visible}
 	free := g.attempts == 1 && g.draft != nil
 	question.Retries = g.retries
-	reply, err := upstream.Generate(ctx, m, question, c.receive)
+	generate := upstream.Generate
+	if g.Host != nil && !free {
+		generate = g.Host.Call
+	}
+	reply, err := generate(ctx, m, question, c.receive)
 	if !free {
 		g.retries, g.calls, g.asked = g.retries-max(reply.Requests-1, 0), g.calls+reply.Requests, reply.Model
 		g.usage.Add(reply.Usage)
@@ -67,6 +71,9 @@ var upstreamBroke = []schema.Problem{{Message: "the upstream failed during the a
 func (c *call) receive(d upstream.Delta) bool {
 	switch {
 	case d.Kind == upstream.Reasoning:
+		if c.Reasoning && len(d.Text) > 0 {
+			c.emit(Event{Kind: Reasoning, Text: string(d.Text)})
+		}
 	case d.Kind == upstream.Begin:
 		if c.size > 0 {
 			c.restart()

@@ -21,11 +21,12 @@ type Kind uint8
 
 // The kinds of event.
 const (
-	Partial Kind = iota + 1 // the value has grown
-	Reset                   // the next value does not extend the last
-	Raw                     // the model wrote text; only with Options.Raw
-	Repair                  // the model is being asked again
-	Done                    // the value is whole and has passed the schema
+	Partial   Kind = iota + 1 // the value has grown
+	Reset                     // the next value does not extend the last
+	Raw                       // the model wrote text; only with Options.Raw
+	Repair                    // the model is being asked again
+	Done                      // the value is whole and has passed the schema
+	Reasoning                 // the model thought aloud; only with Options.Reasoning
 )
 
 // An Event is one step of a stream.
@@ -41,7 +42,16 @@ type Event struct {
 	// records a stream in linear space.
 	Kept, Stable int
 
-	Text    string           // Raw: the model's text. Reset: the reason.
+	// Value[:Settled] is the start of a partial that the result will have too, unless
+	// there is a reset or a new answer: a repair by value changes nothing in it. It
+	// never has the root's closer. With tools, each part has such a root.
+	Settled int
+
+	// Invalid has the JSON Pointers of the values that a partial newly knows to fail,
+	// no later than it would make them look complete.
+	Invalid []string
+
+	Text    string           // Raw, Reasoning: the model's text. Reset: the reason.
 	Attempt int              // Repair: the attempt that begins, from 2
 	Errors  []schema.Problem // Repair: what was wrong with the last one
 	Result  *Result          // Done

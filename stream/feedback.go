@@ -24,6 +24,7 @@ func (g *generation) askAgain(o *outcome) {
 	}
 	g.request = g.question
 	g.request.Model, g.request.Describe = cmp.Or(g.RepairModel, g.question.Model), true
+	g.request.Aside = true
 	if g.repeats(o) {
 		// Small models copy an answer that they are shown, whatever is said of it.
 		g.request.System = strings.TrimSpace(g.question.System + "\n\nAn earlier answer was rejected. Avoid its errors:\n" +

@@ -76,7 +76,7 @@ func (g *generation) byValue(ctx context.Context, o *outcome, value *ordered.Val
 	if len(plan.Slots) > 0 {
 		r := g.question
 		r.Model, r.Schema, r.Describe = cmp.Or(g.RepairModel, r.Model), plan.Schema(), true
-		r.Tools, r.Forced, r.NoTools = nil, nil, true
+		r.Tools, r.Forced, r.NoTools, r.Aside = nil, nil, true, true
 		r.Messages = slices.Concat(r.Messages, []upstream.Message{{Role: "assistant", Text: inPlaceOfAnswer}, {Role: "user", Text: plan.Question(g.repeats(o))}})
 		guide, _ := g.compile(r.Schema) // without it, less is mended
 		said := g.ask(ctx, g.model, r, func() answerReader { return g.newValueReader(guide) }, false)

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 
 	"github.com/streamproxy/streamproxy/partialjson"
@@ -40,11 +41,26 @@ type Options struct {
 	Attempts    int    // the most answers to ask for, the first included; default 3
 	FailFast    bool   // cancel an answer at its first certain violation and repair from there
 	Raw         bool   // yield the model's own text too
+	Reasoning   bool   // yield the model's thoughts too
 	NoCoercion  bool   // never read "42" as 42, and the like
 	NoFormats   bool   // leave the schema's formats, such as email and date, unchecked
 	Strict      bool   // take only valid JSON, as it is written: no mending and no coercion
 	RepairModel string // the model that is asked for repairs; default the same
 	Limits      Limits
+
+	// Host, if set, is the server that runs this stream among others.
+	Host Host
+}
+
+// A Host accounts for what a stream uses. Its methods may be called concurrently.
+type Host interface {
+	// Reserve asks for more bytes of memory before they are used, or gives some back if
+	// n is negative. If it returns false, the request or the stream fails as too large.
+	// What is left when the stream ends is the host's to release.
+	Reserve(n int) bool
+
+	// Call makes one call to a model, as [upstream.Generate] does.
+	Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (upstream.Reply, error)
 }
 
 // Limits bound one stream. Zero means the default. Past a limit on the answer, the

@@ -173,7 +173,7 @@ func (t *Task) narrow(ask stream.Options) stream.Options {
 	if ask.Attempts > 0 && (o.Attempts == 0 || ask.Attempts < o.Attempts) {
 		o.Attempts = ask.Attempts
 	}
-	o.Raw = ask.Raw
+	o.Raw, o.Host = ask.Raw, ask.Host
 	o.FailFast = o.FailFast || ask.FailFast
 	o.NoCoercion = o.NoCoercion || ask.NoCoercion
 	o.Strict = o.Strict || ask.Strict

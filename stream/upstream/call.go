@@ -6,9 +6,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/internal/transport"
 	"github.com/streamproxy/streamproxy/stream/upstream/internal/stepdown"
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/transport"
 )
 
 // Generate implements [Model]. Each delta holds all that has arrived.
@@ -123,10 +123,15 @@ func (c *call) exchange(ctx context.Context) {
 	post := c.post
 	post.Body = c.form.Body.JSON()
 	res, err := c.send(ctx, post)
+	c.reply.Host, c.reply.RequestID = post.URL.Host, ""
 	if a.Err = err; err != nil {
+		if e, ok := errors.AsType[*dialect.Error](err); ok {
+			c.reply.RequestID = e.RequestID
+		}
 		return
 	}
 	defer res.Close()
+	c.reply.RequestID = transport.RequestID(res.Header)
 	if a.Stopped = !a.Resumed && !c.yield(Delta{Kind: Begin, Wrapped: c.form.Wrapped}); !a.Stopped {
 		turn.Fields = c.dialect.Read(a, c.form.Request, res)
 	}

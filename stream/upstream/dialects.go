@@ -1,11 +1,11 @@
 package upstream
 
 import (
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect/anthropic"
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect/chat"
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect/gemini"
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect/responses"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect/anthropic"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect/chat"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect/gemini"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect/responses"
 )
 
 // A Dialect is a wire format.

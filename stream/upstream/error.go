@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/transport"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/internal/transport"
 )
 
 var (

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/transport"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/internal/transport"
 )
 
 // request returns a request, as yet without a body, for one of the endpoints of an
@@ -53,5 +53,6 @@ func (u *Upstream) send(ctx context.Context, r transport.Request) (*transport.Re
 	text, _ := io.ReadAll(io.LimitReader(res, transport.MaxErrorBody))
 	e := dialect.ReadError(res.Status, text)
 	e.RetryAfter = cmp.Or(transport.RetryAfter(res.Header), e.RetryAfter)
+	e.RequestID = transport.RequestID(res.Header)
 	return nil, e
 }

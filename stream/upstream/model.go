@@ -51,6 +51,9 @@ type Reply struct {
 	Finish   Finish // by default Stop
 	Usage    Usage  // of all Requests
 	Requests int    // how many were made for it, retries included; by default 1
+
+	Host      string // the host name of the upstream that was last asked, if there was one
+	RequestID string // that upstream's name for the last request, if it gave one
 }
 
 // Finish says how an answer ended.

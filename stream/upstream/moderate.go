@@ -6,8 +6,8 @@ import (
 	"errors"
 	"io"
 
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect/chat"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect/chat"
 )
 
 const moderationTries = 4

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect"
 	"github.com/streamproxy/streamproxy/stream/upstream/internal/stepdown"
 )
 
@@ -27,6 +27,7 @@ type Request struct {
 	Tools    []Tool          // replace Body's
 	NoTools  bool            // offers the model no tools, whatever Body and Tools say
 	Describe bool            // also puts Schema in the prompt, since an engine may ignore or hide it
+	Aside    bool            // keeps it out of what the vendor stores, as a repair must be
 	Retries  int             // the most requests to make beyond the first
 
 	// Decode sets these from Body: the tools of which it demands a call, and whether it

@@ -22,7 +22,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect"
 	"github.com/streamproxy/streamproxy/stream/upstream/internal/stepdown"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect"
 	"github.com/streamproxy/streamproxy/stream/internal/outline"
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
 )
 
 // Inlining the references of an allOf can grow a schema without end, so each

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect"
 	"github.com/streamproxy/streamproxy/stream/internal/outline"
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
 )
 
 // anyValue allows what {} and true do. llama.cpp reads the one as "an object", and

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect"
 )
 
 // A cause is a part of a request that a vendor may have rejected.

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect"
 )
 
 // A Step is a way to send a schema. Each asks less of the vendor than the last.

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect"
 )
 
 // calls tells to which call a fragment belongs. Vendors leave out or repeat both

@@ -5,6 +5,7 @@ package transport
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -106,3 +107,6 @@ func Temporary(err error) bool {
 	lookup, _ := errors.AsType[*net.DNSError](err)
 	return !badCertificate && !notTLS && (lookup == nil || !lookup.IsNotFound)
 }
+
+// RequestID returns a vendor's name for the request that a response answers, if it gave one.
+func RequestID(h http.Header) string { return cmp.Or(h.Get("X-Request-Id"), h.Get("Request-Id")) }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/transport"
+	"github.com/streamproxy/streamproxy/stream/internal/transport"
 )
 
 // afterFinish is how long a response may go on after its reason for finishing, to

@@ -10,7 +10,7 @@ import (
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/partialjson"
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect"
 )
 
 // Dialect is Chat Completions.

@@ -24,6 +24,7 @@ type Error struct {
 	Labels     string // the vendor's type, code and param
 	Temporary  bool
 	RetryAfter time.Duration
+	RequestID  string
 	Invalid    *Turn // the model's answer, if the vendor itself has rejected that
 	OfCalls    bool  // and did so for its calls
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
-	"github.com/streamproxy/streamproxy/stream/upstream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect"
 )
 
 // arguments writes the JSON text of a call whose values come one at a time, each with
