@@ -23,6 +23,7 @@ paths:
         - $ref: "#/components/parameters/strict"
         - $ref: "#/components/parameters/formats"
         - $ref: "#/components/parameters/raw"
+        - $ref: "#/components/parameters/reasoning"
         - $ref: "#/components/parameters/detach"
         - {name: upstream, in: query, description: The name of a configured upstream., schema: {type: string}}
         - {name: repair_model, in: query, description: The model for new answers after the first., schema: {type: string}}
@@ -52,6 +53,7 @@ paths:
         - $ref: "#/components/parameters/strict"
         - $ref: "#/components/parameters/formats"
         - $ref: "#/components/parameters/raw"
+        - $ref: "#/components/parameters/reasoning"
         - $ref: "#/components/parameters/detach"
       requestBody:
         description: The task's inputs; with format=ag-ui, an AG-UI run.
@@ -165,6 +167,11 @@ components:
       in: query
       description: Add raw events with the model's own text.
       schema: {type: boolean, default: false}
+    reasoning:
+      name: reasoning
+      in: query
+      description: Add reasoning events with the model's thoughts. A task must allow it.
+      schema: {type: boolean, default: false}
     detach:
       name: detach
       in: query
@@ -182,7 +189,8 @@ components:
             partial: {$ref: "#/components/schemas/Partial"}
             patch: {$ref: "#/components/schemas/Patch"}
             reset: {$ref: "#/components/schemas/Reset"}
-            raw: {$ref: "#/components/schemas/Raw"}
+            raw: {$ref: "#/components/schemas/Text"}
+            reasoning: {$ref: "#/components/schemas/Text"}
             repair: {$ref: "#/components/schemas/Repair"}
             done: {$ref: "#/components/schemas/Done"}
             failed: {$ref: "#/components/schemas/Failed"}
@@ -215,7 +223,7 @@ components:
     Partial:
       type: object
       required: [value, open]
-      properties: {value: {}, open: {$ref: "#/components/schemas/Open"}}
+      properties: {value: {}, invalid: {$ref: "#/components/schemas/Invalid"}, open: {$ref: "#/components/schemas/Open"}}
     Patch:
       type: object
       required: [ops, open]
@@ -229,12 +237,13 @@ components:
               op: {enum: [add, replace, remove, append]}
               path: {$ref: "#/components/schemas/Pointer"}
               value: {}
+        invalid: {$ref: "#/components/schemas/Invalid"}
         open: {$ref: "#/components/schemas/Open"}
     Reset:
       type: object
       required: [reason]
       properties: {reason: {type: string}}
-    Raw:
+    Text:
       type: object
       required: [text]
       properties: {text: {type: string}}
@@ -305,6 +314,10 @@ components:
         reasoning_tokens: {type: integer, description: Of the output.}
         estimated: {type: boolean, description: Some tokens were reckoned from the size of the text.}
     Pointer: {type: string, format: json-pointer}
+    Invalid:
+      description: The values newly known to fail the schema. They add up until the first value after a reset.
+      type: array
+      items: {$ref: "#/components/schemas/Pointer"}
     Open:
       description: The innermost value still growing; null for none.
       type: [string, "null"]

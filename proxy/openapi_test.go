@@ -128,7 +128,9 @@ func TestOpenAPI(t *testing.T) {
 		if bytes.Contains(body, []byte(`"assistant"`)) {
 			return slowly(`{name: "Grace", age: "36"}`)
 		}
-		return slowly(`{"name":"Ada","age":?}`)
+		answer := slowly(`{"name":"Ada","age":?}`)
+		answer.Reasoning = "Who?"
+		return answer
 	}), proxy.Config{APIKey: apiKey})
 	stream := n.detach(withKey...)
 	for _, c := range []struct{ method, path, url, body string }{

@@ -45,7 +45,10 @@ func (p *Proxy) parseOptions(query url.Values, formats []*format.Format) (option
 		}
 	}
 	coerce, formatsChecked := true, true
-	for name, flag := range map[string]*bool{"fail_fast": &o.FailFast, "raw": &o.Raw, "detach": &o.detach, "coerce": &coerce, "formats": &formatsChecked, "strict": &o.Strict} {
+	for name, flag := range map[string]*bool{
+		"fail_fast": &o.FailFast, "raw": &o.Raw, "reasoning": &o.Reasoning, "detach": &o.detach,
+		"coerce": &coerce, "formats": &formatsChecked, "strict": &o.Strict,
+	} {
 		if !query.Has(name) {
 			continue
 		}

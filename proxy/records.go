@@ -9,21 +9,34 @@ import (
 )
 
 // recordsOf returns the journal's records of an event that is no ending.
-func recordsOf(e stream.Event) []journal.Record { return []journal.Record{recordOf(e)} }
-
-func recordOf(e stream.Event) journal.Record {
-	text := func(kind journal.Kind, key string) journal.Record {
-		return journal.Record{Kind: kind, Data: append(ordered.AppendQuote([]byte(`{"`+key+`":`), e.Text), '}')}
-	}
+func recordsOf(e stream.Event) []journal.Record {
+	text := func(key string) []byte { return append(ordered.AppendQuote([]byte(`{"`+key+`":`), e.Text), '}') }
 	switch e.Kind {
 	case stream.Raw:
-		return text(journal.Raw, "text")
+		return []journal.Record{{Kind: journal.Raw, Data: text("text")}}
+	case stream.Reasoning:
+		return []journal.Record{{Kind: journal.Note, Kept: journal.Reasoning, Data: text("text")}}
 	case stream.Reset:
-		return text(journal.Reset, "reason")
+		return []journal.Record{{Kind: journal.Reset, Data: text("reason")}}
 	case stream.Repair:
-		return journal.Record{Kind: journal.Repair, Data: encode(map[string]any{"attempt": e.Attempt, "errors": append([]schema.Problem{}, e.Errors...)})}
+		return []journal.Record{{Kind: journal.Repair, Data: encode(map[string]any{"attempt": e.Attempt, "errors": append([]schema.Problem{}, e.Errors...)})}}
 	}
-	return journal.Record{Kind: journal.Edit, Kept: e.Kept, Data: e.Value[e.Kept:e.Stable]}
+	return partialRecords(e)
+}
+
+// partialRecords puts the notes first, so that no reader has the edit without them.
+func partialRecords(e stream.Event) (records []journal.Record) {
+	if len(e.Invalid) > 0 {
+		var pointers []byte
+		for _, pointer := range e.Invalid {
+			pointers = ordered.AppendQuote(append(pointers, ','), pointer)
+		}
+		records = append(records, journal.Record{Kind: journal.Note, Kept: journal.Invalid, Data: pointers[1:]})
+	}
+	if e.Stable == 0 { // there is no value yet
+		return records
+	}
+	return append(records, journal.Record{Kind: journal.Edit, Kept: e.Kept, Data: e.Value[e.Kept:e.Stable]})
 }
 
 // doneRecords returns the records that end a journal with a result.

@@ -3,7 +3,7 @@ package format
 import (
 	"bytes"
 	"cmp"
-	"errors"
+	"slices"
 	"time"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
@@ -12,41 +12,31 @@ import (
 
 // agui shows the value as the state of an AG-UI run. Its deltas are plain
 // RFC 6902, so a growing string is sent again each time, paced like a snapshot.
+// Reasoning, and the text and calls in a list of parts, become messages too.
 type agui struct {
 	base
-	thread, run string
+	aguiRun
+	aguiMessages
 }
 
-// aguiFormat returns the format for one run. An empty id stands for the stream's own.
-func aguiFormat(thread, run string) *Format {
+func aguiFormat(run aguiRun) *Format {
 	return &Format{Name: "ag-ui", MediaType: EventStream, decode: decodeAGUI, renderer: func(b base) renderer {
-		return agui{b, cmp.Or(thread, b.options.Stream), cmp.Or(run, b.options.Stream)}
+		a := &agui{base: b, aguiRun: run}
+		a.thread, a.run = cmp.Or(run.thread, b.options.Stream), cmp.Or(run.run, b.options.Stream)
+		return a
 	}}
 }
 
-// decodeAGUI reads AG-UI's RunAgentInput. The task's inputs are the members of
-// forwardedProps, and messages.
-func decodeAGUI(body []byte) ([]byte, *Format, error) {
-	posted := ordered.Trusted(body)
-	for _, id := range []string{"threadId", "runId"} {
-		if !posted.Get(id).Is(ordered.String) {
-			return nil, nil, errors.New("an AG-UI run needs a string " + id)
-		}
-	}
-	props := posted.Get("forwardedProps")
-	if props.Given() && !props.Is(ordered.Object) {
-		return nil, nil, errors.New("forwardedProps must be an object: its members are the task's inputs")
-	}
-	inputs := props.With("messages", cmp.Or(posted.Get("messages"), ordered.NewArray()))
-	return inputs.JSON(), aguiFormat(posted.Str("threadId"), posted.Str("runId")), nil
-}
-
-func (a agui) start() {
+func (a *agui) start() {
 	a.beginRun("RUN_STARTED")
 	a.finish()
 }
 
-func (a agui) show() time.Duration {
+func (a *agui) show() time.Duration {
+	a.endReasoning()
+	if a.parts {
+		a.say(a.kept < a.walker.Pos)
+	}
 	a.begin("STATE_DELTA")
 	a.data = append(a.data, `,"delta":[`...)
 	start := len(a.data)
@@ -63,14 +53,18 @@ func (a agui) show() time.Duration {
 	return a.pace()
 }
 
-func (a agui) snapshot() {
+func (a *agui) snapshot() {
 	a.begin("STATE_SNAPSHOT")
 	a.json("snapshot", a.doc.Snapshot())
 	a.finish()
 }
 
-func (a agui) notice(name string, data []byte) {
-	if name != "raw" {
+func (a *agui) notice(name string, data []byte) {
+	if name == "reasoning" {
+		a.reason(data)
+		return
+	}
+	if followsValue(name) {
 		a.flush()
 	}
 	a.begin("CUSTOM")
@@ -79,42 +73,55 @@ func (a agui) notice(name string, data []byte) {
 	a.finish()
 }
 
-func (a agui) heartbeat() { a.send(Event{}) }
+func (a *agui) heartbeat() { a.send(Event{}) }
 
 // done ends with a snapshot, which holds even if the client refused a delta, as
 // it does one whose path has __proto__ in it.
-func (a agui) done([]byte) {
+func (a *agui) done(rest []byte) {
+	a.endReasoning()
+	a.endTurn(ordered.Trusted(rest).Get("message"))
 	a.snapshot()
 	a.beginRun("RUN_FINISHED")
 	a.json("result", a.doc.Tape())
 	a.finish()
 }
 
-func (a agui) failed(f failure) {
+func (a *agui) failed(f failure) {
 	a.flush()
+	a.endReasoning()
+	a.endText()
 	a.begin("RUN_ERROR")
 	a.text("message", f.Message)
 	a.text("code", string(f.Code))
 	a.finish()
 }
 
-func (a agui) begin(kind string) {
+// event sends an event whose members, given as names and values, are all strings.
+func (a *agui) event(kind string, members ...string) {
+	a.begin(kind)
+	for pair := range slices.Chunk(members, 2) {
+		a.text(pair[0], pair[1])
+	}
+	a.finish()
+}
+
+func (a *agui) begin(kind string) {
 	a.data = ordered.AppendQuote(append(a.data[:0], `{"type":`...), kind)
 }
 
-func (a agui) beginRun(kind string) {
+func (a *agui) beginRun(kind string) {
 	a.begin(kind)
 	a.text("threadId", a.thread)
 	a.text("runId", a.run)
 }
 
-func (a agui) text(key, value string) { a.json(key, ordered.AppendQuote(nil, value)) }
+func (a *agui) text(key, value string) { a.json(key, ordered.AppendQuote(nil, value)) }
 
-func (a agui) json(key string, value []byte) {
+func (a *agui) json(key string, value []byte) {
 	a.data = append(append(ordered.AppendQuote(append(a.data, ','), key), ':'), value...)
 }
 
-func (a agui) finish() {
+func (a *agui) finish() {
 	a.data = append(a.data, '}')
 	a.send(Event{Data: a.data})
 }

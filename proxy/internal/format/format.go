@@ -8,8 +8,9 @@
 //
 // An edit is not an event. It only marks the value as changed, and the value is
 // sent once the journal has been read to its end and the format's pace allows. So
-// a slow reader gets fewer and larger events, and needs no queue. Every other
-// record is sent at once.
+// a slow reader gets fewer and larger events, and needs no queue. Pointers that
+// are known to fail wait with the edit that they belong to. Every other record is sent
+// at once.
 //
 // Here is a journal, and what a reader that keeps up gets in three formats:
 //
@@ -48,7 +49,7 @@ var (
 	Patch    = &Format{Name: "patch", MediaType: EventStream, Resumable: true, renderer: func(b base) renderer { return patches{native{b}} }}
 	JSON     = &Format{Name: "json", MediaType: "application/json", renderer: func(b base) renderer { return endingOnly{b} }}
 	Text     = &Format{Name: "text", MediaType: "text/plain; charset=utf-8", renderer: func(b base) renderer { return &text{base: b} }}
-	AGUI     = aguiFormat("", "")
+	AGUI     = aguiFormat(aguiRun{})
 )
 
 // Decode reads the valid JSON that a client of this format posted to a task. It
@@ -66,12 +67,16 @@ type renderer interface {
 	start()
 	show() (pause time.Duration)     // sends the value; the next may follow after the pause
 	credit() time.Duration           // by how much the edits since then shorten that pause
-	notice(name string, data []byte) // a raw, reset or repair event
+	notice(name string, data []byte) // a raw, reasoning, reset or repair event
 	heartbeat()
 	beforeFinal()     // the final value is about to replace the last partial
 	done(rest []byte) // rest is the done event's data, less the value
 	failed(failure)
 }
+
+// followsValue reports whether a notice is about the value so far, which must then be
+// sent first. The others come a token at a time, and would undo its pacing.
+func followsValue(notice string) bool { return notice == "reset" || notice == "repair" }
 
 // base gives a renderer its view, and does nothing at each step that a format may skip.
 type base struct{ *View }
@@ -95,7 +100,7 @@ type Event struct {
 type Sink interface{ Send(Event) }
 
 // An ID says how much of a journal a reader has received. It has two offsets,
-// because pacing can delay the value while raw events are sent at once.
+// because pacing can delay the value while raw and reasoning events are sent at once.
 type ID struct {
 	Shown int // the reader has the value as it was here
 	Pos   int // and every other event up to here

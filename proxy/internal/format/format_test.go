@@ -53,14 +53,27 @@ func TestResumeIsExact(t *testing.T) {
 
 func checkNative(s *story, all events, f *format.Format) error {
 	var value patchtest.Value
-	var notices []string
+	var notices, invalid []string
+	reset := false
 	for i, e := range all {
-		var data struct{ Value, Ops json.RawMessage }
+		var data struct {
+			Value, Ops json.RawMessage
+			Invalid    []string
+		}
 		if err := json.Unmarshal(e.Data, &data); err != nil || bytes.ContainsAny(e.Data, "\r\n") {
 			return fmt.Errorf("not one line of JSON: %s", e.Data)
 		}
 		if (e.Name == "start") != (i == 0) || (e.ID == format.End) != (i == len(all)-1) {
 			return fmt.Errorf("event %d of %d is %s", i, len(all), e.Name)
+		}
+		if e.Name == "patch" || e.Name == "partial" {
+			if reset {
+				invalid = nil
+			}
+			invalid, reset = append(invalid, data.Invalid...), false
+			if want, ok := s.invalid[e.ID.Shown]; ok && !slices.Equal(invalid, want) {
+				return fmt.Errorf("after %s %v the client knows of %v, want %v", e.Name, e.ID, invalid, want)
+			}
 		}
 		switch e.Name {
 		case "patch":
@@ -69,8 +82,8 @@ func checkNative(s *story, all events, f *format.Format) error {
 			}
 		case "partial":
 			value.Set(data.Value)
-		case "raw", "reset", "repair":
-			notices = append(notices, string(e.Data))
+		case "raw", "reasoning", "reset", "repair":
+			notices, reset = append(notices, string(e.Data)), reset || e.Name == "reset"
 		case "done":
 			if !bytes.Equal(data.Value, s.final) || f == format.Patch && !value.Is(s.final) {
 				return fmt.Errorf("done with %s after %s, want %s", data.Value, &value, s.final)

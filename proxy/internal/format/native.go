@@ -15,7 +15,7 @@ func (n native) start() {
 }
 
 func (n native) notice(name string, data []byte) {
-	if name != "raw" {
+	if followsValue(name) {
 		n.flush()
 	}
 	id := ID{n.next, n.next}
@@ -38,8 +38,11 @@ func (n native) failed(f failure) {
 	n.send(f.event())
 }
 
-// sendValue closes the event being built with "open", and sends it.
+// sendValue closes the event being built with "invalid" and "open", and sends it.
 func (n native) sendValue(name string) {
+	if n.invalid != nil {
+		n.data = append(append(append(n.data, `,"invalid":[`...), n.invalid...), ']')
+	}
 	n.data = append(n.doc.AppendOpen(append(n.data, `,"open":`...)), '}')
 	n.send(Event{Name: name, ID: ID{n.pos, n.pos}, Data: n.data})
 }

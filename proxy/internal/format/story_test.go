@@ -20,6 +20,10 @@ type story struct {
 	ends    []int          // where each record ends
 	values  map[int][]byte // the value at each of those offsets
 	value   []byte
+	invalid map[int][]string // and the pointers that are known to fail in it
+	failing []string
+	faulty  func() bool // whether the next edit comes with such a pointer; nil for never
+	reset   bool        // there has been a reset, and no edit since
 	notices []string
 	final   []byte // nil if the stream failed
 }
@@ -27,15 +31,33 @@ type story struct {
 func (s *story) add(r journal.Record) {
 	end := s.Append(r)
 	if s.values == nil {
-		s.values = map[int][]byte{}
+		s.values, s.invalid = map[int][]byte{}, map[int][]string{}
 	}
-	s.ends, s.values[end] = append(s.ends, end), s.value
+	s.ends, s.values[end], s.invalid[end] = append(s.ends, end), s.value, s.failing
 }
 
 func (s *story) notice(kind journal.Kind) {
 	data := fmt.Sprintf(`{"n":%d}`, len(s.notices))
 	s.notices = append(s.notices, data)
-	s.add(journal.Record{Kind: kind, Data: []byte(data)})
+	r := journal.Record{Kind: kind, Data: []byte(data)}
+	if kind == journal.Note {
+		r.Kept = journal.Reasoning
+	}
+	s.add(r)
+	s.reset = s.reset || kind == journal.Reset
+}
+
+// edit records an edit, at times with a pointer that fails and a note of a later release.
+func (s *story) edit(kept int, more []byte) {
+	if s.reset {
+		s.failing, s.reset = nil, false
+	}
+	if s.faulty != nil && s.faulty() {
+		pointer := fmt.Sprint("/", len(s.ends))
+		s.failing = append(slices.Clip(s.failing), pointer)
+		s.Append(journal.Record{Kind: journal.Note, Kept: journal.Invalid, Data: []byte(`"` + pointer + `"`)}, journal.Record{Kind: journal.Note, Kept: 99})
+	}
+	s.add(journal.Record{Kind: journal.Edit, Kept: kept, Data: more})
 }
 
 // answer records a model's text, which arrives in pieces of a few bytes.
@@ -45,12 +67,12 @@ func (s *story) answer(text string, pieceSize func() int, raw bool) {
 		n := min(len(text), pieceSize())
 		_, _ = p.WriteString(text[:n])
 		if text = text[n:]; raw {
-			s.notice(journal.Raw)
+			s.notice([]journal.Kind{journal.Raw, journal.Note}[len(text)%2])
 		}
 		if tape, kept := p.Stable(); kept < len(tape) {
 			more := bytes.Clone(tape[kept:])
 			s.value = bytes.Clone(p.Snapshot())
-			s.add(journal.Record{Kind: journal.Edit, Kept: kept, Data: more})
+			s.edit(kept, more)
 		}
 	}
 }
@@ -60,6 +82,7 @@ func (s *story) done(value []byte) {
 	s.add(journal.Record{Kind: journal.Final, Data: value})
 	s.Append(journal.Record{Kind: journal.Done, Data: []byte(`{"attempts":1}`)})
 	data, _ := s.Bytes()
+	delete(s.invalid, s.ends[len(s.ends)-1])
 	s.ends[len(s.ends)-1] = len(data) // the two come together
 }
 
@@ -71,6 +94,7 @@ func (s *story) fail() {
 // between them, and then fails, or ends with the last answer or another value.
 func randomStory(rng *rand.Rand) *story {
 	s, root, raw := &story{}, rng.IntN(12), rng.IntN(3) == 0
+	s.faulty = func() bool { return rng.IntN(5) == 0 }
 	var text string
 	for attempt := range 1 + rng.IntN(3) {
 		if attempt > 0 {

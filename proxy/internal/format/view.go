@@ -25,11 +25,13 @@ type View struct {
 	doc       tape.Doc
 	pos, next int    // the record being read starts at pos and ends at next
 	data      []byte // room to build an event
+	parts     bool   // the value is a list of parts
 
 	// These compare doc with the value that was last sent.
 	shown    int       // the journal's offset when it was sent
 	stale    bool      // doc has changed since
 	kept     int       // bytes at the start of the tape that have not changed
+	invalid  []byte    // the pointers found to fail since, as in a journal's note
 	edited   int       // bytes of edit records read since
 	openDebt int       // the [pointerDebt] of the path to the part of it that was still growing
 	due      time.Time // the earliest time to send the value again
@@ -105,6 +107,8 @@ func (v *View) Broken() bool { return v.broken }
 func (v *View) apply(r journal.Record, size int) {
 	v.next = v.pos + size
 	switch r.Kind {
+	case journal.Note:
+		v.note(r.Kept, r.Data)
 	case journal.Edit:
 		v.doc.Edit(r.Kept, r.Data)
 		v.stale, v.kept, v.edited = true, min(v.kept, r.Kept), v.edited+size
@@ -113,12 +117,14 @@ func (v *View) apply(r journal.Record, size int) {
 	case journal.Reset:
 		v.renderer.notice("reset", r.Data)
 		v.doc.Restart()
+		v.invalid, v.parts = nil, false
 	case journal.Repair:
 		v.renderer.notice("repair", r.Data)
 	case journal.Final:
 		v.renderer.beforeFinal()
 		v.stale = v.stale || string(v.doc.Tape()) != string(r.Data)
 		v.doc.Set(r.Data)
+		v.invalid = nil
 	case journal.Done:
 		v.ended = true
 		v.renderer.done(r.Data)
@@ -134,6 +140,20 @@ func (v *View) apply(r journal.Record, size int) {
 	v.pos = v.next
 }
 
+func (v *View) note(topic int, data []byte) {
+	switch topic {
+	case journal.Invalid:
+		if v.invalid != nil {
+			v.invalid = append(v.invalid, ',')
+		}
+		v.invalid = append(v.invalid, data...)
+	case journal.Reasoning:
+		v.renderer.notice("reasoning", data)
+	case journal.Parts:
+		v.parts = true
+	}
+}
+
 func (v *View) fail(f failure) {
 	if v.options.HideUpstreams {
 		f.hideUpstream()
@@ -147,7 +167,7 @@ func (v *View) flush() (pause time.Duration) {
 	if v.stale {
 		v.shown = v.pos
 		pause = v.renderer.show()
-		v.stale, v.kept, v.edited = false, math.MaxInt, 0
+		v.stale, v.kept, v.edited, v.invalid = false, math.MaxInt, 0, nil
 	}
 	return pause
 }

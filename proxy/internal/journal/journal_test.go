@@ -46,3 +46,20 @@ func TestCopy(t *testing.T) {
 		t.Errorf("copied %q, want %q", got, data)
 	}
 }
+
+// These bytes are in users' stores, and nodes of other releases read them.
+func TestEncodingOfV1(t *testing.T) {
+	var j journal.Journal
+	j.Append(
+		journal.Record{Kind: journal.Note, Kept: journal.Invalid, Data: []byte(`"/a"`)},
+		journal.Record{Kind: journal.Note, Kept: journal.Reasoning},
+		journal.Record{Kind: journal.Note, Kept: journal.Parts},
+	)
+	for _, kind := range []journal.Kind{journal.Edit, journal.Raw, journal.Reset, journal.Repair, journal.Final, journal.Done} {
+		j.Append(journal.Record{Kind: kind})
+	}
+	const want = "\x00\x01\x04\"/a\"" + "\x00\x02\x00\x00\x03\x00" + "\x01\x00\x00\x02\x00\x00\x03\x00\x00\x04\x00\x00\x05\x00\x00\x06\x00\x00"
+	if data, _ := j.Bytes(); string(data) != want || journal.Failed != 7 || journal.Version != "v1" {
+		t.Errorf("%s: %q", journal.Version, data)
+	}
+}
