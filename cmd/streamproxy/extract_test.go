@@ -20,6 +20,8 @@ func TestExtractFailures(t *testing.T) {
 		{"say", "{\"name\":\"a\"}\n\nrefuse\nthis", "refused: part 2 of 2 (lines 3-4): No."},
 		{"say", "\r\n", "the document is empty"},
 		{"say", "caf\xe9 au lait", "not UTF-8"},
+		{"say", "a\x00b\x00\n\x00", "line 1 has a NUL character"},
+		{"say", "{}\n\n\x00", "line 3 has a NUL character"},
 		{"say", strings.Repeat("x", 101), "larger than --max-document"},
 		{"signed", "x", `"who" is missing`},
 		{"fixed", "x", "the prompt does not use"},

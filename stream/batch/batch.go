@@ -18,6 +18,9 @@ import (
 // No model was called for it.
 const BadInput stream.Code = "bad_input"
 
+// DefaultConcurrency is how many inputs are in progress at once when a [Job] names no number.
+const DefaultConcurrency = fanout.DefaultWorkers
+
 // An Input is one row of a file.
 type Input struct {
 	Row   int             // its position among the rows, from 1
@@ -38,7 +41,7 @@ type Job struct {
 	// Prepare makes the request for one input. It is called concurrently.
 	Prepare func(input json.RawMessage) (stream.Run, error)
 
-	Concurrency int    // inputs in progress at once; default 8
+	Concurrency int    // inputs in progress at once; default [DefaultConcurrency]
 	Progress    func() // if set, called concurrently as each input ends
 }
 

@@ -34,9 +34,9 @@ const (
 	repairNote = "The text is only the first of %d parts of a document, and the answer covers them all. Invent nothing."
 )
 
-const (
-	defaultPartSize = 8000
-)
+// DefaultPartSize is the most bytes in a part when a [Job] names none. That is about
+// 2,000 to 3,000 tokens in any script.
+const DefaultPartSize = 8000
 
 // A Job says what to extract, and how.
 type Job struct {
@@ -47,8 +47,8 @@ type Job struct {
 	// whole. It is called concurrently.
 	Request func(text string) (stream.Request, error)
 
-	PartSize    int // the most bytes in a part; default 8,000, which is about 2,000 to 3,000 tokens in any script
-	Concurrency int // parts in progress at once; default 8
+	PartSize    int // the most bytes in a part; default [DefaultPartSize]
+	Concurrency int // parts in progress at once; by default as many as in a batch
 
 	Progress func(done, parts int) // if set, called as each part ends, never concurrently
 }
@@ -104,7 +104,11 @@ func newJob(config Job, document string) (*job, error) {
 	if config.PartSize < 0 {
 		return nil, errors.New("the size of a part must be positive")
 	}
-	j := &job{Job: config, size: cmp.Or(config.PartSize, defaultPartSize), total: stream.Result{Fixes: []partialjson.Fix{}}}
+	if before, _, found := strings.Cut(document, "\x00"); found {
+		return nil, fmt.Errorf("line %d has a NUL character, so the document is binary, or UTF-16 without a byte order mark; save it as UTF-8 text",
+			1+strings.Count(before, "\n"))
+	}
+	j := &job{Job: config, size: cmp.Or(config.PartSize, DefaultPartSize), total: stream.Result{Fixes: []partialjson.Fix{}}}
 	line := 1
 	for _, text := range split(strings.ReplaceAll(document, "\r\n", "\n"), j.size) {
 		if body := strings.TrimRight(text, "\n"); strings.TrimSpace(body) != "" {
