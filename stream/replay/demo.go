@@ -14,7 +14,9 @@ import (
 
 const (
 	defaultPiecesPerSecond = 80
-	minSpeed               = 0.05
+	// A repair by value is a dozen pieces, which at a model's pace nobody would see.
+	valuesPiecesPerSecond = 3
+	minSpeed              = 0.05
 
 	echoModel = "demo-echo"
 )
@@ -50,8 +52,12 @@ func demoAnswer(body []byte) Answer {
 	for _, s := range known {
 		if names = append(names, s.Name); s.Name == model {
 			a := s.answer(answered, request.At("response_format", "json_schema", "schema", "properties").With().Keys)
+			pace := cmp.Or(s.piecesPerSecond, defaultPiecesPerSecond)
+			if s.values != "" && a.Text == s.values {
+				pace = valuesPiecesPerSecond
+			}
 			if speed > 0 {
-				a.Delay = time.Duration(float64(time.Second) / cmp.Or(s.piecesPerSecond, defaultPiecesPerSecond) / speed)
+				a.Delay = time.Duration(float64(time.Second) / pace / speed)
 			}
 			return a
 		}

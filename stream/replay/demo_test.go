@@ -148,6 +148,16 @@ func TestPace(t *testing.T) {
 	}
 }
 
+func TestRepairByValueIsSlowEnoughToRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		post(Demo(), `{"model":"demo-repair","response_format":{"json_schema":{"schema":{"properties":{"email":{}}}}}}`)
+		if took := time.Since(start); took < 3*time.Second || took > 5*time.Second {
+			t.Errorf("it took %v", took)
+		}
+	})
+}
+
 func TestRecordingKeepsItsPiecesAndItsLabel(t *testing.T) {
 	pieces := []string{"{", `"a`, `": 1}`}
 	s, err := load(fstest.MapFS{
