@@ -8,7 +8,7 @@ export interface Look {
   format?: (value: unknown) => string;
 }
 
-/** Draws one value: a skeleton, then its text with a caret while it grows, and any repair made to it. */
+/** Draws one value: a skeleton, then its text with a caret while it grows, and any fix made to it. */
 export function field(at: Cursor, { size = "medium", format = asText }: Look = {}): Piece {
   const text = at.value !== undefined && format(at.value);
   return withAttributes(
@@ -25,15 +25,15 @@ export function tick(at: Cursor): Piece {
 /** Draws what was wrong with a value, if anything was. */
 export function note({ scene, pointer }: Cursor): Piece | false {
   const problem = scene.problems.get(pointer);
-  if (problem === undefined) return scene.coerced.has(pointer) && h("span.note.coerced", "converted");
+  if (problem === undefined) return scene.fixes.has(pointer) && h("span.note.fixed", scene.fixes.get(pointer));
   if (scene.state.status === "done") return h("span.note.repaired", h("b", "Repaired: "), problem);
   return scene.running ? h("span.note.repairing", h("b", "Repairing: "), problem) : h("span.note.invalid", problem);
 }
 
 function stateOf(at: Cursor): string {
   if (at.complete) return "complete";
-  if (at.scene.running) return at.value === undefined ? "awaited" : "growing";
-  return at.value === undefined ? "absent" : "unfinished";
+  if (at.value === undefined) return at.scene.running ? "awaited" : "absent";
+  return at.scene.running && !at.closed ? "growing" : "unfinished";
 }
 
 export function asText(value: unknown): string {

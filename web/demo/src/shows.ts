@@ -39,7 +39,7 @@ const captions = new Map([
   ["demo-messy", "Chatter, comments, single quotes and a quoted number are mended on the spot, with no second call."],
   [
     "demo-repair",
-    "One email address breaks the schema, so it is never shown. The model is asked for that field alone.",
+    "One email address breaks the schema, so it is never shown. The model is asked for that value alone, here in slow motion.",
   ],
   [
     "demo-cutoff",

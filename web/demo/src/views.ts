@@ -1,7 +1,7 @@
 import { child } from "../../client/src/pointer.js";
 import type { Cursor } from "./cursor.js";
 import { h, withAttributes, type Piece } from "./dom.js";
-import { asText, field, tick, words, type Look } from "./field.js";
+import { asText, field, note, tick, words, type Look } from "./field.js";
 import { generic } from "./generic.js";
 
 /** Draws a streamed value. */
@@ -102,6 +102,8 @@ function itinerary(at: Cursor): Piece {
 }
 
 function review(at: Cursor): Piece {
+  const points = (heading: string, list: Cursor) =>
+    h("section", h("h4", heading, note(list)), h("ul.points", list.each(2, point)));
   const stars = (rating: unknown) => "★".repeat(Number(rating)).padEnd(5, "☆");
   return h(
     "article",
@@ -113,11 +115,7 @@ function review(at: Cursor): Piece {
       fact("Rating", at.get("rating"), stars),
       fact("Recommended", at.get("recommended"), (yes) => (yes ? "yes" : "no")),
     ),
-    h(
-      "div.columns",
-      h("section", h("h4", "Pros"), h("ul.points", at.get("pros").each(2, point))),
-      h("section", h("h4", "Cons"), h("ul.points", at.get("cons").each(2, point))),
-    ),
+    h("div.columns", points("Pros", at.get("pros")), points("Cons", at.get("cons"))),
   );
 }
 
