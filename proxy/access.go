@@ -13,17 +13,18 @@ import (
 
 // access decides who a request is from, and whether it may be served at all.
 type access struct {
-	key     *[sha256.Size]byte // nil without a key
-	origins []string
-	clients *clients
+	key       *[sha256.Size]byte                 // nil without a key
+	authorize func(*http.Request) (*User, error) // nil without logins
+	origins   []string
+	clients   *clients
 }
 
-func newAccess(c Config, publicRate int, log *slog.Logger) (*access, error) {
-	clients, err := newClients(c.TrustedProxies, publicRate, log)
+func newAccess(c Config, l *Limits, log *slog.Logger) (*access, error) {
+	clients, err := newClients(c.TrustedProxies, l, log)
 	if err != nil {
 		return nil, err
 	}
-	a := &access{clients: clients}
+	a := &access{authorize: c.Authorize, clients: clients}
 	if c.APIKey != "" {
 		a.key = new(sha256.Sum256([]byte(c.APIKey)))
 	}
@@ -41,19 +42,26 @@ func newAccess(c Config, publicRate int, log *slog.Logger) (*access, error) {
 	return a, nil
 }
 
-// admit applies the rules that hold for every path, and sets the CORS headers.
-func (a *access) admit(header http.Header, r *http.Request) *refusal {
+// open reports whether callers need no credentials, which confines the proxy to its machine.
+func (a *access) open() bool { return a.key == nil && a.authorize == nil }
+
+// exposedHeaders lets a page read every header: ours, and those that come back from a vendor.
+// A browser honours the wildcard only in a request without cookies.
+const exposedHeaders = "Retry-After, Location, " + streamHeader + ", *"
+
+// check applies the rules that hold for every path, and sets the CORS headers.
+func (a *access) check(header http.Header, r *http.Request) *refusal {
 	header.Add("Vary", "Origin")
 	origin := r.Header.Get("Origin")
 	switch {
 	case origin == "":
 	case slices.Contains(a.origins, origin) || slices.Contains(a.origins, "*"):
 		header.Set("Access-Control-Allow-Origin", origin)
-		header.Set("Access-Control-Expose-Headers", "Retry-After, Location")
+		header.Set("Access-Control-Expose-Headers", exposedHeaders)
 	case !sameOrigin(r, origin):
 		return refuse(http.StatusForbidden, "forbidden_origin", "pages of this origin may not call the proxy; allow it with --allow-origin")
 	}
-	if a.key != nil {
+	if !a.open() {
 		return nil
 	}
 	if reason := whyRemote(r); reason != "" {

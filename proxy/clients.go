@@ -19,18 +19,18 @@ const maxClients = 100_000
 
 // clients tells callers without the key apart, and limits how often each starts a stream.
 type clients struct {
-	proxies   []netip.Prefix
-	perMinute int
-	limiters  *lru.Cache[string, *rate.Limiter]
-	warn      func()
+	proxies  []netip.Prefix
+	limits   *Limits
+	limiters *lru.Cache[share, *rate.Limiter]
+	warn     func()
 }
 
-func newClients(trustedProxies []string, perMinute int, log *slog.Logger) (*clients, error) {
-	limiters, err := lru.New[string, *rate.Limiter](maxClients)
+func newClients(trustedProxies []string, limits *Limits, log *slog.Logger) (*clients, error) {
+	limiters, err := lru.New[share, *rate.Limiter](maxClients)
 	if err != nil {
 		return nil, err
 	}
-	c := &clients{perMinute: perMinute, limiters: limiters, warn: sync.OnceFunc(func() {
+	c := &clients{limits: limits, limiters: limiters, warn: sync.OnceFunc(func() {
 		log.Warn("X-Forwarded-For came from an address that is not a trusted proxy, so its clients share one rate limit; see --trusted-proxy")
 	})}
 	for _, text := range trustedProxies {
@@ -70,16 +70,19 @@ func (c *clients) trusts(ip netip.Addr) bool {
 
 // countStart counts a new stream against the caller's rate limit, or refuses it.
 func (c *clients) countStart(who caller) *refusal {
-	key, limited := who.rateKey()
-	if !limited {
+	key, perMinute := who.own(), c.limits.PublicRate
+	switch key.kind {
+	case everyone:
 		return nil
+	case oneUser:
+		perMinute = c.limits.UserRate
 	}
-	c.limiters.ContainsOrAdd(key, rate.NewLimiter(rate.Limit(c.perMinute)/60, c.perMinute))
+	c.limiters.ContainsOrAdd(key, rate.NewLimiter(rate.Limit(perMinute)/60, perMinute))
 	limiter, ok := c.limiters.Get(key)
 	if !ok || limiter.Allow() {
 		return nil
 	}
-	r := refuse(http.StatusTooManyRequests, "rate_limited", "a client may start %d streams a minute", c.perMinute)
+	r := refuse(http.StatusTooManyRequests, "rate_limited", "a client may start %d streams a minute", perMinute)
 	r.RetryAfter = max(1, int(math.Ceil((1-limiter.Tokens())/float64(limiter.Limit()))))
 	return r
 }

@@ -21,10 +21,23 @@ type Config struct {
 	// Tasks are served at /v1/tasks/{name}.
 	Tasks map[string]Task
 
-	// APIKey is what callers must send as a bearer token, but for public tasks and
-	// for streams whose id they know. Without a key, the proxy serves only callers
-	// on this machine that reach it directly.
+	// APIKey opens everything. Callers send it as a bearer token, or as X-Api-Key. Without
+	// it they can run public tasks, and read streams whose id they know. With neither a key
+	// nor Authorize, the proxy serves only callers on this machine that reach it directly.
 	APIKey string
+
+	// Authorize, if set, says which user sent a request that lacks the key; see [Bearer].
+	// With no user the caller is anonymous. So it is after an error, whose text it is told
+	// if it asks for more than a public task.
+	Authorize func(*http.Request) (*User, error)
+
+	// OnEnd, if set, gets the record of each stream before its readers get the ending.
+	// It is called concurrently.
+	OnEnd func(Ending)
+
+	// StateKey encrypts the state in done's message. Nodes must share it. By default it
+	// is derived from the upstream's key.
+	StateKey string
 
 	// AllowOrigins are the other sites whose pages may call the proxy, such as
 	// "https://app.example.com", or "*" for all.
@@ -49,6 +62,13 @@ type Config struct {
 	Limits Limits
 }
 
+// A User is a caller who is logged in. Each has a rate and a share of the limits.
+type User struct {
+	Subject string    // who it is; never empty
+	Tasks   []string  // what it may start, besides public tasks
+	Expires time.Time // if set, when its sockets are closed, so that it must log in again
+}
+
 // A Task keeps a prompt and a schema on the server, so that callers send only inputs.
 type Task struct {
 	// Public opens the task to callers without the key, within a rate limit.
@@ -58,6 +78,11 @@ type Task struct {
 	// caller's options and the server's limits; the task lowers or refuses them. An
 	// error is a 400 whose text the caller sees, so it must not quote the prompt.
 	Prepare func(input json.RawMessage, ask stream.Options) (stream.Run, error)
+
+	// Attachments is the bytes by which a request may pass its usual limit, for files, up
+	// to [Limits.Request]. Files, if set, returns how many of an input's bytes are such.
+	Attachments int
+	Files       func(input json.RawMessage) int
 }
 
 // Limits bound a [Proxy]. Zero means the value in [DefaultLimits].
@@ -67,20 +92,23 @@ type Limits struct {
 	Attempts      int // the most that a caller may ask for; beyond it, 400
 	Request       int // bytes in a request; beyond it, 413
 	PublicRequest int // bytes in a request for a public task; beyond it, 413
-	PublicRate    int // streams that one client without the key may start a minute; beyond it, 429
+	PublicRate    int // streams that one anonymous client may start a minute; beyond it, 429
+	UserRate      int // the same for one [User]
 	Streams       int // running streams; beyond it, 503
 	Followers     int // sockets, and readers that did not start their stream; beyond it, 503
 	SnapshotRate  int // bytes a second to one reader in the snapshot and ag-ui formats
 
 	// Memory is the bytes that requests, running streams and their readers may hold.
 	// As it runs out, new work gets 503; then a stream that grows fails with
-	// too_large; and last a reader that grows is disconnected.
+	// too_large; and last a reader that grows is disconnected. Callers without the
+	// key have only shares of Memory, Retained, Streams and Followers.
 	Memory int
 
-	// Retained is the bytes that ended streams may hold. Beyond it the oldest are
-	// forgotten early.
+	// Retained is the bytes that ended streams may hold besides; by default an eighth
+	// of Memory. Beyond it the oldest are forgotten early.
 	Retained int
 
+	Deadline    time.Duration // until a stream fails with timeout
 	Heartbeat   time.Duration // the longest that a reader hears nothing
 	Unread      time.Duration // until a stream with no reader is cancelled
 	Retention   time.Duration // how long an ended stream stays readable
@@ -89,13 +117,14 @@ type Limits struct {
 	Drain       time.Duration // how long [Proxy.Serve] lets streams run when it stops
 }
 
-// DefaultLimits returns the limits that apply where none is set.
+// DefaultLimits returns the limits that apply where none is set. It leaves out
+// Retained, which follows Memory.
 func DefaultLimits() Limits {
 	return Limits{
 		Stream:   stream.DefaultLimits(),
-		Attempts: 10, Request: 32 << 20, PublicRequest: 64 << 10, PublicRate: 30,
-		Streams: 10_000, Followers: 20_000, SnapshotRate: 64 << 10, Memory: 1 << 30, Retained: 128 << 20,
-		Heartbeat: 15 * time.Second, Unread: 15 * time.Second, Retention: 5 * time.Minute,
+		Attempts: 10, Request: 32 << 20, PublicRequest: 64 << 10, PublicRate: 30, UserRate: 120,
+		Streams: 10_000, Followers: 30_000, SnapshotRate: 64 << 10, Memory: 1 << 30,
+		Deadline: 30 * time.Minute, Heartbeat: 15 * time.Second, Unread: 15 * time.Second, Retention: 5 * time.Minute,
 		Stall: time.Minute, NodeSilence: 10 * time.Second, Drain: 25 * time.Second,
 	}
 }
@@ -108,11 +137,13 @@ func (l Limits) withDefaults() (Limits, error) {
 		orDefault(&l.Request, d.Request) &&
 		orDefault(&l.PublicRequest, min(l.Request, d.PublicRequest)) &&
 		orDefault(&l.PublicRate, d.PublicRate) &&
+		orDefault(&l.UserRate, d.UserRate) &&
 		orDefault(&l.Streams, d.Streams) &&
 		orDefault(&l.Followers, d.Followers) &&
 		orDefault(&l.SnapshotRate, d.SnapshotRate) &&
 		orDefault(&l.Memory, d.Memory) &&
-		orDefault(&l.Retained, d.Retained) &&
+		orDefault(&l.Retained, max(l.Memory/8, 1)) &&
+		orDefault(&l.Deadline, d.Deadline) &&
 		orDefault(&l.Heartbeat, d.Heartbeat) &&
 		orDefault(&l.Unread, d.Unread) &&
 		orDefault(&l.Retention, d.Retention) &&

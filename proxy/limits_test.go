@@ -49,13 +49,12 @@ func TestMemoryLimit(t *testing.T) {
 	t.Parallel()
 	model := newPuppet()
 	n := serve(t, model, proxy.Config{Limits: proxy.Limits{Memory: 1 << 20}})
-	overloaded(t, n.do("POST", "/v1/streams", chat(strings.Repeat("x", 200<<10))))
-	path := n.detach()
-	model.say(firstHalf, strings.Repeat("x", 240<<10))
+	equal(t, n.do("POST", "/v1/streams", chat(strings.Repeat("x", 200<<10))).code(), "413 too_large")
+	n.detach()
+	model.say(firstHalf, strings.Repeat("x", 1<<20))
 	model.awaitHangUp(t)
 	n.awaitIdle()
 	equal(t, n.metric(`streams_total{outcome="too_large",task=""}`), 1)
-	overloaded(t, n.do("GET", path, ""))
 
 	// With its reader beside it, a stream still gets its ending.
 	v, r := halfway(t, model, n, "format=patch")

@@ -85,15 +85,21 @@ func (s *socket) handleStart(m *message, o options) *refusal {
 	if o.detach {
 		return badRequest("a socket has no detach: its streams outlive it anyway")
 	}
-	request, refused := s.proxy.authorize(s.caller, m.Task, o, &m.held)
+	size := m.held.size
+	m.held.release() // the job takes it over
+	j, refused := s.proxy.admit(s.caller, m.Task, s.header)
 	if refused != nil {
 		return refused
+	}
+	defer j.releaseUnbegun()
+	if !j.Reserve(size) {
+		return j.denied
 	}
 	body := m.Request
 	if m.Task != "" {
 		body = m.Input
 	}
-	_, r, refused := s.proxy.start(s.ctx, request, body)
+	_, r, refused := s.proxy.start(s.ctx, j, o, body)
 	if refused != nil {
 		return refused
 	}
@@ -105,20 +111,26 @@ func (s *socket) handleStart(m *message, o options) *refusal {
 }
 
 func (s *socket) handleFollow(m *message, o options) *refusal {
-	if !s.proxy.followers.enter(s.proxy.limits.Followers) {
-		return manyFollowers
+	c, ref, id, after := s.caller, m.Ref, clip(m.Stream), clip(m.After)
+	c.socket = fmt.Sprintf("%p", s)
+	paid := s.proxy.ledger.lease(c)
+	if refused := paid.follower(subscriptionCost); refused != nil {
+		return refused
 	}
-	sub := s.subscribe(m.Ref, func() *refusal { return s.proxy.cancelStream(s.ctx, m.Stream) })
+	s.lookups <- struct{}{}
+	sub := s.subscribe(ref, func() *refusal { return s.proxy.cancelStream(s.ctx, id) })
 	go func() { // finding the stream may take a while, and the socket has other work
-		defer s.proxy.followers.leave()
+		defer paid.release()
 		defer sub.stop()
-		r, refused := s.proxy.follow(sub.ctx, s.caller, m.Stream, m.After, o.format)
+		r, refused := s.proxy.follow(sub.ctx, c, id, after, o.format, &paid)
 		if r != nil {
+			<-s.lookups
 			sub.forward(r)
 			return
 		}
 		sub.release()
-		s.reject(sub.ctx, m.Ref, cmp.Or(refused, refuse(http.StatusGone, "ended", "that event was the stream's ending")))
+		s.reject(sub.ctx, ref, cmp.Or(refused, refuse(http.StatusGone, "ended", "that event was the stream's ending")))
+		<-s.lookups
 	}()
 	return nil
 }

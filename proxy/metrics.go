@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"net/http"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -10,7 +9,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/streamproxy/streamproxy/stream"
-	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
 // metrics have labels from the configuration and from fixed sets, never from a
@@ -34,10 +32,10 @@ func newMetrics(p *Proxy) *metrics {
 	gauge := func(name, help string, read func() int64) {
 		factory.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read()) })
 	}
-	gauge("open_streams", "Streams that this node is producing.", p.streams.Load)
+	gauge("open_streams", "Streams that this node is producing.", p.openStreams)
 	gauge("open_readers", "Readers of streams, by either transport.", p.readers.Load)
 	gauge("open_sockets", "WebSocket connections.", p.sockets.Load)
-	gauge("memory_bytes", "Memory counted against the limit.", p.memory.used.Load)
+	gauge("memory_bytes", "Memory counted against the limit.", func() int64 { return int64(p.ledger.total().memory()) })
 	gauge("retained_bytes", "Memory held by ended streams.", func() int64 { return int64(p.store.Retained()) })
 	gauge("redis_down", "1 while Redis cannot be reached.", func() int64 {
 		if p.store.Degraded() {
@@ -48,7 +46,7 @@ func newMetrics(p *Proxy) *metrics {
 	seconds := prometheus.ExponentialBuckets(0.05, 2, 14)
 	return &metrics{
 		handler:      promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
-		endings:      counter("streams_total", "Ended streams, by done or the failure's code.", "task", "outcome"),
+		endings:      counter("streams_total", "Ended streams, by done, relayed or the failure's code.", "task", "outcome"),
 		tokens:       counter("tokens_total", "Tokens that upstreams reported.", "task", "direction"),
 		fixes:        counter("fixes_total", "Fixes in the values of done streams.", "kind"),
 		refusals:     counter("refusals_total", "Refused requests and socket messages.", "code"),
@@ -58,12 +56,14 @@ func newMetrics(p *Proxy) *metrics {
 	}
 }
 
-func (m *metrics) countEnding(task, outcome string, attempts int, usage upstream.Usage, took time.Duration) {
-	m.endings.WithLabelValues(task, outcome).Inc()
-	m.attempts.WithLabelValues(task).Observe(float64(attempts))
-	m.duration.WithLabelValues(task).Observe(took.Seconds())
-	m.tokens.WithLabelValues(task, "input").Add(float64(max(usage.InputTokens, 0))) // an upstream may report anything
-	m.tokens.WithLabelValues(task, "output").Add(float64(max(usage.OutputTokens, 0)))
+func (m *metrics) countEnding(e *Ending) {
+	m.endings.WithLabelValues(e.Task, e.Outcome).Inc()
+	if e.Attempts > 0 {
+		m.attempts.WithLabelValues(e.Task).Observe(float64(e.Attempts))
+	}
+	m.duration.WithLabelValues(e.Task).Observe(e.Took.Seconds())
+	m.tokens.WithLabelValues(e.Task, "input").Add(float64(max(e.Usage.InputTokens, 0))) // an upstream may report anything
+	m.tokens.WithLabelValues(e.Task, "output").Add(float64(max(e.Usage.OutputTokens, 0)))
 }
 
 func (m *metrics) countFixes(result *stream.Result) {

@@ -33,11 +33,11 @@ type Proxy struct {
 	metrics *metrics
 	routes  *http.ServeMux
 
-	memory    budget
-	streams   counter // producers
-	readers   counter
-	followers counter // sockets, and readers that did not start their stream
-	sockets   counter
+	catalog atomic.Pointer[catalog]
+	ledger  ledger
+	feeds   feeds
+	readers atomic.Int64
+	sockets atomic.Int64
 
 	draining                 atomic.Bool
 	producing, reading       context.Context // cancelled when a shutdown stops waiting for producers, and for readers
@@ -52,21 +52,12 @@ func New(c Config) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	for name, u := range c.Upstreams {
-		if u == nil {
-			return nil, fmt.Errorf("upstream %q is nil", name)
-		}
-		if err := u.Check(); err != nil {
-			return nil, fmt.Errorf("upstream %q: %w", name, err)
-		}
-	}
-	for name, task := range c.Tasks {
-		if task.Prepare == nil {
-			return nil, fmt.Errorf("task %q has no Prepare", name)
-		}
-	}
 	p := &Proxy{config: c, limits: limits, log: cmp.Or(c.Logger, slog.Default())}
-	if p.access, err = newAccess(c, limits.PublicRate, p.log); err != nil {
+	p.config.Upstreams, p.config.Tasks = nil, nil // the catalog has the current ones
+	if err := p.Reload(c.Upstreams, c.Tasks); err != nil {
+		return nil, err
+	}
+	if p.access, err = newAccess(c, &p.limits, p.log); err != nil {
 		return nil, err
 	}
 	p.store = store.New(store.Options{Unread: limits.Unread, Retention: limits.Retention, Retained: limits.Retained})
@@ -76,7 +67,8 @@ func New(c Config) (*Proxy, error) {
 		}
 	}
 	p.closeStore = sync.OnceFunc(p.store.Close)
-	p.memory.limit = limits.Memory
+	p.ledger = ledger{limits: &p.limits, used: map[share]amount{}}
+	p.feeds = feeds{ledger: &p.ledger, held: map[*store.Stream]*feed{}}
 	p.producing, p.stopProducers = context.WithCancelCause(context.Background())
 	p.reading, p.stopReads = context.WithCancelCause(context.Background())
 	p.metrics = newMetrics(p)
@@ -84,13 +76,13 @@ func New(c Config) (*Proxy, error) {
 	return p, nil
 }
 
-// Listen listens on a TCP address. Without an API key it refuses any but loopback.
+// Listen listens on a TCP address. With no API key and no logins it refuses any but loopback.
 func (p *Proxy) Listen(address string) (net.Listener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	if p.config.APIKey == "" && !resolved.IP.IsLoopback() {
+	if p.access.open() && !resolved.IP.IsLoopback() {
 		return nil, fmt.Errorf("listening on %s would let other machines spend the upstream's key: set an API key (--api-key)", address)
 	}
 	return net.ListenTCP("tcp", resolved)
@@ -139,15 +131,31 @@ var errShutdown = errors.New("the server is shutting down")
 // of detached streams.
 func (p *Proxy) Shutdown(ctx context.Context) error {
 	p.draining.Store(true)
-	err := awaitZero(ctx, &p.streams, &p.readers)
-	stopAndWait := func(stop context.CancelCauseFunc, counters ...*counter) {
+	err := awaitZero(ctx, p.openStreams, p.readers.Load)
+	stopAndWait := func(stop context.CancelCauseFunc, counts ...func() int64) {
 		stop(errShutdown)
 		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownStep)
 		defer cancel()
-		_ = awaitZero(last, counters...) // whoever is left has stalled, or reads another node's stream
+		_ = awaitZero(last, counts...) // whoever is left has stalled, or reads another node's stream
 	}
-	stopAndWait(p.stopProducers, &p.streams, &p.readers)
-	stopAndWait(p.stopReads, &p.readers, &p.sockets)
+	stopAndWait(p.stopProducers, p.openStreams, p.readers.Load)
+	stopAndWait(p.stopReads, p.readers.Load, p.sockets.Load)
 	p.closeStore()
 	return err
+}
+
+func (p *Proxy) openStreams() int64 { return int64(p.ledger.total().streams) }
+
+// awaitZero waits for each count in turn to reach zero.
+func awaitZero(ctx context.Context, counts ...func() int64) error {
+	for _, count := range counts {
+		for count() > 0 {
+			select {
+			case <-time.After(5 * time.Millisecond):
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+	}
+	return nil
 }

@@ -23,23 +23,22 @@ type eventWriter interface {
 
 // A reader delivers one stream to one client, by either transport.
 type reader struct {
-	limits   *Limits
-	open     *counter        // which counts this reader until it is closed
-	shutdown context.Context // done when a shutdown stops waiting for readers
-
-	stream *store.Stream
+	proxy  *Proxy
+	stream *feed
 	format *format.Format
 	view   *format.View
 	lease  lease
+	base   int            // what the lease covers besides the view
 	wake   journal.Signal // notified by the journal, the timer and the contexts: one channel is cheaper than a select
 	cancel func()         // stops the stream, if this reader started it
 	leave  func()         // tells the store or the producer that this reader has gone
 }
 
-func (p *Proxy) newReader(st *store.Stream, c caller, f *format.Format) *reader {
+// newReader returns a reader that takes over the lease.
+func (p *Proxy) newReader(st *store.Stream, c caller, f *format.Format, l lease) *reader {
 	p.readers.Add(1)
 	view := format.NewView(f, format.Options{Stream: st.ID, Rate: p.limits.SnapshotRate, HideUpstreams: !c.maySeeUpstreams()})
-	r := &reader{limits: &p.limits, open: &p.readers, shutdown: p.reading, stream: st, format: f, view: view, lease: lease{budget: &p.memory}, wake: journal.NewSignal()}
+	r := &reader{proxy: p, stream: p.feeds.hold(st, c), format: f, view: view, lease: l, base: l.size, wake: journal.NewSignal()}
 	st.Watch(r.wake)
 	return r
 }
@@ -47,13 +46,16 @@ func (p *Proxy) newReader(st *store.Stream, c caller, f *format.Format) *reader 
 func (r *reader) close() {
 	r.stream.Unwatch(r.wake)
 	r.leave()
+	r.proxy.feeds.drop(r.stream)
 	r.lease.release()
-	r.open.leave()
+	r.proxy.readers.Add(-1)
 }
 
 // follow returns a reader of an existing stream, placed after the given event id if
 // there is one. It returns neither a reader nor a refusal if that was the ending.
-func (p *Proxy) follow(ctx context.Context, c caller, id, after string, f *format.Format) (*reader, *refusal) {
+//
+// A follower on a socket has paid already, and the reader takes that lease over.
+func (p *Proxy) follow(ctx context.Context, c caller, id, after string, f *format.Format, paid *lease) (*reader, *refusal) {
 	from, ok := format.ParseID(after)
 	switch {
 	case after != "" && (!ok || !f.Resumable):
@@ -65,13 +67,19 @@ func (p *Proxy) follow(ctx context.Context, c caller, id, after string, f *forma
 	if err != nil {
 		return nil, storeRefusal(err)
 	}
-	r := p.newReader(st, c, f)
+	if paid == nil {
+		c.invited = !st.Anonymous
+		paid = new(p.ledger.lease(c))
+		if refused := paid.follower(connectionCost); refused != nil {
+			p.store.Leave(st)
+			return nil, refused
+		}
+	}
+	r := p.newReader(st, c, f, paid.take())
 	r.leave = func() { p.store.Leave(st) }
 	data := r.await(ctx, from.Pos)
-	var refused *refusal
-	if !r.lease.grow(len(data), producers) {
-		refused = noMemory
-	} else if after != "" && !r.view.Seek(data, from) {
+	refused := r.stream.cover(len(data), admitted)
+	if refused == nil && after != "" && !r.view.Seek(data, from) {
 		refused = badID
 	}
 	if refused != nil {
@@ -99,7 +107,7 @@ func storeRefusal(err error) *refusal {
 // read more there than has been copied here, so await waits until the copy has
 // size bytes or has ended.
 func (r *reader) await(ctx context.Context, size int) []byte {
-	ctx, cancel := context.WithTimeout(ctx, r.limits.NodeSilence*3/2)
+	ctx, cancel := context.WithTimeout(ctx, r.proxy.limits.NodeSilence*3/2)
 	defer cancel()
 	for {
 		data, ended := r.stream.Bytes()
@@ -116,22 +124,23 @@ func (r *reader) await(ctx context.Context, size int) []byte {
 // deliver sends the stream up to its ending. It reports false if the connection
 // must be broken instead of ended, so that the client resumes or sees a failure.
 func (r *reader) deliver(ctx context.Context, out eventWriter) (whole bool) {
+	heartbeat, shutdown := r.proxy.limits.Heartbeat, r.proxy.reading
 	defer context.AfterFunc(ctx, r.wake.Notify)()
-	defer context.AfterFunc(r.shutdown, r.wake.Notify)()
+	defer context.AfterFunc(shutdown, r.wake.Notify)()
 	lastWrite := time.Now().Add(-burst)
-	timerAt := lastWrite.Add(r.limits.Heartbeat)
-	timer := time.AfterFunc(r.limits.Heartbeat, r.wake.Notify)
+	timerAt := lastWrite.Add(heartbeat)
+	timer := time.AfterFunc(heartbeat, r.wake.Notify)
 	defer timer.Stop()
 
 	r.view.Start(out)
 	for ctx.Err() == nil {
 		data, ended := r.stream.Bytes()
-		if !ended && (r.shutdown.Err() != nil || !r.lease.grow(len(data), readers)) {
+		if !ended && (shutdown.Err() != nil || r.stream.cover(len(data), delivery) != nil || r.lease.resize(r.base+2*len(data), delivery) != nil) {
 			return r.disconnect(out)
 		}
 		now := time.Now()
 		due := r.view.Read(data, now)
-		if !ended && now.Sub(lastWrite) >= r.limits.Heartbeat {
+		if !ended && now.Sub(lastWrite) >= heartbeat {
 			r.view.Heartbeat()
 			lastWrite = now
 		}
@@ -145,7 +154,7 @@ func (r *reader) deliver(ctx context.Context, out eventWriter) (whole bool) {
 			}
 			lastWrite = now
 		}
-		if beat := lastWrite.Add(r.limits.Heartbeat); due.IsZero() || beat.Before(due) {
+		if beat := lastWrite.Add(heartbeat); due.IsZero() || beat.Before(due) {
 			due = beat
 		}
 		if due.Before(timerAt) || !now.Before(timerAt) { // waking early now and then is cheaper than resetting the timer for each event

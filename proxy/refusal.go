@@ -21,11 +21,8 @@ var (
 	noStream = refuse(http.StatusNotFound, "not_found", "no stream has this id; it may have expired")
 	badID    = refuse(http.StatusBadRequest, "bad_event_id", "this stream cannot be resumed from that event id")
 
-	noMemory      = unavailable("overloaded", "the server's memory limit has been reached")
-	manyStreams   = unavailable("overloaded", "the server's limit on open streams has been reached")
-	manyFollowers = unavailable("overloaded", "the server's limit on followers and sockets has been reached")
-	shuttingDown  = unavailable("draining", errShutdown.Error())
-	redisDown     = unavailable("store_unavailable", "the store that the nodes share cannot be reached")
+	shuttingDown = unavailable("draining", errShutdown.Error())
+	redisDown    = unavailable("store_unavailable", "the store that the nodes share cannot be reached")
 )
 
 func refuse(status int, code, format string, args ...any) *refusal {
@@ -41,11 +38,16 @@ func tooLarge(limit int) *refusal {
 }
 
 func unavailable(code, message string) *refusal {
-	return &refusal{status: http.StatusServiceUnavailable, Code: code, Message: message, RetryAfter: 2}
+	return retryLater(&refusal{status: http.StatusServiceUnavailable, Code: code, Message: message})
 }
 
-// refuse counts a refusal and sends it as the response.
-func (p *Proxy) refuse(w http.ResponseWriter, r *refusal) {
+func retryLater(r *refusal) *refusal {
+	r.RetryAfter = 2
+	return r
+}
+
+// refuse counts a refusal and sends it as the response, with the body that the route gives it.
+func (p *Proxy) refuse(w http.ResponseWriter, at route, r *refusal) {
 	p.metrics.refusals.WithLabelValues(r.Code).Inc()
 	if r.RetryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(r.RetryAfter))
@@ -53,7 +55,11 @@ func (p *Proxy) refuse(w http.ResponseWriter, r *refusal) {
 	if r.status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	respond(w, r.status, r)
+	var body any = r
+	if at.errorBody != nil {
+		body = at.errorBody(r)
+	}
+	respond(w, r.status, body)
 }
 
 func respond(w http.ResponseWriter, status int, body any) {

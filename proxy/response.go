@@ -31,6 +31,7 @@ type response struct {
 
 func (p *Proxy) deliverHTTP(w http.ResponseWriter, r *http.Request, reader *reader) {
 	defer reader.close()
+	w.Header().Set(streamHeader, reader.stream.ID)
 	control := http.NewResponseController(w)
 	out := &response{w: w, control: control, format: reader.format, http2: r.ProtoAtLeast(2, 0), deadline: deadline{set: control.SetWriteDeadline, stall: p.limits.Stall}}
 	// A resumed stream may have nothing to say yet, but its client waits for the header.

@@ -7,70 +7,93 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 )
 
 // ServeHTTP implements [http.Handler].
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	if refused := p.access.admit(w.Header(), r); refused != nil {
-		p.refuse(w, refused)
-	} else if r.Method == http.MethodOptions {
-		preflight(w, r)
-	} else {
-		p.routes.ServeHTTP(w, r)
-	}
+	p.routes.ServeHTTP(w, r)
 }
 
 // A handler either answers a request or returns why it will not.
 type handler func(http.ResponseWriter, *http.Request) *refusal
 
+// A route is what one path does.
+type route struct {
+	methods   map[string]handler
+	errorBody func(*refusal) any // the JSON of a refusal; by default the refusal itself
+}
+
+// streamHeader holds the stream's id in a response that reads one.
+const streamHeader = "Streamproxy-Stream"
+
 func (p *Proxy) newRoutes() *http.ServeMux {
+	routes := map[string]route{
+		"/v1/streams":      {methods: map[string]handler{"POST": p.postStream}},
+		"/v1/tasks/{name}": {methods: map[string]handler{"POST": p.postStream}},
+		"/v1/streams/{id}": {methods: map[string]handler{"GET": p.getStream, "DELETE": p.deleteStream}},
+		"/v1/ws":           {methods: map[string]handler{"GET": p.getSocket}},
+		"/healthz":         {methods: map[string]handler{"GET": p.getHealth, "HEAD": p.getHealth}},
+		"/metrics":         {methods: map[string]handler{"GET": p.getMetrics}},
+		"/":                {},
+	}
+	maps.Copy(routes, p.dropinRoutes())
 	mux := http.NewServeMux()
-	for path, methods := range map[string]map[string]handler{
-		"/v1/streams":      {"POST": p.postStream},
-		"/v1/tasks/{name}": {"POST": p.postStream},
-		"/v1/streams/{id}": {"GET": p.getStream, "DELETE": p.deleteStream},
-		"/v1/ws":           {"GET": p.getSocket},
-		"/healthz":         {"GET": p.getHealth, "HEAD": p.getHealth},
-		"/metrics":         {"GET": p.getMetrics},
-	} {
+	for path, at := range routes {
 		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("Cache-Control", "no-store, no-transform")
-			handle, ok := methods[r.Method]
-			if !ok {
-				allowed := strings.Join(slices.Sorted(maps.Keys(methods)), ", ")
-				w.Header().Set("Allow", allowed)
-				p.refuse(w, refuse(http.StatusMethodNotAllowed, "method_not_allowed", "this path takes %s", allowed))
-			} else if refused := handle(w, r); refused != nil {
-				p.refuse(w, refused)
+			if refused := p.serve(w, r, at); refused != nil {
+				p.refuse(w, at, refused)
 			}
 		})
 	}
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		if p.config.Demo != nil && (r.Method == http.MethodGet || r.Method == http.MethodHead) && !strings.HasPrefix(r.URL.Path, "/v1/") {
-			p.config.Demo.ServeHTTP(w, r)
-			return
-		}
-		p.refuse(w, refuse(http.StatusNotFound, "not_found", "no such path; streams start at POST /v1/streams and POST /v1/tasks/{name}"))
-	})
 	return mux
 }
 
-func (p *Proxy) postStream(w http.ResponseWriter, r *http.Request) *refusal {
-	// A page can post other types to any site without asking first.
+func (p *Proxy) serve(w http.ResponseWriter, r *http.Request, at route) *refusal {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if refused := p.access.check(w.Header(), r); refused != nil {
+		return refused
+	}
+	if r.Method == http.MethodOptions {
+		preflight(w, r)
+		return nil
+	}
+	if at.methods == nil {
+		return p.serveOther(w, r)
+	}
+	w.Header().Set("Cache-Control", "no-store, no-transform")
+	if handle, ok := at.methods[r.Method]; ok {
+		return handle(w, r)
+	}
+	allowed := strings.Join(slices.Sorted(maps.Keys(at.methods)), ", ")
+	w.Header().Set("Allow", allowed)
+	return refuse(http.StatusMethodNotAllowed, "method_not_allowed", "this path takes %s", allowed)
+}
+
+func (p *Proxy) serveOther(w http.ResponseWriter, r *http.Request) *refusal {
+	if p.config.Demo == nil || r.Method != http.MethodGet && r.Method != http.MethodHead || strings.HasPrefix(r.URL.Path, "/v1/") {
+		return refuse(http.StatusNotFound, "not_found", "no such path; streams start at POST /v1/streams and POST /v1/tasks/{name}")
+	}
+	p.config.Demo.ServeHTTP(w, r)
+	return nil
+}
+
+// requireJSON refuses the types that a page can post to any site without asking first.
+func requireJSON(r *http.Request) *refusal {
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
 		return refuse(http.StatusUnsupportedMediaType, "unsupported_media_type", "send JSON, with Content-Type: application/json")
+	}
+	return nil
+}
+
+func (p *Proxy) postStream(w http.ResponseWriter, r *http.Request) *refusal {
+	if refused := requireJSON(r); refused != nil {
+		return refused
 	}
 	options, refused := p.parseOptions(r.URL.Query(), httpFormats)
 	if refused != nil {
 		return refused
 	}
-	request, refused := p.authorize(p.access.identify(r), r.PathValue("name"), options, &lease{budget: &p.memory})
-	if refused != nil {
-		return refused
-	}
-	id, reader, refused := p.startPosted(w, r, request)
+	id, reader, refused := p.startPosted(w, r, options)
 	switch {
 	case refused != nil:
 		return refused
@@ -87,19 +110,17 @@ func (p *Proxy) postStream(w http.ResponseWriter, r *http.Request) *refusal {
 	return nil
 }
 
-func (p *Proxy) startPosted(w http.ResponseWriter, r *http.Request, o *startRequest) (id string, _ *reader, _ *refusal) {
-	if r.ContentLength > int64(o.maxBody) {
-		return "", nil, tooLarge(o.maxBody)
-	}
-	defer o.held.release()
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(p.limits.Stall)) // not every ResponseWriter has deadlines
-	body, refused := o.held.readAll(r.Body, o.maxBody)
+func (p *Proxy) startPosted(w http.ResponseWriter, r *http.Request, o options) (id string, _ *reader, _ *refusal) {
+	j, refused := p.admit(p.access.identify(r), r.PathValue("name"), r.Header)
 	if refused != nil {
 		return "", nil, refused
 	}
-	_ = control.SetReadDeadline(time.Time{})
-	return p.start(r.Context(), o, body)
+	defer j.releaseUnbegun()
+	body, refused := j.read(w, r)
+	if refused != nil {
+		return "", nil, refused
+	}
+	return p.start(r.Context(), j, o, body)
 }
 
 func (p *Proxy) getStream(w http.ResponseWriter, r *http.Request) *refusal {
@@ -108,12 +129,8 @@ func (p *Proxy) getStream(w http.ResponseWriter, r *http.Request) *refusal {
 	if refused != nil {
 		return refused
 	}
-	if !p.followers.enter(p.limits.Followers) {
-		return manyFollowers
-	}
-	defer p.followers.leave()
 	after := cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("after"))
-	reader, refused := p.follow(r.Context(), p.access.identify(r), r.PathValue("id"), after, options.format)
+	reader, refused := p.follow(r.Context(), p.access.identify(r), r.PathValue("id"), after, options.format, nil)
 	if reader != nil {
 		p.deliverHTTP(w, r, reader)
 	} else if refused == nil {

@@ -17,9 +17,14 @@ import (
 type socket struct {
 	proxy  *Proxy
 	caller caller
+	header http.Header // of the request that opened it
 	conn   *websocket.Conn
 	ctx    context.Context
 	close  context.CancelFunc
+
+	// lookups has a value for each follow that has yet to be answered. A client that sends
+	// more, and reads nothing, is made to wait.
+	lookups chan struct{}
 
 	writing  sync.Mutex
 	deadline deadline
@@ -30,19 +35,26 @@ type socket struct {
 
 var socketBuffers sync.Pool
 
+// socketProtocol is the subprotocol to offer beside a token. A browser needs one of its
+// offers to be taken, and a token is not sent back.
+const socketProtocol = "streamproxy"
+
 // controlTimeout is how long a ping may take to write. A close frame gets half, to
 // fit within the [shutdownStep] that waits for it.
 const controlTimeout = shutdownStep
 
 func (p *Proxy) getSocket(w http.ResponseWriter, r *http.Request) (refused *refusal) {
-	if !p.followers.enter(p.limits.Followers) {
-		return manyFollowers
+	c := p.access.identify(r)
+	held := p.ledger.lease(c)
+	if refused := held.follower(connectionCost); refused != nil {
+		return refused
 	}
-	defer p.followers.leave()
+	defer held.release()
 	p.sockets.Add(1)
-	defer p.sockets.leave()
+	defer p.sockets.Add(-1)
 	upgrader := websocket.Upgrader{
 		WriteBufferPool: &socketBuffers,
+		Subprotocols:    []string{socketProtocol},
 		CheckOrigin:     func(*http.Request) bool { return true }, // ServeHTTP has checked it
 		Error: func(_ http.ResponseWriter, _ *http.Request, _ int, reason error) {
 			refused = badRequest("%v", reason)
@@ -52,9 +64,12 @@ func (p *Proxy) getSocket(w http.ResponseWriter, r *http.Request) (refused *refu
 	if err != nil {
 		return refused
 	}
-	s := &socket{proxy: p, caller: p.access.identify(r), conn: conn, subscriptions: map[string]*subscription{}}
+	s := &socket{proxy: p, caller: c, header: r.Header, conn: conn, lookups: make(chan struct{}, 32), subscriptions: map[string]*subscription{}}
 	s.deadline = deadline{set: conn.SetWriteDeadline, stall: p.limits.Stall}
 	s.ctx, s.close = context.WithCancel(p.reading)
+	if c.user != nil && !c.user.Expires.IsZero() {
+		defer time.AfterFunc(time.Until(c.user.Expires), s.close).Stop()
+	}
 	var pinger sync.WaitGroup
 	defer pinger.Wait()
 	defer s.close()
@@ -86,10 +101,10 @@ func (s *socket) listen() {
 		return s.conn.SetReadDeadline(time.Now().Add(s.proxy.limits.Heartbeat + s.proxy.limits.Stall))
 	}
 	s.conn.SetPongHandler(heard)
-	const envelope = 4 << 10
-	limit := s.caller.maxRequest(s.proxy.limits) + envelope
-	s.conn.SetReadLimit(int64(2 * limit)) // up to here a message is rejected; beyond, the socket closes
 	for heard("") == nil {
+		const envelope = 4 << 10
+		limit := s.proxy.catalog.Load().maxRequest(s.caller, &s.proxy.limits) + envelope
+		s.conn.SetReadLimit(int64(2 * limit)) // up to here a message is rejected; beyond, the socket closes
 		_, r, err := s.conn.NextReader()
 		if err != nil {
 			return
@@ -99,15 +114,15 @@ func (s *socket) listen() {
 }
 
 func (s *socket) receive(r io.Reader, limit int) {
-	m := message{held: lease{budget: &s.proxy.memory}}
+	m := message{held: s.proxy.ledger.lease(s.caller)}
 	defer m.held.release()
-	text, refused := m.held.readAll(r, limit)
+	text, refused := m.held.readBody(r, limit)
 	if refused == nil {
 		refused = s.handle(&m, text)
 	}
 	if refused != nil {
 		ref, _ := jsonparser.GetString(text, "ref") // which finds it in a message that is not whole
-		s.reject(s.ctx, ref, refused)
+		s.reject(s.ctx, ref[:min(len(ref), maxRef+1)], refused)
 	}
 }
 

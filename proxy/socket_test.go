@@ -95,7 +95,10 @@ func TestSocketRejects(t *testing.T) {
 	equal(t, n.do("GET", "/v1/ws", "").code(), "400 bad_request")
 
 	_ = s.WriteMessage(websocket.TextMessage, make([]byte, 20_000)) // the socket may close before all is written
-	_, err := s.next()
+	e, err := s.next()
+	if e.get("code") == "too_large" {
+		_, err = s.next()
+	}
 	equal(t, err != nil, true)
 }
 

@@ -13,6 +13,8 @@ import (
 
 	"github.com/streamproxy/streamproxy/proxy"
 	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/batch"
+	"github.com/streamproxy/streamproxy/stream/extract"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
@@ -46,12 +48,14 @@ type serverLimits struct {
 	MaxAttempts      count    `help:"The most attempts that a caller may ask for."`
 	MaxRequest       size     `help:"Size of a request."`
 	MaxPublicRequest size     `help:"Size of a request for a public task."`
-	PublicRate       count    `help:"Streams that a client without the key may start in a minute."`
+	PublicRate       count    `help:"Streams that an anonymous client may start in a minute."`
+	UserRate         count    `help:"Streams that the subject of a token may start in a minute."`
 	MaxStreams       count    `help:"Running streams."`
 	MaxFollowers     count    `help:"Sockets, and readers that did not start their stream."`
 	MaxMemory        size     `help:"Memory for requests, running streams and their readers."`
-	MaxRetained      size     `help:"Memory for ended streams."`
+	MaxRetained      size     `help:"Memory for ended streams; by default an eighth of --max-memory."`
 	SnapshotRate     size     `help:"Snapshots sent to one reader in a second."`
+	Deadline         duration `help:"Until a stream fails with timeout."`
 	Heartbeat        duration `help:"The longest that a reader hears nothing."`
 	Unread           duration `help:"Until a stream with no reader is cancelled."`
 	Retention        duration `help:"How long an ended stream stays readable."`
@@ -63,9 +67,9 @@ type serverLimits struct {
 func (f serverLimits) with(each stream.Limits) proxy.Limits {
 	return proxy.Limits{
 		Stream: each, Attempts: int(f.MaxAttempts), Request: int(f.MaxRequest), PublicRequest: int(f.MaxPublicRequest),
-		PublicRate: int(f.PublicRate), Streams: int(f.MaxStreams), Followers: int(f.MaxFollowers),
+		PublicRate: int(f.PublicRate), UserRate: int(f.UserRate), Streams: int(f.MaxStreams), Followers: int(f.MaxFollowers),
 		Memory: int(f.MaxMemory), Retained: int(f.MaxRetained), SnapshotRate: int(f.SnapshotRate),
-		Heartbeat: time.Duration(f.Heartbeat), Unread: time.Duration(f.Unread), Retention: time.Duration(f.Retention),
+		Deadline: time.Duration(f.Deadline), Heartbeat: time.Duration(f.Heartbeat), Unread: time.Duration(f.Unread), Retention: time.Duration(f.Retention),
 		Stall: time.Duration(f.Stall), NodeSilence: time.Duration(f.NodeSilence), Drain: time.Duration(f.Drain),
 	}
 }
@@ -78,10 +82,11 @@ func (*cli) BeforeReset(parser *kong.Kong) error {
 		"max-depth": l.Stream.Depth, "max-answer": size(l.Stream.Answer), "max-schema": size(l.Stream.Schema),
 		"max-whitespace": size(l.Stream.Whitespace), "retries": l.Stream.Retries, "silence": duration(upstream.DefaultSilence),
 		"max-attempts": l.Attempts, "max-request": size(l.Request), "max-public-request": size(l.PublicRequest),
-		"public-rate": l.PublicRate, "max-streams": l.Streams, "max-followers": l.Followers,
-		"max-memory": size(l.Memory), "max-retained": size(l.Retained), "snapshot-rate": size(l.SnapshotRate),
+		"public-rate": l.PublicRate, "user-rate": l.UserRate, "max-streams": l.Streams, "max-followers": l.Followers,
+		"max-memory": size(l.Memory), "deadline": duration(l.Deadline), "snapshot-rate": size(l.SnapshotRate),
 		"heartbeat": duration(l.Heartbeat), "unread": duration(l.Unread), "retention": duration(l.Retention),
 		"stall": duration(l.Stall), "node-silence": duration(l.NodeSilence), "drain": duration(l.Drain),
+		"concurrency": batch.DefaultConcurrency, "part-size": size(extract.DefaultPartSize),
 	}
 	return kong.Visit(parser.Model, func(node kong.Visitable, next kong.Next) error {
 		if flag, ok := node.(*kong.Flag); ok && defaults[flag.Name] != nil {

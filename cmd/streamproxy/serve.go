@@ -17,6 +17,7 @@ type serveCmd struct {
 	Listen string `default:"127.0.0.1:8080" placeholder:"ADDRESS" help:"Where to listen; by default ${default}. Beyond loopback it needs --api-key."`
 	modelFlags
 	APIKey       string       `placeholder:"KEY" help:"The bearer token that callers must send, except for public tasks."`
+	StateKey     string       `placeholder:"KEY" help:"A secret that all nodes share, to encrypt the state in done's message. By default it is derived from the upstream's key."`
 	AllowOrigin  []string     `placeholder:"ORIGIN" help:"Another site whose pages may call the proxy, or * for all. Repeatable."`
 	TrustedProxy []string     `placeholder:"CIDR" help:"A reverse proxy whose X-Forwarded-For is believed. Repeatable."`
 	Redis        string       `placeholder:"URL" help:"A Redis through which several proxies share their streams."`
@@ -35,7 +36,7 @@ func (c *serveCmd) Run(ctx context.Context) error {
 	}
 	p, err := proxy.New(proxy.Config{
 		Upstreams: config.Upstreams, Tasks: served(config.Tasks), Demo: demoPage(config),
-		APIKey: c.APIKey, AllowOrigins: c.AllowOrigin, TrustedProxies: c.TrustedProxy, Redis: c.Redis,
+		APIKey: c.APIKey, StateKey: c.StateKey, AllowOrigins: c.AllowOrigin, TrustedProxies: c.TrustedProxy, Redis: c.Redis,
 		Logger: log, Limits: c.ServerLimits.with(c.Limits.limits()),
 	})
 	if err != nil {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -18,8 +19,8 @@ import (
 
 // Redis holds two kinds of key. Both are Redis Streams, and both expire.
 //
-// A journal's first entry names the node that produces it. Each other entry is a
-// run of records, and its id is the offset at which they end.
+// A journal's first entry names the node that produces it, and says if its caller
+// was anonymous. Each other entry is a run of records, and its id is the offset at which they end.
 //
 // A node's inbox exists while the node lives. Other nodes post to it which of its
 // streams they are reading, and which to cancel; a post that finds no inbox tells
@@ -29,10 +30,11 @@ const (
 	inboxPrefix   = "streamproxy:" + journal.Version + ":node:"
 	firstEntry    = "0-1"
 
-	fieldNode    = "node"
-	fieldRecords = "records"
-	fieldRead    = "read"
-	fieldCancel  = "cancel"
+	fieldNode      = "node"
+	fieldAnonymous = "anonymous"
+	fieldRecords   = "records"
+	fieldRead      = "read"
+	fieldCancel    = "cancel"
 )
 
 const (
@@ -148,22 +150,19 @@ func (c *cluster) receive(ctx context.Context, mail redis.XMessage) {
 	c.lastMail = mail.ID
 }
 
-// producer returns the node that produces a stream.
-func (c *cluster) producer(ctx context.Context, id string) (string, error) {
+// first returns the first entry of a stream's journal.
+func (c *cluster) first(ctx context.Context, id string) (redis.XMessage, error) {
 	entries, err := c.client.XRange(ctx, journalPrefix+id, firstEntry, firstEntry).Result()
-	if err != nil {
-		return "", err
+	if err != nil || len(entries) == 0 {
+		return redis.XMessage{}, cmp.Or(err, ErrNotFound)
 	}
-	if len(entries) == 0 {
-		return "", ErrNotFound
-	}
-	return field(entries[0], fieldNode), nil
+	return entries[0], nil
 }
 
 func (c *cluster) cancel(ctx context.Context, id string) error {
-	node, err := c.producer(ctx, id)
+	first, err := c.first(ctx, id)
 	if err == nil {
-		err = c.post(ctx, node, fieldCancel, id)
+		err = c.post(ctx, field(first, fieldNode), fieldCancel, id)
 	}
 	if errors.Is(err, redis.Nil) {
 		return nil // the stream died with its node

@@ -25,14 +25,15 @@ type replica struct {
 }
 
 func (c *cluster) open(ctx context.Context, id string) (*Stream, error) {
-	producer, err := c.producer(ctx, id)
+	first, err := c.first(ctx, id)
 	if err != nil {
 		return nil, err
 	}
+	producer := field(first, fieldNode)
 	c.mu.Lock()
 	r := c.copies[id]
 	if r == nil {
-		r = &replica{Stream: Stream{ID: id}, producer: producer, alive: time.Now()}
+		r = &replica{Stream: Stream{ID: id, Anonymous: field(first, fieldAnonymous) == "true"}, producer: producer, alive: time.Now()}
 		c.copies[id] = r
 	}
 	r.readers++

@@ -37,18 +37,27 @@ type Store struct {
 	mu       sync.Mutex
 	streams  map[string]*Stream
 	ended    list.List // of *Stream, oldest first
+	owners   map[any]*owner
+	retained int
+}
+
+// An owner is whoever started some of the ended streams.
+type owner struct {
+	key      any
+	ended    list.List // of *Stream, oldest first
 	retained int
 }
 
 // New returns a store that holds streams in memory.
 func New(o Options) *Store {
-	return &Store{options: o, streams: map[string]*Stream{}}
+	return &Store{options: o, streams: map[string]*Stream{}, owners: map[any]*owner{}}
 }
 
 // A Stream is a journal with an id. Its producer may be on another node.
 type Stream struct {
 	journal.Journal
-	ID string
+	ID        string
+	Anonymous bool // it was started with neither the key nor a login
 
 	cancel context.CancelCauseFunc // nil if the producer is elsewhere
 
@@ -56,6 +65,8 @@ type Stream struct {
 	readers int
 	timer   *time.Timer   // cancels a running stream that is unread; drops an ended one
 	place   *list.Element // in Store.ended
+	owner   *owner
+	owned   *list.Element // in owner.ended
 }
 
 // NewStream returns a stream with an unguessable id, for a producer that cancel
@@ -80,8 +91,9 @@ func (s *Store) Add(ctx context.Context, st *Stream) error {
 	return s.cluster.announce(ctx, st)
 }
 
-// End starts the retention of an added stream whose journal has ended.
-func (s *Store) End(st *Stream) {
+// End starts the retention of an added stream whose journal has ended. The streams
+// with one key keep at most share bytes, so that they cannot push out all others.
+func (s *Store) End(st *Stream, key any, share int) {
 	if s.cluster != nil {
 		s.cluster.makeUrgent(st.ID)
 	}
@@ -93,19 +105,38 @@ func (s *Store) End(st *Stream) {
 		defer s.mu.Unlock()
 		s.drop(st)
 	})
-	st.place = s.ended.PushBack(st)
-	s.retained += st.size()
-	for s.retained > s.options.Retained {
-		oldest, _ := s.ended.Front().Value.(*Stream)
-		s.drop(oldest)
+	o := s.owners[key]
+	if o == nil {
+		o = &owner{key: key}
+		s.owners[key] = o
 	}
+	st.place, st.owner, st.owned = s.ended.PushBack(st), o, o.ended.PushBack(st)
+	s.retained, o.retained = s.retained+st.size(), o.retained+st.size()
+	if st.size() > share { // no other need make room for it
+		s.drop(st)
+	}
+	for o.retained > share {
+		s.drop(oldest(&o.ended))
+	}
+	for s.retained > s.options.Retained {
+		s.drop(oldest(&s.ended))
+	}
+}
+
+func oldest(streams *list.List) *Stream {
+	st, _ := streams.Front().Value.(*Stream)
+	return st
 }
 
 func (s *Store) drop(st *Stream) {
 	if s.streams[st.ID] == st {
 		delete(s.streams, st.ID)
 		s.ended.Remove(st.place)
-		s.retained -= st.size()
+		st.owner.ended.Remove(st.owned)
+		s.retained, st.owner.retained = s.retained-st.size(), st.owner.retained-st.size()
+		if st.owner.retained == 0 {
+			delete(s.owners, st.owner.key)
+		}
 		st.timer.Stop()
 	}
 }

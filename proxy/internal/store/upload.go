@@ -125,7 +125,7 @@ func (c *cluster) queue(ctx context.Context, pipe redis.Pipeliner, u *upload) in
 	key, news := journalPrefix+u.ID, data[u.sent:]
 	u.naming, u.adding, u.target = nil, nil, len(data)
 	if !u.named {
-		u.naming = pipe.XAdd(ctx, &redis.XAddArgs{Stream: key, ID: firstEntry, Values: []string{fieldNode, c.node}})
+		u.naming = pipe.XAdd(ctx, &redis.XAddArgs{Stream: key, ID: firstEntry, Values: []string{fieldNode, c.node, fieldAnonymous, strconv.FormatBool(u.Anonymous)}})
 	}
 	if len(news) > 0 {
 		u.adding = pipe.XAdd(ctx, &redis.XAddArgs{Stream: key, ID: entryID(len(data)), NoMkStream: true, Values: []any{fieldRecords, news}})

@@ -1,0 +1,51 @@
+package proxy
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+)
+
+// smallBody is the size up to which a body is part of what its connection costs, so
+// that a socket's cancel always gets through.
+const smallBody = 2 << 10
+
+// costOf estimates the memory that a request takes while its stream runs: a few
+// copies of its text, and its values as trees.
+func costOf(body []byte) int {
+	const copies, perValue = 4, 160
+	values := bytes.Count(body, []byte(",")) + bytes.Count(body, []byte("[")) + bytes.Count(body, []byte("{"))
+	return copies*len(body) + perValue*values
+}
+
+// readBody reads a request of at most limit bytes, and charges for it. If it refuses,
+// it also returns what it had read. The lease grows as bytes arrive, so a large
+// Content-Length alone reserves nothing.
+func (l *lease) readBody(r io.Reader, limit int) ([]byte, *refusal) {
+	before, body := l.size, make([]byte, 0, 512)
+	for {
+		n, err := r.Read(body[len(body):cap(body)])
+		switch body = body[:len(body)+n]; {
+		case len(body) > limit:
+			return body, tooLarge(limit)
+		case errors.Is(err, io.EOF) && len(body) <= smallBody:
+			return trimBOM(body), nil
+		case errors.Is(err, io.EOF):
+			return trimBOM(body), l.resize(before+costOf(body), newWork)
+		case err != nil:
+			return nil, badRequest("the request did not arrive whole")
+		case len(body) < cap(body):
+			continue
+		}
+		more := min(len(body), limit+1-len(body))
+		if size := len(body) + more; size > smallBody {
+			if refused := l.resize(before+size, newWork); refused != nil {
+				return body, refused
+			}
+		}
+		body = slices.Grow(body, more)
+	}
+}
+
+func trimBOM(body []byte) []byte { return bytes.TrimPrefix(body, []byte("\uFEFF")) }
