@@ -26,6 +26,7 @@ type Request struct {
 	Schema   json.RawMessage // the JSON Schema of the answer; replaces Body's
 	Tools    []Tool          // replace Body's
 	NoTools  bool            // offers the model no tools, whatever Body and Tools say
+	Unforced bool            // lets the model answer without a call, though Body demands one
 	Describe bool            // also puts Schema in the prompt, since an engine may ignore or hide it
 	Aside    bool            // keeps it out of what the vendor stores, as a repair must be
 	Retries  int             // the most requests to make beyond the first
@@ -67,9 +68,10 @@ func Decode(m Model, r Request) (Request, error) {
 // decoded holds the trees of a request, so that later calls parse only what has
 // changed. It is shared by copies of the Request, and never changed.
 type decoded struct {
-	dialect *dialect.Dialect
-	body    []byte
-	written dialect.Request // body alone
+	dialect  *dialect.Dialect
+	body     []byte
+	unforced bool
+	written  dialect.Request // body alone
 
 	schema  json.RawMessage
 	tools   []Tool
@@ -84,9 +86,9 @@ func (u *Upstream) Decode(r Request) (Request, error) {
 		return r, err
 	}
 	var c decoded
-	if r.decoded != nil && r.decoded.dialect == d && bytes.Equal(r.decoded.body, r.Body) {
+	if r.decoded != nil && r.decoded.dialect == d && r.decoded.unforced == r.Unforced && bytes.Equal(r.decoded.body, r.Body) {
 		c = *r.decoded
-	} else if c, err = decodeBody(d, r.Body); err != nil {
+	} else if c, err = decodeBody(d, r.Body, r.Unforced); err != nil {
 		return r, err
 	}
 	if err := cmp.Or(c.setSchema(r.Schema), c.setTools(r.Tools), checkNames(c.tools), checkMessages(r.Messages)); err != nil {
@@ -105,7 +107,7 @@ func (u *Upstream) Decode(r Request) (Request, error) {
 	return r, err
 }
 
-func decodeBody(d *dialect.Dialect, text []byte) (c decoded, err error) {
+func decodeBody(d *dialect.Dialect, text []byte, unforced bool) (c decoded, err error) {
 	body := ordered.NewObject()
 	if len(text) > 0 {
 		if body, err = parse(text, "the request"); err != nil {
@@ -116,8 +118,11 @@ func decodeBody(d *dialect.Dialect, text []byte) (c decoded, err error) {
 		return c, errors.New("the request must be a JSON object")
 	}
 	r, err := d.Decode(body)
+	if unforced && err == nil {
+		r, err = d.Decode(d.Unforce(r.Body))
+	}
 	r.Written = r.Format
-	c = decoded{dialect: d, body: text, written: r, request: r}
+	c = decoded{dialect: d, body: text, unforced: unforced, written: r, request: r}
 	return c, cmp.Or(err, c.setSchema(nil), c.setTools(nil))
 }
 

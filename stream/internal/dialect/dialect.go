@@ -27,6 +27,8 @@ type Dialect struct {
 
 	// Decode reads a body, which is an object and may be only part of a request.
 	Decode func(body *ordered.Value) (Request, error)
+	// Unforce returns a copy of a decoded body in which a demand for a call is a mere offer.
+	Unforce func(body *ordered.Value) *ordered.Value
 	// Encode returns the body of a streamed request. It changes nothing in r.
 	Encode func(r Request) *ordered.Value
 	// Continues, if set, reports whether the model goes on from a last turn that is
@@ -39,6 +41,7 @@ type Dialect struct {
 
 	JSONMode      bool // it can ask for JSON without a schema
 	ClosedObjects bool // a schema that it enforces must forbid additional properties
+	ResultFiles   bool // the result of a call can hold files
 
 	// These match the names that errors use for the response format, for a tool's
 	// schema, and for what [Request.Plain] leaves out. Each may be nil.

@@ -22,6 +22,7 @@ type Part struct {
 	Text      string         // Text, Result: the text. Call: the arguments. File: its bytes in base64.
 	ID, Name  string         // Call, Result: the call's. File: its name, if it has one.
 	MediaType string         // File
+	Files     []Part         // Result, if the dialect has ResultFiles
 	Fields    *ordered.Value // what this dialect's reader kept of the part
 }
 

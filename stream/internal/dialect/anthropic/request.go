@@ -16,8 +16,8 @@ import (
 // Dialect is the Messages API.
 var Dialect = dialect.Dialect{
 	Name: "anthropic", Path: "/messages", Authorize: authorize,
-	Decode: decode, Encode: encode, Continues: func(string) bool { return true },
-	NewReader: newReader, ClosedObjects: true,
+	Decode: decode, Unforce: unforce, Encode: encode, Continues: func(string) bool { return true },
+	NewReader: newReader, ClosedObjects: true, ResultFiles: true,
 	FormatField: regexp.MustCompile(`output_config(.format|\W+[Ee]xtra)`),
 	ToolField:   regexp.MustCompile(`input_schema|tools\.\d+\.custom:`),
 	Extras:      regexp.MustCompile(`eager_input`),
@@ -49,6 +49,14 @@ func decode(body *ordered.Value) (dialect.Request, error) {
 	}
 	r.Choose(body.Str("tool_choice", "type") == "any", body.Str("tool_choice", "type") == "none", body.Str("tool_choice", "name"))
 	return r, r.CheckLists("messages", "tools")
+}
+
+func unforce(body *ordered.Value) *ordered.Value {
+	choice := body.Get("tool_choice")
+	if choice.Given() && choice.Str("type") != "none" {
+		choice = choice.With("type", "auto", "name", nil)
+	}
+	return body.With("tool_choice", choice)
 }
 
 func encode(r dialect.Request) *ordered.Value {
@@ -115,7 +123,7 @@ func blocks(turn dialect.Turn, goesOn bool) *ordered.Value {
 		case p.Kind == dialect.Call:
 			block = p.Fields.With("type", "tool_use", "id", p.ID, "name", p.Name, "input", ordered.Trusted([]byte(p.Text)))
 		case p.Kind == dialect.Result:
-			block = ordered.NewObject("type", "tool_result", "tool_use_id", p.ID, "content", ordered.Optional(p.Text))
+			block = ordered.NewObject("type", "tool_result", "tool_use_id", p.ID, "content", resultContent(p))
 		case p.Kind == dialect.File:
 			block = encodeFile(p)
 		case !goesOn && lacksResult(block, turn):
@@ -124,6 +132,13 @@ func blocks(turn dialect.Turn, goesOn bool) *ordered.Value {
 		content.Items = append(content.Items, block)
 	}
 	return content
+}
+
+func resultContent(result dialect.Part) *ordered.Value {
+	if result.Files == nil {
+		return ordered.Optional(result.Text)
+	}
+	return dialect.AddText(blocks(dialect.Turn{Parts: result.Files}, true), result.Text)
 }
 
 func encodeFile(p dialect.Part) *ordered.Value {

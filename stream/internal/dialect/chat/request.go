@@ -16,7 +16,7 @@ import (
 // Dialect is Chat Completions.
 var Dialect = dialect.Dialect{
 	Name: "chat", Path: "/chat/completions", Authorize: dialect.Bearer,
-	Decode: decode, Encode: encode, Continues: unfinished,
+	Decode: decode, Unforce: unforce, Encode: encode, Continues: unfinished,
 	NewReader: newReader, Padding: []string{"obfuscation", "p"}, // OpenAI's and Mistral's
 	JSONMode: true, Extras: regexp.MustCompile(`(?i)stream_?options|include_?usage`),
 }
@@ -53,6 +53,16 @@ func decode(body *ordered.Value) (dialect.Request, error) {
 		r.Prefill = text
 	}
 	return r, r.CheckLists("messages", "tools")
+}
+
+func unforce(body *ordered.Value) *ordered.Value {
+	choice := body.Get("tool_choice")
+	if allowed := choice.Get("allowed_tools"); allowed != nil {
+		choice = choice.With("allowed_tools", allowed.With("mode", "auto"))
+	} else if choice.Given() && choice.Str() != "none" {
+		choice = nil
+	}
+	return body.With("tool_choice", choice)
 }
 
 func encode(r dialect.Request) *ordered.Value {

@@ -17,7 +17,7 @@ import (
 // Dialect is streamGenerateContent.
 var Dialect = dialect.Dialect{
 	Name: "gemini", Path: "/models", Address: address, Authorize: authorize,
-	Decode: decode, Encode: encode, NewReader: newReader, JSONMode: true,
+	Decode: decode, Unforce: unforce, Encode: encode, NewReader: newReader, JSONMode: true,
 }
 
 // address escapes the model's name, so that a caller can reach no other path with it.
@@ -71,6 +71,14 @@ func decode(body *ordered.Value) (dialect.Request, error) {
 		r.Allowed = append(r.Allowed, name.Str())
 	}
 	return r, r.CheckLists("contents", "tools")
+}
+
+func unforce(body *ordered.Value) *ordered.Value {
+	config := body.Get("toolConfig")
+	if calling := config.Get("functionCallingConfig"); strings.EqualFold(calling.Str("mode"), "ANY") {
+		config = config.With("functionCallingConfig", calling.With("mode", "AUTO", "allowedFunctionNames", nil))
+	}
+	return body.With("toolConfig", config)
 }
 
 func encode(r dialect.Request) *ordered.Value {

@@ -15,9 +15,9 @@ import (
 // Dialect is the Responses API.
 var Dialect = dialect.Dialect{
 	Name: "responses", Path: "/responses", Authorize: dialect.Bearer,
-	Decode: decode, Encode: encode,
+	Decode: decode, Unforce: unforce, Encode: encode,
 	NewReader: newReader, Padding: []string{"obfuscation", "sequence_number"},
-	JSONMode: true, FormatField: regexp.MustCompile(`text\.format`),
+	JSONMode: true, ResultFiles: true, FormatField: regexp.MustCompile(`text\.format`),
 }
 
 // strictImplied is what it means here for a format or a function not to say.
@@ -68,6 +68,16 @@ func inputList(body *ordered.Value) *ordered.Value {
 		return ordered.NewArray(ordered.NewObject("role", "user", "content", input))
 	}
 	return input
+}
+
+func unforce(body *ordered.Value) *ordered.Value {
+	choice := body.Get("tool_choice")
+	if choice.Str("type") == "allowed_tools" {
+		choice = choice.With("mode", "auto")
+	} else if choice.Given() && choice.Str() != "none" {
+		choice = nil
+	}
+	return body.With("tool_choice", choice)
 }
 
 func encode(r dialect.Request) *ordered.Value {
@@ -130,7 +140,7 @@ func encodeTurn(turn dialect.Turn) (items []*ordered.Value) {
 		item := p.Fields
 		switch {
 		case p.Kind == dialect.Result:
-			item = ordered.NewObject("type", "function_call_output", "call_id", p.ID, "output", p.Text)
+			item = ordered.NewObject("type", "function_call_output", "call_id", p.ID, "output", output(p))
 		case p.Kind == dialect.Call:
 			name := strings.TrimPrefix(p.Name, item.Str("namespace")+".")
 			if item = item.With("type", "function_call", "call_id", p.ID, "name", name, "arguments", p.Text, "status", nil); !withIDs {
@@ -149,6 +159,17 @@ func encodeTurn(turn dialect.Turn) (items []*ordered.Value) {
 		items = append(items, item)
 	}
 	return items
+}
+
+func output(result dialect.Part) *ordered.Value {
+	if result.Files == nil {
+		return ordered.Str(result.Text)
+	}
+	parts := slices.Clip(result.Files)
+	if result.Text != "" {
+		parts = append(parts, dialect.Part{Kind: dialect.Text, Text: result.Text})
+	}
+	return withFiles(dialect.Turn{Parts: parts})
 }
 
 func withFiles(turn dialect.Turn) *ordered.Value {
