@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 
 	"github.com/streamproxy/streamproxy/stream/internal/dialect"
@@ -101,12 +102,17 @@ func (c *call) run(ctx context.Context) error {
 			a.Resume()
 		case failure == nil || a.Output || !mayRetry:
 			return a.Err
-		case !c.form.Next(failure) && (!failure.Temporary || c.request.impatient || !wait.Sleep(ctx, failure.RetryAfter)):
+		case !c.form.Next(failure) && (!c.waitsOut(failure) || !wait.Sleep(ctx, failure.RetryAfter)):
 			return cmp.Or(ctx.Err(), a.Err)
 		case a.Resumed:
 			a.Resume()
 		}
 	}
+}
+
+// waitsOut reports whether a failure is one after which to wait and ask again.
+func (c *call) waitsOut(failure *dialect.Error) bool {
+	return failure.Temporary && !c.request.impatient && (failure.Status != http.StatusTooManyRequests || !c.request.NoRateLimitRetry)
 }
 
 func (c *call) begin() {

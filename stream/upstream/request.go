@@ -31,6 +31,9 @@ type Request struct {
 	Aside    bool            // keeps it out of what the vendor stores, as a repair must be
 	Retries  int             // the most requests to make beyond the first
 
+	// NoRateLimitRetry returns a 429 at once, for a caller that does the waiting itself.
+	NoRateLimitRetry bool
+
 	// Decode sets these from Body: the tools of which it demands a call, and whether it
 	// shows the tools but forbids calling them.
 	Forced  []string
