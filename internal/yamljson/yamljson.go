@@ -37,6 +37,7 @@ type Doc struct {
 	// Blocks has the line on which the text of each literal block (|) begins.
 	Blocks map[*ordered.Value]int
 
+	text []string     // the lines of the source
 	open []*yaml.Node // the aliases being expanded
 }
 
@@ -77,6 +78,7 @@ func locate(err error, text []byte) *Error {
 // Parse reads one document. Its error is an [*Error].
 func Parse(text []byte) (*Doc, error) {
 	d := &Doc{Root: ordered.Trusted([]byte("null")), Lines: map[*ordered.Value]int{}, Blocks: map[*ordered.Value]int{}}
+	d.text = lineEnd.Split(string(text), -1)
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var n yaml.Node
@@ -152,6 +154,11 @@ func (d *Doc) object(n *yaml.Node) (*ordered.Value, error) {
 		}
 		if key.Style == 0 && strings.HasPrefix(key.Value, noBreakSpace) {
 			return nil, mistake(key, useSpaces)
+		}
+		if n.Style&yaml.FlowStyle == 0 {
+			if err := d.checkComment(key, pair[1]); err != nil {
+				return nil, err
+			}
 		}
 		v, err := d.value(pair[1])
 		switch {

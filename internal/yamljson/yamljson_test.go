@@ -23,6 +23,19 @@ func TestParse(t *testing.T) {
 		"# nothing\n":                                     `null`,
 		"---\na: 1\n---\n":                                `{"a":1}`,
 
+		"a: Ticket #{{.id}} says":              `line 1: "#{{.id}} says" is a comment`,
+		"a: &p Count the # of {{.x}}\r\nb: *p": `line 1: "# of {{.x}}" is a comment`,
+		"- a: Name the #1 hit":                 `line 1: "#1 hit" is a comment`,
+		"a:\n  Sum up\n  ticket #{{.id}}":      `line 3: "#{{.id}}" is a comment`,
+		"a: Sum up ticket\n  #{{.id}}\nb: 1":   `line 2: "#{{.id}}" is a comment`,
+
+		"a: Hi {{.x}} # a greeting\n#b: {{.y}}": `{"a":"Hi {{.x}}"}`,
+		"a: Hi\n  # and {{.x}}":                 `{"a":"Hi"}`,
+		"a: 'No #{{.id}}' # or {{.x}}":          `{"a":"No #{{.id}}"}`,
+		"a: |\n  No\n  #{{.id}}":                `{"a":"No\n#{{.id}}"}`,
+		"a: No#{{.id}}\nb: gpt #4 is slow":      `{"a":"No#{{.id}}","b":"gpt"}`,
+		"{a: b, c: 'No #{{.id}}'}":              `{"a":"b","c":"No #{{.id}}"}`,
+
 		"a: 1\n---\nb: 2":      "line 2: a second document",
 		"\nzip: 01234":         "line 2: 01234 could be text",
 		"a: .inf":              "line 1: .inf is not a JSON value",
