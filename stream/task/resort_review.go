@@ -13,6 +13,7 @@ import (
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/internal/jsonline"
 )
 
 // Review appends the failure to a JSON Lines file that only its owner can read, for a
@@ -70,14 +71,17 @@ func (q Review) try(ctx context.Context, r *rescue) {
 	}
 }
 
-// reviewing keeps this process's records apart. Other processes' are kept apart by
-// appending each in one write.
+// reviewing keeps this process's records apart, also where files cannot be locked.
 var reviewing sync.Mutex
 
 func (q Review) append(record reviewRecord) (err error) {
+	line, err := jsonline.Marshal(record)
+	if err != nil {
+		return err
+	}
 	reviewing.Lock()
 	defer reviewing.Unlock()
-	file, err := os.OpenFile(q.Path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(q.Path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
@@ -85,7 +89,9 @@ func (q Review) append(record reviewRecord) (err error) {
 	if err := file.Chmod(0o600); err != nil { // it may have been there already
 		return err
 	}
-	encoder := json.NewEncoder(file)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(record)
+	jsonline.Lock(file)
+	if _, err := jsonline.Append(file, line); err != nil {
+		return err
+	}
+	return file.Sync() // some file systems tell of a full disk only now
 }
