@@ -118,6 +118,17 @@ func TestFieldNames(t *testing.T) {
 	for _, key := range strings.Fields("Same Tagged Shadowed OnlyLeft onlyright Promoted Looped Skipped - Odd a'b case CASE Case \u212a unnamed Left") {
 		grows[all](t, `{"`+key+`":"value"}`)
 	}
+	type Deep struct{ Deepest string }
+	type Twice struct {
+		Deep
+		Own string
+	}
+	type First struct{ Twice }
+	type Second struct{ Twice }
+	grows[struct {
+		First
+		Second
+	}](t, `{"Deepest":"x","Own":"y"}`)
 	ends[struct{ *hidden }](t, `{"Lost":"x"}`)
 	ends[struct {
 		private `json:"p"`

@@ -5,6 +5,8 @@ import (
 	"encoding"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"math/big"
 	"reflect"
 	"regexp"
 	"slices"
@@ -12,8 +14,6 @@ import (
 	"time"
 
 	"github.com/invopop/jsonschema"
-
-	"github.com/streamproxy/streamproxy/internal/jsonfield"
 )
 
 // For derives a schema for the JSON that encoding/json reads into a T.
@@ -22,15 +22,28 @@ import (
 // is required unless it is tagged omitempty or omitzero, and a pointer may be
 // null. The tags jsonschema, jsonschema_description and jsonschema_extras, and
 // the method JSONSchema, are those of github.com/invopop/jsonschema.
-func For[T any]() (doc json.RawMessage, err error) {
-	d := deriver{root: pointee(reflect.TypeFor[T]()), open: map[reflect.Type]bool{}, names: map[reflect.Type]string{}, defs: jsonschema.Definitions{}}
+//
+// To learn what an UnmarshalJSON method reads, For calls it on new variables with a
+// few samples. A JSONSchema method spares it that.
+//
+// A type that encoding/json cannot fill is an error, and so is a tag that would
+// have no effect.
+func For[T any]() (json.RawMessage, error) { return forType(reflect.TypeFor[T]()) }
+
+func forType(t reflect.Type) (doc json.RawMessage, err error) {
+	d := deriver{open: map[reflect.Type]int{}, names: map[reflect.Type]string{}, defs: jsonschema.Definitions{}}
 	defer func() {
-		if p := recover(); p != nil { // the library's way to refuse a channel or a function
-			err = fmt.Errorf("schema: no schema for %s: %v", d.root, p)
+		if cause := recover(); cause != nil { // how the deriver, like the library, refuses a type
+			for _, field := range slices.Backward(d.path) {
+				cause = fmt.Sprintf("field %s: %v", field, cause)
+			}
+			err = fmt.Errorf("schema: no schema for %s: %v", t, cause)
 		}
 	}()
-	s := d.reflect(d.root, nil)
-	if len(d.defs) > 0 {
+	d.root = target(reflect.PointerTo(t))
+	s := d.derive(d.root)
+	d.allowNulls(0)
+	if maps.Copy(d.defs, s.Definitions); len(d.defs) > 0 {
 		s.Definitions = d.defs
 	}
 	if doc, err = json.Marshal(s); string(doc) == "true" {
@@ -39,44 +52,79 @@ func For[T any]() (doc json.RawMessage, err error) {
 	return doc, err
 }
 
-// A deriver corrects the library where it differs from encoding/json. Only
-// recursive types become definitions, since some vendors take no others.
+// A deriver walks a type as encoding/json does, and leaves only the tags to the
+// library. Only recursive types become definitions, since some vendors take no others.
 type deriver struct {
 	root  reflect.Type
-	open  map[reflect.Type]bool   // being derived
+	path  []string                // the fields that are being derived
+	open  map[reflect.Type]int    // how often each type is
 	names map[reflect.Type]string // of the recursive types
 	defs  jsonschema.Definitions
+
+	// These are to allow null, once the tags of the field that holds them are applied.
+	nullable []*jsonschema.Schema
 }
 
-// reflect has the library derive t, and consult d for every type but plain.
-func (d *deriver) reflect(t, plain reflect.Type) *jsonschema.Schema {
-	r := jsonschema.Reflector{Anonymous: true, DoNotReference: true, Mapper: func(t reflect.Type) *jsonschema.Schema {
-		if t == plain {
-			plain = nil
-			return nil
-		}
-		return d.derive(t)
-	}}
-	s := r.ReflectFromType(t)
-	s.Version, s.Definitions = "", nil
+// slot returns the schema for a field, an element or a map's value of type t.
+func (d *deriver) slot(t reflect.Type) *jsonschema.Schema {
+	s := d.derive(target(t))
+	if t.Kind() == reflect.Pointer && !slices.Contains(d.nullable, s) {
+		d.nullable = append(d.nullable, s)
+	}
 	return s
 }
 
+// allowNulls rewrites the nullable schemas from that position on.
+func (d *deriver) allowNulls(from int) {
+	for _, s := range d.nullable[from:] {
+		value := *s
+		*s = jsonschema.Schema{AnyOf: []*jsonschema.Schema{&value, {Type: "null"}}, Description: s.Description}
+		value.Description = ""
+	}
+	d.nullable = d.nullable[:from]
+}
+
+// target returns the type to which t's pointers lead.
+func target(t reflect.Type) reflect.Type {
+	var pointers []reflect.Type
+	for ; t.Kind() == reflect.Pointer; t = t.Elem() {
+		if slices.Contains(pointers, t) {
+			panic(t.String() + " points only to itself")
+		}
+		pointers = append(pointers, t)
+	}
+	// encoding/json looks for methods on the last pointer, or on the address of a named type.
+	found := t.Name() != ""
+	if pointers != nil {
+		found = pointers[len(pointers)-1].Name() == ""
+	}
+	if !found && (implements[json.Unmarshaler](t) || implements[encoding.TextUnmarshaler](t)) {
+		panic("encoding/json would not call the method that decodes " + t.String() + "; use a named type, or a plain pointer to it")
+	}
+	return t
+}
+
+func implements[I any](t reflect.Type) bool {
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[I]())
+}
+
 func (d *deriver) derive(t reflect.Type) *jsonschema.Schema {
-	if d.open[t] && t == d.root {
+	if d.open[t] > 0 && t == d.root {
 		return &jsonschema.Schema{Ref: "#"}
 	}
-	if d.open[t] && t.Name() != "" && d.names[t] == "" {
+	// A type without a name waits a round, in which a named one may end the recursion.
+	if d.names[t] == "" && (d.open[t] > 1 || d.open[t] > 0 && t.Name() != "") {
 		d.name(t)
 	}
 	if d.names[t] == "" {
-		d.open[t] = true
+		d.open[t]++
 		s := d.describe(t)
-		delete(d.open, t)
-		if d.names[t] == "" {
+		if d.open[t]--; d.names[t] == "" {
 			return s
 		}
-		d.defs[d.names[t]] = s
+		if d.open[t] == 0 {
+			d.defs[d.names[t]] = s
+		}
 	}
 	return &jsonschema.Schema{Ref: "#/$defs/" + d.names[t]}
 }
@@ -92,118 +140,107 @@ func (d *deriver) name(t reflect.Type) {
 	d.names[t], d.defs[name] = name, new(jsonschema.Schema)
 }
 
-func (d *deriver) describe(t reflect.Type) *jsonschema.Schema {
+func (d *deriver) describe(t reflect.Type) (s *jsonschema.Schema) {
 	pointer := reflect.New(t).Interface()
 	switch v := pointer.(type) {
+	case interface{ JSONSchemaAlias() any }:
+		return d.derive(target(reflect.TypeOf(v.JSONSchemaAlias())))
 	case interface{ JSONSchema() *jsonschema.Schema }:
-		return new(*v.JSONSchema()) // tags write to it
+		return writable(v.JSONSchema())
 	case *time.Time:
-		return d.reflect(t, t)
+		s = &jsonschema.Schema{Type: "string", Format: "date-time"}
 	case *json.Number:
-		return &jsonschema.Schema{Type: "number"}
+		s = &jsonschema.Schema{Type: "number"}
+	case *big.Int:
+		s = &jsonschema.Schema{Type: "integer"}
 	case json.Unmarshaler:
-		return new(jsonschema.Schema)
+		s = d.byMethod(t)
 	case encoding.TextUnmarshaler:
-		return &jsonschema.Schema{Type: "string"}
+		s = &jsonschema.Schema{Type: "string"}
+	default:
+		s = d.byKind(t)
 	}
-	if t.Kind() == reflect.Struct {
-		s := d.object(t)
-		if v, ok := pointer.(interface{ JSONSchemaExtend(*jsonschema.Schema) }); ok {
-			v.JSONSchemaExtend(s)
-		}
-		return s
-	}
-	if t.Kind() == reflect.Map {
-		return &jsonschema.Schema{Type: "object", PropertyNames: keys(t.Key()), AdditionalProperties: orNull(t.Elem(), d.derive(pointee(t.Elem())))}
-	}
-	s := d.reflect(t, t)
-	switch zero := reflect.Zero(t); {
-	case s.Items != nil:
-		s.Items = orNull(t.Elem(), s.Items)
-	case zero.CanUint():
-		s.Minimum = cmp.Or(s.Minimum, "0")
-		if t.Bits() < 64 {
-			s.Maximum = cmp.Or(s.Maximum, number(1<<t.Bits()-1))
-		}
-	case zero.CanInt() && t.Bits() < 64:
-		s.Minimum, s.Maximum = cmp.Or(s.Minimum, number(-1<<(t.Bits()-1))), cmp.Or(s.Maximum, number(1<<(t.Bits()-1)-1))
+	if v, ok := pointer.(interface{ JSONSchemaExtend(*jsonschema.Schema) }); ok {
+		v.JSONSchemaExtend(s)
 	}
 	return s
+}
+
+// writable copies as much of a type's own schema as tags write to.
+func writable(s *jsonschema.Schema) *jsonschema.Schema {
+	if s == nil {
+		return nil
+	}
+	c := *s
+	c.Items, c.Extras = writable(s.Items), maps.Clone(s.Extras)
+	c.Enum, c.Examples, c.OneOf, c.AnyOf = slices.Clip(s.Enum), slices.Clip(s.Examples), slices.Clip(s.OneOf), slices.Clip(s.AnyOf)
+	return &c
+}
+
+// byKind describes t as if it had no methods.
+func (d *deriver) byKind(t reflect.Type) *jsonschema.Schema {
+	s := &jsonschema.Schema{Type: typeName(t)}
+	switch zero := reflect.Zero(t); {
+	case t.Kind() == reflect.Struct:
+		return d.object(t, t)
+	case t.Kind() == reflect.Map:
+		s.PropertyNames, s.AdditionalProperties = keys(t.Key()), d.slot(t.Elem())
+	case t.Kind() == reflect.Slice && t.Elem() == reflect.TypeFor[byte]():
+		s.Type, s.ContentEncoding = "string", "base64"
+	case t.Kind() == reflect.Slice:
+		s.Items = d.slot(t.Elem())
+	case t.Kind() == reflect.Array:
+		s.Items, s.MinItems, s.MaxItems = d.slot(t.Elem()), new(uint64(t.Len())), new(uint64(t.Len()))
+	case zero.CanUint():
+		if s.Minimum = "0"; t.Bits() < 64 {
+			s.Maximum = number(1<<t.Bits() - 1)
+		}
+	case zero.CanInt() && t.Bits() < 64:
+		s.Minimum, s.Maximum = number(-1<<(t.Bits()-1)), number(1<<(t.Bits()-1)-1)
+	case s.Type == "" && (t.Kind() != reflect.Interface || t.NumMethod() > 0):
+		panic("encoding/json cannot fill a " + t.String() + `; use another type, or tag the field json:"-"`)
+	}
+	return s
+}
+
+// typeName returns the JSON type for t's kind, or nothing if there is no one such type.
+func typeName(t reflect.Type) string {
+	switch zero := reflect.Zero(t); {
+	case zero.CanInt(), zero.CanUint():
+		return "integer"
+	case zero.CanFloat():
+		return "number"
+	}
+	return map[reflect.Kind]string{
+		reflect.Bool: "boolean", reflect.String: "string",
+		reflect.Slice: "array", reflect.Array: "array", reflect.Map: "object", reflect.Struct: "object",
+	}[t.Kind()]
 }
 
 func number(n int64) json.Number { return json.Number(strconv.FormatInt(n, 10)) }
 
 // keys returns the schema for the keys of a map, or nil if any string will do.
 func keys(t reflect.Type) *jsonschema.Schema {
-	if _, text := reflect.New(t).Interface().(encoding.TextUnmarshaler); text || t.Kind() == reflect.String {
+	if implements[encoding.TextUnmarshaler](t) || t.Kind() == reflect.String {
 		return nil
 	}
-	if digits(t) == "" {
-		panic("unsupported key type " + t.String())
+	if typeName(t) != "integer" {
+		panic("encoding/json cannot read a key of type " + t.String())
 	}
-	return &jsonschema.Schema{Pattern: digits(t)}
+	return &jsonschema.Schema{Pattern: asText(t)}
 }
 
-// digits returns the pattern for an integer type as text, and nothing for other types.
-func digits(t reflect.Type) string {
+// asText returns the pattern for the JSON of a scalar of type t.
+func asText(t reflect.Type) string {
 	switch zero := reflect.Zero(t); {
 	case zero.CanInt():
 		return "^-?[0-9]+$"
 	case zero.CanUint():
 		return "^[0-9]+$"
+	case t.Kind() == reflect.Bool:
+		return "^(true|false)$"
+	case zero.CanFloat(), t == reflect.TypeFor[json.Number]():
+		return `^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?$`
 	}
-	return ""
-}
-
-// cutPattern finds a tag that the library would silently split inside a {2,3}.
-var cutPattern = regexp.MustCompile(`pattern=[^,]*\{\d+,`)
-
-// object derives a struct from a flat one with the fields that encoding/json sees.
-func (d *deriver) object(t reflect.Type) *jsonschema.Schema {
-	fields := jsonfield.Of(t)
-	flat := make([]reflect.StructField, len(fields))
-	for i, f := range fields {
-		if cutPattern.MatchString(f.Tag.Get("jsonschema")) {
-			panic("a comma ends the pattern of field " + f.Name + `; write it as \\,`)
-		}
-		tag := fmt.Sprintf("json:%q %s", "F"+strconv.Itoa(i)+","+f.Options, f.Tag)
-		flat[i] = reflect.StructField{Name: "F" + strconv.Itoa(i), Type: f.Type, Tag: reflect.StructTag(tag)}
-	}
-	s := d.reflect(reflect.StructOf(flat), reflect.StructOf(flat))
-	properties, required := s.Properties, s.Required
-	s.Properties, s.Required = jsonschema.NewProperties(), nil
-	for i, f := range fields {
-		if property, ok := properties.Get(flat[i].Name); ok {
-			if property.Type == "string" && f.Quoted() {
-				quoted(property, pointee(f.Type))
-			}
-			s.Properties.Set(f.Key, orNull(f.Type, property))
-		}
-		if slices.Contains(required, flat[i].Name) {
-			s.Required = append(s.Required, f.Key)
-		}
-	}
-	return s
-}
-
-// quoted corrects s for a number that the option "string" puts in quotes.
-func quoted(s *jsonschema.Schema, t reflect.Type) {
-	s.Minimum, s.Maximum, s.Pattern = "", "", cmp.Or(s.Pattern, digits(t))
-}
-
-func pointee(t reflect.Type) reflect.Type {
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	return t
-}
-
-// orNull lets s be null if t is a pointer.
-func orNull(t reflect.Type, s *jsonschema.Schema) *jsonschema.Schema {
-	if t.Kind() != reflect.Pointer {
-		return s
-	}
-	either := &jsonschema.Schema{AnyOf: []*jsonschema.Schema{s, {Type: "null"}}, Description: s.Description}
-	s.Description = ""
-	return either
+	return `^".*"$`
 }

@@ -20,13 +20,15 @@ type (
 		Next *list[T] `json:"next"`
 	}
 	inner struct{ A, B, C int }
-	other struct{ C, D string }
+	Other struct{ C, D string }
 	level string
 )
 
 func (level) JSONSchema() *jsonschema.Schema {
 	return &jsonschema.Schema{Type: "string", Enum: []any{"low", "high"}}
 }
+
+var shorthand = strings.NewReplacer("\n", "", "\t", "", "CLOSED", `"additionalProperties":false,"type":"object"`)
 
 // derives checks the schema for T, and that it accepts the encoding of value.
 func derives[T any](t *testing.T, value T, want string) {
@@ -35,7 +37,7 @@ func derives[T any](t *testing.T, value T, want string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want = strings.NewReplacer("\n", "", "\t", "", "CLOSED", `"additionalProperties":false,"type":"object"`).Replace(want)
+	want = shorthand.Replace(want)
 	if string(doc) != want {
 		t.Errorf("%T:\n got %s\nwant %s", value, doc, want)
 	}
@@ -54,9 +56,9 @@ func TestFor(t *testing.T) {
 		"next":{"anyOf":[{"$ref":"#/$defs/list"},{"type":"null"}]}},CLOSED,"required":["item","next"]}},"items":{"$ref":"#/$defs/list"},"type":"array"}`)
 	derives(t, struct {
 		inner
-		*other
+		*Other
 		B bool `json:",omitzero"`
-	}{other: &other{}}, `{"properties":{"A":{"type":"integer"},"D":{"type":"string"},"B":{"type":"boolean"}},CLOSED,"required":["A","D"]}`)
+	}{Other: &Other{}}, `{"properties":{"A":{"type":"integer"},"D":{"type":"string"},"B":{"type":"boolean"}},CLOSED,"required":["A","D"]}`)
 	derives(t, struct {
 		When    time.Time
 		Address netip.Addr

@@ -1,0 +1,159 @@
+package schema
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/invopop/jsonschema"
+
+	"github.com/streamproxy/streamproxy/internal/jsonfield"
+	"github.com/streamproxy/streamproxy/internal/ordered"
+)
+
+// A type's kind does not tell what its UnmarshalJSON reads: an int may read "red", and
+// a struct its own fields, another's, or a date. So the method is tried on samples.
+
+// samples has a value of each JSON type.
+var samples = map[string]string{"boolean": `true`, "integer": `1`, "number": `1.5`, "string": `"a"`, "array": `[]`, "object": `{}`}
+
+// byMethod describes what t's UnmarshalJSON reads. If that cannot be told, any value
+// will do, and the method is the judge.
+func (d *deriver) byMethod(t reflect.Type) *jsonschema.Schema {
+	accepted, panics := 0, 0
+	for _, sample := range samples {
+		if _, err := try(t, sample); err == nil {
+			accepted++
+		} else if errors.Is(err, errPanic) {
+			panics++
+		}
+	}
+	_, notTime := try(t, `"2006-01-02T15:04:05Z"`)
+	switch read := delegate(t); {
+	case panics == len(samples) && errors.Is(notTime, errPanic):
+		panic("the UnmarshalJSON method of a new " + t.String() + " panics")
+	case t.Kind() == reflect.Struct && (read == nil || read.Kind() == reflect.Map) && slices.ContainsFunc(jsonfield.Of(t), storedIn(t)):
+		return d.fieldsRead(t, t)
+	case read != nil:
+		return d.delegated(t, read)
+	case t.Kind() != reflect.Struct && stores(t, t, func(sample string) string { return sample }, nil):
+		return d.byKind(t)
+	case accepted == 0 && notTime == nil:
+		return &jsonschema.Schema{Type: "string", Format: "date-time"}
+	case accepted == 0 && t.Kind() == reflect.String: // it takes only some words
+		return d.byKind(t)
+	}
+	return new(jsonschema.Schema)
+}
+
+var errPanic = errors.New("panic")
+
+// try decodes text into a new t.
+func try(t reflect.Type, text string) (v reflect.Value, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", errPanic, cause)
+		}
+	}()
+	v = reflect.New(t).Elem()
+	return v, json.Unmarshal([]byte(text), v.Addr().Interface())
+}
+
+// delegate returns the type into which t's method has encoding/json decode, or nil. The
+// errors name it, and the method refuses the same JSON types as it does.
+func delegate(t reflect.Type) (read reflect.Type) {
+	refuser := func(t reflect.Type, sample string) reflect.Type {
+		_, err := try(t, sample)
+		if misfit, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && misfit.Field == "" {
+			return misfit.Type
+		}
+		return nil
+	}
+	if read = refuser(t, samples["boolean"]); read == nil {
+		read = refuser(t, samples["array"])
+	}
+	if read == nil || implements[json.Unmarshaler](target(read)) {
+		return nil
+	}
+	for _, sample := range samples {
+		if refuser(t, sample) != refuser(read, sample) {
+			return nil
+		}
+	}
+	return target(read)
+}
+
+// delegated describes t, whose method decodes into a read.
+func (d *deriver) delegated(t, read reflect.Type) (s *jsonschema.Schema) {
+	if t.Kind() != reflect.Struct {
+		return d.derive(read)
+	}
+	if read.Kind() == reflect.Struct && slices.ContainsFunc(jsonfield.Of(t), hasKeyIn(read)) {
+		return d.fieldsRead(t, read)
+	}
+	// Unless it holds a read, as an Optional[T] does, it may look at more members than those.
+	holds := func(f reflect.StructField) bool {
+		return f.Type.ConvertibleTo(read) || f.Type.ConvertibleTo(reflect.PointerTo(read))
+	}
+	if s = d.derive(read); read.Kind() == reflect.Struct && !slices.ContainsFunc(slices.Collect(t.Fields()), holds) {
+		s.AdditionalProperties = nil
+	}
+	if _, err := try(t, "null"); err == nil && t != d.root && !slices.Contains(d.nullable, s) {
+		d.nullable = append(d.nullable, s)
+	}
+	return s
+}
+
+// fieldsRead describes the struct t, whose method reads the fields of read. If those
+// leave any of t's empty, it may fill that from other members, so they are allowed.
+func (d *deriver) fieldsRead(t, read reflect.Type) *jsonschema.Schema {
+	s := d.object(read, t)
+	fields := jsonfield.Of(t)
+	for f := range t.Fields() {
+		filled := func(field jsonfield.Field) bool { return field.Index[0] == f.Index[0] && hasKeyIn(read)(field) }
+		if !slices.ContainsFunc(fields, filled) {
+			s.AdditionalProperties = nil
+		}
+	}
+	return s
+}
+
+func hasKeyIn(t reflect.Type) func(jsonfield.Field) bool {
+	fields := jsonfield.Of(t)
+	return func(f jsonfield.Field) bool { return slices.ContainsFunc(fields, sameKey(f)) }
+}
+
+// storedIn returns whether t's method puts a member in the field of that name. A
+// boolean shows nothing, since it may only record that there was a value.
+func storedIn(t reflect.Type) func(jsonfield.Field) bool {
+	return func(f jsonfield.Field) bool {
+		member := func(sample string) string {
+			return string(ordered.NewObject(f.Key, ordered.Trusted([]byte(sample))).JSON())
+		}
+		return f.IsExported() && f.Type.Kind() != reflect.Bool && stores(t, f.Type, member, f.Index)
+	}
+}
+
+// stores reports whether t's method, given a sample for the kind of part in the text
+// that wrap makes, leaves just that sample in the part at index.
+func stores(t, part reflect.Type, wrap func(sample string) string, index []int) bool {
+	sample := samples[typeName(part)]
+	if sample == "" {
+		return false
+	}
+	v, _ := try(t, wrap(sample)) // it may miss other members
+	if index != nil {
+		v, _ = v.FieldByIndexErr(index)
+	}
+	switch {
+	case !v.IsValid() || v.IsZero() || v.Kind() == reflect.Struct || v.Kind() == reflect.Array:
+		return false
+	case v.Kind() == reflect.Slice || v.Kind() == reflect.Map:
+		return v.Len() == 0
+	case v.Kind() == reflect.String:
+		return v.String() == "a" || v.String() == "A"
+	}
+	return v.Kind() == reflect.Bool || v.Equal(reflect.ValueOf(1).Convert(part)) || v.CanFloat() && v.Float() == 1.5
+}
