@@ -7,6 +7,8 @@ import (
 	"iter"
 
 	"github.com/streamproxy/streamproxy/internal/bind"
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/internal/typed"
 	"github.com/streamproxy/streamproxy/stream/schema"
 )
 
@@ -17,6 +19,65 @@ type Typed[T any] struct {
 	// shares nothing.
 	Value T
 	Event
+
+	so *typedSoFar[T]
+}
+
+// A Piece is text that a string has gained.
+type Piece struct {
+	Path  string // the string's JSON Pointer
+	Text  string
+	Start bool // Text begins the string, and replaces any that it had
+}
+
+// Appended returns the text that this event adds to the value's strings, in order.
+// After a [Reset], every string starts again. Call it before the next event.
+func (t Typed[T]) Appended() (pieces []Piece) {
+	if t.so != nil {
+		for _, piece := range t.so.Pieces() {
+			pieces = append(pieces, Piece(piece))
+		}
+	}
+	return pieces
+}
+
+// Complete reports whether Value has all of what is at a JSON Pointer, such as
+// "/steps/0", and nothing at or beneath it is known to be wrong or missing. A check, or a
+// new answer, may still change it. Call it before the next event.
+func (t Typed[T]) Complete(pointer string) bool {
+	s := t.so
+	return s != nil && s.Closed(pointer) &&
+		(t.Kind == Done || !s.invalid.Beneath(pointer) && !s.disputed.Beneath(pointer) && s.partial.Filled(s.Tape(), pointer))
+}
+
+// typedSoFar is what a typed stream has shown.
+type typedSoFar[T any] struct {
+	typed.Progress
+	partial  *bind.Value[T]
+	invalid  ordered.Pointers // of all partials since the last reset
+	disputed ordered.Pointers // of the errors since the last partial
+}
+
+func (s *typedSoFar[T]) take(e Event, err error) {
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		e.Errors = failure.Errors
+	}
+	switch s.Rest(); e.Kind {
+	case Partial:
+		s.Update(e.Value[:e.Stable], e.Kept)
+		_ = s.partial.Update(e.Value[:e.Stable], e.Kept) // a preview has no error
+		s.disputed = nil
+	case Reset:
+		*s = typedSoFar[T]{partial: s.partial}
+	case Done:
+		s.Finish(e.Value)
+	}
+	for _, pointer := range e.Invalid {
+		s.invalid.Add(pointer)
+	}
+	for _, problem := range e.Errors {
+		s.disputed.Add(problem.Path)
+	}
 }
 
 // Of is [Client.Stream] for a Go type. Unless r has a Schema, it is that of T.
@@ -30,11 +91,10 @@ func Of[T any](ctx context.Context, c Client, r Request, check func(T) error) it
 		}
 	}
 	return func(yield func(Typed[T], error) bool) {
-		var partial bind.Value[T]
 		var result T
 		request := r
 		request.Check = func(value json.RawMessage) (err error) {
-			result, err = bind.Unmarshal[T](value)
+			result, err = typed.Unmarshal[T](value)
 			if err == nil && r.Check != nil {
 				err = r.Check(value)
 			}
@@ -51,15 +111,14 @@ func Of[T any](ctx context.Context, c Client, r Request, check func(T) error) it
 			yield(Typed[T]{}, err)
 			return
 		}
+		so := &typedSoFar[T]{partial: bind.Preview[T]()}
 		for event, err := range g.events(ctx) {
-			if event.Kind == Partial {
-				_ = partial.Update(event.Value[:event.Stable], event.Kept) // Check reports what does not fit
-			}
-			typed := Typed[T]{partial.Get(), event}
+			so.take(event, err)
+			next := Typed[T]{so.partial.Get(), event, so}
 			if event.Kind == Done {
-				typed.Value = result
+				next.Value = result
 			}
-			if !yield(typed, err) {
+			if !yield(next, err) {
 				return
 			}
 		}

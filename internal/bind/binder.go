@@ -2,7 +2,9 @@ package bind
 
 import (
 	"reflect"
+	"slices"
 
+	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/internal/tape"
 )
 
@@ -14,6 +16,9 @@ type binder struct {
 	stale  int     // the outermost frame that has changed since the last publish
 	unsure bool    // the value may differ from json.Unmarshal's
 	text   arena
+
+	preview bool
+	misfits ordered.Pointers // of a preview
 }
 
 // A frame is an object, array or string that is being filled in.
@@ -21,6 +26,8 @@ type frame struct {
 	plan  *plan
 	value reflect.Value
 	count int // the elements begun, or the position after the latest field
+
+	method *plan // in a preview, if set, it decodes the value anew once that is whole
 
 	// What Go cannot change in place grows in a variable, and is then copied.
 	box       *any           // the interface that holds a copy of value, if one does
@@ -37,7 +44,7 @@ var outermost = &plan{kind: reflect.Pointer}
 func (b *binder) restart(root reflect.Value) {
 	clear(b.open[:cap(b.open)])
 	b.open = append(b.open[:0], frame{plan: outermost, value: root})
-	b.unsure, b.text = false, arena{}
+	b.unsure, b.text, b.misfits = false, arena{}, nil
 }
 
 func (b *binder) top() *frame { return &b.open[len(b.open)-1] }
@@ -54,20 +61,21 @@ func (b *binder) read(text []byte) {
 			return
 		case waiting:
 			if w.Depth() == around && b.next != nil {
-				b.setWhole(text[w.Start:w.Pos])
+				b.setWhole(text)
 			}
 		case token == tape.Text:
 			b.top().value.SetString(b.text.extend(text[w.From:w.Pos]))
 		case token == tape.End:
+			b.finish(text)
 			b.publish(around)
 			b.open = b.open[:around]
 			b.stale = min(b.stale, around-1)
 		default:
-			switch b.next = b.choose(w.Key(text)); {
+			switch b.next = b.choose(text); {
 			case b.next == nil:
 			case token == tape.Scalar:
-				b.setWhole(text[w.Start:w.Pos])
-			case b.next.grows(token):
+				b.setWhole(text)
+			case b.next.grows(token, b.preview):
 				b.begin(token)
 			}
 		}
@@ -83,8 +91,8 @@ func (b *binder) read(text []byte) {
 
 // choose returns the plan for the next child of the innermost frame, or nil if
 // that has no place for it.
-func (b *binder) choose(key []byte) *plan {
-	f := b.top()
+func (b *binder) choose(text []byte) *plan {
+	f, key := b.top(), b.walker.Key(text)
 	switch f.plan.kind {
 	case reflect.Pointer:
 		return planFor(f.value.Type())
@@ -100,7 +108,7 @@ func (b *binder) choose(key []byte) *plan {
 		return f.plan.fields[i].plan
 	case reflect.Map:
 		if !b.setKey(f, key) {
-			b.unsure = true
+			b.misfit(text, len(b.open)-1)
 			return nil
 		}
 	case reflect.Array:
@@ -109,6 +117,25 @@ func (b *binder) choose(key []byte) *plan {
 		}
 	}
 	return f.plan.elem
+}
+
+// misfit notes that the latest value with depth containers around it did not fit.
+func (b *binder) misfit(text []byte, depth int) {
+	if b.unsure = true; b.preview {
+		b.misfits.Add(b.walker.Pointer(text, depth))
+	}
+}
+
+// finish gives the innermost frame, which has ended, to its method if it has one. In a
+// recursive type only the outermost does so, which keeps the cost that of encoding/json.
+func (b *binder) finish(text []byte) {
+	f, last := b.top(), len(b.open)-1
+	if f.method == nil || slices.ContainsFunc(b.open[:last], func(outer frame) bool { return outer.method == f.method }) {
+		return
+	}
+	if f.value.SetZero(); decode(text[b.walker.Start:b.walker.Pos], f.value) != nil {
+		b.misfit(text, last-1)
+	}
 }
 
 // vacate clears a field that two keys name. How encoding/json would merge their
@@ -153,7 +180,10 @@ func (b *binder) begin(opener tape.Token) {
 		b.open = append(b.open, frame{})
 	}
 	f := b.top()
-	f.box, f.boxed, f.count = nil, -1, 0
+	f.box, f.boxed, f.count, f.method = nil, -1, 0, nil
+	if p.plain != nil {
+		f.method, p = p, p.plain
+	}
 	if p.kind == reflect.Interface {
 		p, f.box = untyped[opener], boxOf(value)
 		value = variable(&f.spare[opener], p.typ)

@@ -11,11 +11,17 @@ import (
 	"github.com/streamproxy/streamproxy/internal/ordered"
 )
 
-// setWhole gives the chosen child its whole value.
-func (b *binder) setWhole(value []byte) {
-	f := b.top()
-	if !b.next.set(f.slot(), value) {
-		b.unsure = true
+// setWhole gives the chosen child its whole value, which the walker has just passed.
+func (b *binder) setWhole(text []byte) {
+	f, value := b.top(), text[b.walker.Start:b.walker.Pos]
+	slot := f.slot()
+	fits := b.next.set(slot, value)
+	if !fits && b.preview {
+		slot.SetZero()
+		fits = b.next.set(slot, respell(value, slot.Type()))
+	}
+	if !fits {
+		b.misfit(text, len(b.open)-1)
 	}
 	f.store()
 }

@@ -16,6 +16,7 @@ type plan struct {
 	elem   *plan        // of a pointer, slice, array or map
 	fields fields       // of a struct
 	empty  reflect.Value
+	plain  *plan // for a struct, slice or map with an UnmarshalJSON method, as if it had none
 
 	// For a map with unusual keys, a map of the same keys to nothing; for a field
 	// with the string option, a struct of that one field. encoding/json fills it.
@@ -37,9 +38,9 @@ func planFor(root reflect.Type) *plan {
 	if p, ok := plans.Load(root); ok {
 		return p.(*plan)
 	}
-	p := &plan{typ: root}
-	if !unmarshals(reflect.PointerTo(root)) {
-		p = planner{}.plan(root)
+	p := planner{}.plan(root)
+	if root.Name() == "" && unmarshals(reflect.PointerTo(root)) { // it embeds the method, which counts only here
+		p = &plan{typ: root}
 	}
 	plans.Store(root, p)
 	return p
@@ -53,9 +54,17 @@ func (begun planner) plan(t reflect.Type) *plan {
 		return p
 	}
 	p := &plan{typ: t}
-	if begun[t] = p; unusual(t) {
-		return p
+	if begun[t] = p; !unusual(t) {
+		begun.byKind(p)
+	} else if previewable(t) {
+		p.plain = &plan{typ: t}
+		begun.byKind(p.plain)
 	}
+	return p
+}
+
+func (begun planner) byKind(p *plan) {
+	t := p.typ
 	switch p.kind = t.Kind(); p.kind {
 	case reflect.Struct:
 		p.fields = begun.fields(t)
@@ -70,7 +79,12 @@ func (begun planner) plan(t reflect.Type) *plan {
 	case reflect.Array, reflect.Pointer:
 		p.elem = begun.plan(t.Elem())
 	}
-	return p
+}
+
+// previewable reports whether an unusual t is a container with an UnmarshalJSON method.
+func previewable(t reflect.Type) bool {
+	container := t.Kind() == reflect.Struct || t.Kind() == reflect.Map || t.Kind() == reflect.Slice && t.Elem().Kind() != reflect.Uint8
+	return container && reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]())
 }
 
 // unusual reports whether encoding/json reads t by more than its kind.
@@ -80,7 +94,7 @@ func unusual(t reflect.Type) bool {
 	}
 	switch t.Kind() {
 	case reflect.Pointer:
-		return t.Name() != "" || unmarshals(t)
+		return t.Name() != "" || unmarshals(t) && (t.Elem().Name() == "" || !previewable(t.Elem()))
 	case reflect.Interface:
 		return t.NumMethod() > 0
 	case reflect.Slice:
@@ -96,10 +110,12 @@ func unmarshals(t reflect.Type) bool {
 }
 
 // grows reports whether the value that opener begins can be shown unfinished.
-func (p *plan) grows(opener tape.Token) bool {
+func (p *plan) grows(opener tape.Token, preview bool) bool {
 	switch p.kind {
+	case reflect.Invalid:
+		return preview && p.plain != nil && p.plain.grows(opener, preview)
 	case reflect.Pointer:
-		return p.elem.grows(opener)
+		return p.elem.grows(opener, preview)
 	case reflect.String:
 		return opener == tape.String
 	case reflect.Slice, reflect.Array:

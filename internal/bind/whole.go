@@ -3,9 +3,8 @@ package bind
 import (
 	"encoding/json"
 	"errors"
-	"math/big"
+	"reflect"
 	"strconv"
-	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 )
@@ -58,24 +57,6 @@ func locate(v *ordered.Value, fails func(*ordered.Value) bool) string {
 }
 
 func unmarshal[T any](text []byte) (value T, err error) {
-	err = json.Unmarshal(text, &value)
-	if misfit, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasPrefix(misfit.Value, "number ") {
-		tree := ordered.Trusted(text)
-		spellOutIntegers(tree)
-		value = *new(T)
-		err = json.Unmarshal(tree.JSON(), &value)
-	}
+	err = decode(text, reflect.ValueOf(&value).Elem())
 	return value, err
-}
-
-func spellOutIntegers(v *ordered.Value) {
-	for _, item := range v.Items {
-		spellOutIntegers(item)
-	}
-	if v.Kind != ordered.Number {
-		return
-	}
-	if n, ok := new(big.Rat).SetString(v.Text); ok && n.IsInt() && n.Num().BitLen() <= 64 { // the schema has bounded its exponent
-		v.Text = n.Num().String()
-	}
 }
