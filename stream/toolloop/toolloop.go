@@ -13,10 +13,10 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
-	"github.com/streamproxy/streamproxy/internal/bind"
 	"github.com/streamproxy/streamproxy/stream"
-	"github.com/streamproxy/streamproxy/stream/schema"
+	"github.com/streamproxy/streamproxy/stream/internal/typed"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
@@ -30,19 +30,28 @@ type Loop struct {
 	MaxSteps int // the most turns of the model, its answer included; default 10
 }
 
-// An Event is one thing that happens in a loop. Exactly one of Turn, Call and Result is set.
+// An Event is one thing that happens in a loop. Exactly one of Turn, Call and Result is
+// set, unless it comes with an error.
 type Event struct {
 	Step   int           // the model's turn, from 1
 	Turn   *stream.Event // the turn's progress; its value is a list of [stream.Part]
 	Call   *Call         // a tool has run
 	Result *Result       // the model has answered
+
+	// Text is what a Turn adds to the model's words. After a [stream.Reset] they start again.
+	Text string
+
+	// Messages is the conversation so far, also beside an error. A request with them goes
+	// on from here, and runs no call again. A turn joins them with its first result.
+	Messages []upstream.Message
 }
 
 // A Call is a tool's run.
 type Call struct {
 	upstream.Call
-	Output string // what the model is told
-	Err    error  // the tool's error or panic, if any
+	Output string          // what the model is told
+	Files  []upstream.File // and shown
+	Err    error           // the tool's error or panic, if any
 }
 
 // A Result is the model's answer.
@@ -56,30 +65,38 @@ type Result struct {
 	Messages []upstream.Message
 }
 
-// Run is [Loop.Stream] for the result alone.
+// Run is [Loop.Stream] for the result alone. Tools may have run before a failure, so
+// beside that there is a result too, with no answer but with the messages so far.
 func (l Loop) Run(ctx context.Context, r stream.Request) (*Result, error) {
 	for event, err := range l.Stream(ctx, r) {
-		if err != nil || event.Result != nil {
+		if event.Result != nil || err != nil && event.Step == 0 {
 			return event.Result, err
+		} else if err != nil {
+			result := &Result{Steps: event.Step, Messages: event.Messages}
+			if failure, ok := errors.AsType[*stream.Failure](err); ok {
+				result.Usage = failure.Usage
+			}
+			return result, err
 		}
 	}
 	panic("toolloop: the loop stopped without an ending")
 }
 
 // Stream runs the loop. The request's Schema and Check, if any, are for the final
-// answer; its Tools are replaced by l's. The events end with one Result or one
-// error, which is a [*stream.Failure] with the usage of all turns unless the
-// request is at fault. Leaving early runs no more tools.
+// answer; its Tools are replaced by l's; its Options hold for each turn.
+//
+// The events end with one Result or one error, which is a [*stream.Failure] with the
+// usage of all turns unless the request is at fault. Leaving early runs no more tools.
 func (l Loop) Stream(ctx context.Context, r stream.Request) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
-		c := &conversation{Loop: l, yield: yield}
-		err := c.run(ctx, r)
+		c := &conversation{Loop: l, yield: yield, request: r}
+		err := c.run(ctx)
 		if failure, ok := errors.AsType[*stream.Failure](err); ok {
 			failure.Usage.Add(c.usage)
 			failure.Calls += c.calls
 		}
 		if err != nil && !errors.Is(err, errLeft) {
-			yield(Event{Step: c.step}, err)
+			yield(Event{Step: c.step, Messages: c.messages()}, err)
 		}
 	}
 }
@@ -88,75 +105,91 @@ var errLeft = errors.New("the caller left the loop")
 
 type conversation struct {
 	Loop
-	yield func(Event, error) bool
-	tools map[string]Tool
-	step  int
-	usage upstream.Usage // of the turns that passed
-	calls int            // likewise
+	yield   func(Event, error) bool
+	request stream.Request // for the next turn
+	tools   map[string]Tool
+	step    int
+	usage   upstream.Usage // of the turns that passed
+	calls   int            // likewise
 }
 
+// messages returns the conversation so far, to which a caller may append.
+func (c *conversation) messages() []upstream.Message { return slices.Clip(c.request.Messages) }
+
+func (c *conversation) add(m upstream.Message) { c.request.Messages = append(c.request.Messages, m) }
+
 func (c *conversation) emit(event Event) error {
-	if event.Step = c.step; !c.yield(event, nil) {
+	if event.Step, event.Messages = c.step, c.messages(); !c.yield(event, nil) {
 		return errLeft
 	}
 	return nil
 }
 
-func (c *conversation) run(ctx context.Context, r stream.Request) error {
-	r, err := c.prepare(r)
-	if err != nil {
+func (c *conversation) run(ctx context.Context) error {
+	if err := c.prepare(); err != nil {
 		return err
 	}
 	for c.step = 1; ; c.step++ {
-		turn, err := c.turn(ctx, r)
+		turn, err := c.turn(ctx)
 		if err != nil {
 			return err
 		}
 		c.usage.Add(turn.Usage)
 		c.calls += turn.Calls
-		r.Messages, r.Draft, r.DraftCalls = append(r.Messages, turn.Message), "", nil
 		if len(turn.Message.Calls) == 0 {
-			result := &Result{Text: turn.Message.Text, Value: answerIn(turn.Value), Steps: c.step, Usage: c.usage, Messages: r.Messages}
+			c.add(turn.Message)
+			result := &Result{Text: turn.Message.Text, Value: answerIn(turn.Value), Steps: c.step, Usage: c.usage, Messages: c.messages()}
 			return c.emit(Event{Result: result})
 		}
 		if c.step >= cmp.Or(c.MaxSteps, 10) {
 			message := fmt.Sprintf("the model was still calling tools after %d steps; its last calls were not run", c.step)
-			return &stream.Failure{Code: StepLimit, Message: message, Partial: turn.Value, Attempts: turn.Attempts}
+			return &stream.Failure{Code: StepLimit, Message: message, Partial: turn.Value, Attempts: turn.Attempts, Model: turn.Model}
 		}
-		for _, asked := range turn.Message.Calls {
-			if ctx.Err() != nil {
-				break // and the next turn fails at once
-			}
-			call := Call{Call: asked}
-			if call.Output, call.Err = c.tools[call.Name].run(ctx, call.Arguments); call.Err != nil {
-				call.Output = "Error: " + call.Err.Error()
-			}
-			r.Messages = append(r.Messages, upstream.Message{Role: "tool", CallID: call.ID, Text: call.Output})
-			if err := c.emit(Event{Call: &call}); err != nil {
-				return err
-			}
+		if err := c.runCalls(ctx, turn.Message); err != nil {
+			return err
 		}
 	}
 }
 
-// prepare returns the request for the first turn.
-func (c *conversation) prepare(r stream.Request) (stream.Request, error) {
-	if len(c.Tools) == 0 {
-		return r, errors.New("the loop has no tools")
+func (c *conversation) runCalls(ctx context.Context, turn upstream.Message) error {
+	for i, asked := range turn.Calls {
+		if ctx.Err() != nil {
+			break // and the next turn fails at once
+		}
+		if i == 0 {
+			c.add(turn)
+		}
+		output, err := c.tools[asked.Name].run(ctx, asked.Arguments)
+		if err != nil {
+			output = Output{Text: "Error: " + err.Error()}
+		}
+		c.add(upstream.Message{Role: "tool", CallID: asked.ID, Text: output.Text, Files: output.Files})
+		if err := c.emit(Event{Call: &Call{asked, output.Text, output.Files, err}}); err != nil {
+			return err
+		}
 	}
-	c.tools, r.Tools = map[string]Tool{}, nil
+	return nil
+}
+
+// prepare readies the request for the first turn.
+func (c *conversation) prepare() error {
+	r := &c.request
+	if r.Messages = slices.Clone(r.Messages); r.Prompt != "" {
+		c.add(upstream.Message{Role: "user", Text: r.Prompt})
+	}
+	r.Prompt, r.Tools, r.Check = "", nil, c.check(r.Check)
+	if len(c.Tools) == 0 {
+		return errors.New("the loop has no tools")
+	}
+	c.tools = map[string]Tool{}
 	for _, tool := range c.Tools {
 		if tool.err != nil {
-			return r, fmt.Errorf("tool %q: %w", tool.declaration.Name, tool.err)
+			return fmt.Errorf("tool %q: %w", tool.declaration.Name, tool.err)
 		}
 		c.tools[tool.declaration.Name] = tool
 		r.Tools = append(r.Tools, tool.declaration)
 	}
-	if r.Messages = slices.Clone(r.Messages); r.Prompt != "" {
-		r.Messages, r.Prompt = append(r.Messages, upstream.Message{Role: "user", Text: r.Prompt}), ""
-	}
-	r.Check = c.check(r.Check)
-	return r, nil
+	return nil
 }
 
 // check returns the check of a turn: that each call's arguments fit their Go type,
@@ -173,14 +206,8 @@ func (c *conversation) check(final func(json.RawMessage) error) func(json.RawMes
 			} else if part.Type == "json" && !called && final != nil {
 				member, err = "value", final(part.Value)
 			}
-			if misfit, ok := errors.AsType[*bind.Error](err); ok {
-				err = schema.Problem{Path: misfit.Path, Message: misfit.Error()}
-			}
-			if problem, ok := errors.AsType[schema.Problem](err); ok {
-				problem.Path = fmt.Sprintf("/%d/%s%s", i, member, problem.Path)
-				return problem
-			} else if err != nil {
-				return err
+			if err != nil {
+				return typed.Within(fmt.Sprintf("/%d/%s", i, member), err)
 			}
 		}
 		return nil
@@ -188,16 +215,37 @@ func (c *conversation) check(final func(json.RawMessage) error) func(json.RawMes
 }
 
 // turn has the model speak once.
-func (c *conversation) turn(ctx context.Context, r stream.Request) (result *stream.Result, err error) {
+func (c *conversation) turn(ctx context.Context) (result *stream.Result, err error) {
+	r := c.request
+	c.request.Draft, c.request.DraftCalls = "", nil
+	var shown typed.Progress
 	for event, err := range c.Client.Stream(ctx, r) {
 		if err == nil {
-			result, err = event.Result, c.emit(Event{Turn: &event})
+			result, err = event.Result, c.emit(Event{Turn: &event, Text: newText(&shown, event)})
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
 	return result, nil
+}
+
+// newText takes a turn's next event, and returns what that adds to its parts of text.
+func newText(shown *typed.Progress, event stream.Event) (text string) {
+	switch shown.Rest(); event.Kind {
+	case stream.Partial:
+		shown.Update(event.Value[:event.Stable], event.Kept)
+	case stream.Reset:
+		*shown = typed.Progress{}
+	case stream.Done:
+		shown.Finish(event.Value)
+	}
+	for _, piece := range shown.Pieces() {
+		if strings.Count(piece.Path, "/") == 2 && strings.HasSuffix(piece.Path, "/text") {
+			text += piece.Text
+		}
+	}
+	return text
 }
 
 func partsOf(value json.RawMessage) (parts []stream.Part) {
