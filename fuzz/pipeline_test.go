@@ -138,9 +138,13 @@ func FuzzPipeline(f *testing.F) {
 // followStream returns the result, or nil after a failure.
 func followStream(t *testing.T, c stream.Client, r stream.Request) (result []byte) {
 	var doc tape.Doc
+	var settled []byte
 	endings, announced := 0, false
 	for e, err := range c.Stream(t.Context(), r) {
 		before := bytes.Clone(doc.Snapshot())
+		if e.Value != nil && !bytes.HasPrefix(e.Value, settled) {
+			t.Fatalf("%s was settled, but became %s unannounced", settled, e.Value)
+		}
 		var failure *stream.Failure
 		switch {
 		case endings > 0:
@@ -164,9 +168,9 @@ func followStream(t *testing.T, c stream.Client, r stream.Request) (result []byt
 			if doc.Edit(e.Kept, e.Value[e.Kept:e.Stable]); !json.Valid(e.Value) || !bytes.Equal(doc.Snapshot(), e.Value) {
 				t.Fatalf("the edits give %s, not %s", doc.Snapshot(), e.Value)
 			}
-			announced = false
+			announced, settled = false, bytes.Clone(e.Value[:e.Settled])
 		case e.Kind == stream.Reset:
-			announced = true
+			announced, settled = true, nil
 		}
 	}
 	if endings != 1 {

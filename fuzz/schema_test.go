@@ -80,7 +80,8 @@ func (m schemaMaker) keyword(depth int, beneath bool) string {
 		return m.pick(`"type":"string"`, `"type":"integer"`, `"type":["number","null"]`, `"type":"boolean"`, `"type":"array"`, `"type":"object"`,
 			`"const":`+m.value(1), `"enum":[`+m.list(12, func() string { return m.value(0) })+`]`, `"minimum":1`, `"exclusiveMaximum":1`,
 			`"format":"date"`, `"pattern":"^[a2]"`, `"x-stream":"whole"`, `"additionalProperties":false`, `"propertyNames":{"pattern":"^[ak]"}`,
-			`"required":["a"]`, `"minLength":2`, `"maxItems":1`, `"minItems":2`, `"uniqueItems":true`, `"unevaluatedProperties":false`)
+			`"required":["a"]`, `"minLength":2`, `"maxItems":1`, `"minItems":2`, `"uniqueItems":true`, `"unevaluatedProperties":false`,
+			`"maxLength":1`, `"multipleOf":2`, `"minProperties":2`, `"dependentRequired":{"a":["b"]}`, `"propertyNames":{"maxLength":1}`)
 	}
 	switch m.IntN(11) {
 	case 0, 1:
@@ -106,6 +107,7 @@ func schemaCases(f *testing.F, check func(t *testing.T, doc []byte, s *schema.Sc
 	for seed := range uint64(200) {
 		f.Add(seed)
 	}
+	f.Add(uint64(1196)) // only a list of values tells its branches apart
 	f.Add(uint64(1184)) // its patterns select more combinations than there is room for
 	f.Fuzz(func(t *testing.T, seed uint64) {
 		m := schemaMaker{rand.New(rand.NewPCG(seed, 0))}
@@ -143,7 +145,8 @@ func schemaOracle(t *testing.T, doc []byte) func(value []byte) bool {
 
 // schemaOfPartials strips s down to what every partial must satisfy.
 func schemaOfPartials(s *ordered.Value) *ordered.Value {
-	for _, keyword := range []string{"required", "minLength", "minItems", "maxItems", "uniqueItems", "contains", "not", "if", "unevaluatedItems", "unevaluatedProperties"} {
+	for _, keyword := range []string{"required", "minLength", "minItems", "maxItems", "uniqueItems", "contains", "not", "if", "unevaluatedItems", "unevaluatedProperties",
+		"maxLength", "multipleOf", "minProperties", "dependentRequired"} {
 		s.Delete(keyword)
 	}
 	if branches := s.Get("oneOf"); branches != nil {
@@ -171,7 +174,7 @@ func FuzzSchemaValidate(f *testing.F) {
 				t.Fatalf("%s: problems %v, then %v, error %v", value, problems, again, err)
 			}
 			for _, p := range problems {
-				if missing := ordered.Trusted(value).At(ordered.Split(p.Path)...) == nil; missing != (p.Keyword == "required") || p.Keyword == "" {
+				if missing := ordered.Trusted(value).At(ordered.Split(p.Path)...) == nil; missing != (p.Keyword == "required" || p.Keyword == "dependentRequired") || p.Keyword == "" {
 					t.Fatalf("%s: problem %#v", value, p)
 				}
 			}

@@ -35,8 +35,9 @@ type finder struct {
 	surroundings
 	hint      Root
 	strict    bool
-	fitsAsked int   // see maxFits
-	around    []Fix // one for each kind of thing skipped
+	fitsAsked int    // see maxFits
+	around    []Fix  // one for each kind of thing skipped
+	leadIn    []byte // the start of the prose, in lower case
 }
 
 // surroundings is what the finder remembers of the text outside values.

@@ -11,6 +11,7 @@ type candidate struct {
 	code      bool // it is in another language's fence
 	pastStart bool // as in surroundings, before it began
 	slight    bool // it is as likely to be a citation or a checkbox
+	sure      bool // see [finder.isSure]
 	setting
 }
 
@@ -49,6 +50,7 @@ func (f *finder) start(c candidate) {
 		label: f.label, introduced: f.introduced, amongWords: f.lead == leadWords && !f.stopped,
 		pastClause: f.pastClause, inBlock: f.inBlock,
 	}
+	c.sure = f.isSure(c)
 	f.candidate, f.zone, f.introduced = c, inValue, false
 	f.noteContent()
 	f.mender.begin()

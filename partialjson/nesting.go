@@ -16,7 +16,8 @@ type nesting struct {
 	maxDepth int
 	repeats  bool // some object may hold a key twice
 
-	table []int32 // scratch for hasRepeat
+	checked int       // how many of keys are known to repeat none before them
+	tables  [][]int32 // by depth, the keys of a large object
 }
 
 type span struct{ from, to int }
@@ -25,6 +26,7 @@ type frame struct {
 	start    int // in the output
 	firstKey int
 	oddity   oddity
+	indexed  bool // its table has its checked keys
 }
 
 // An oddity is a way of opening a container that calls for another closer.
@@ -36,7 +38,7 @@ const (
 )
 
 func (t *nesting) reset() {
-	t.top, t.frames, t.keys, t.repeats = len(t.closers), t.frames[:0], t.keys[:0], false
+	t.top, t.frames, t.keys, t.repeats, t.checked = len(t.closers), t.frames[:0], t.keys[:0], false, 0
 }
 
 func (t *nesting) pushCloser(c byte) {
@@ -61,9 +63,23 @@ func (t *nesting) close(out []byte) {
 	last := len(t.frames) - 1
 	first := t.frames[last].firstKey
 	if len(t.keys)-first > 1 && !t.repeats {
-		t.repeats = t.hasRepeat(out, t.keys[first:])
+		t.repeats = t.hasRepeat(out, last, len(t.keys))
 	}
-	t.top, t.frames, t.keys = t.top+1, t.frames[:last], t.keys[:first]
+	t.top, t.frames, t.keys, t.checked = t.top+1, t.frames[:last], t.keys[:first], min(t.checked, first)
+}
+
+// findRepeats reports whether an object on the tape, open or not, may hold a key twice.
+func (t *nesting) findRepeats(tape []byte) bool {
+	shown := len(t.keys)
+	if shown > t.checked && t.keys[shown-1].to > len(tape) {
+		shown--
+	}
+	for depth, end := len(t.frames)-1, shown; end > t.checked && !t.repeats; depth-- {
+		t.repeats = t.hasRepeat(tape, depth, end)
+		end = t.frames[depth].firstKey
+	}
+	t.checked = shown
+	return t.repeats
 }
 
 // inObject reports whether the innermost container is an object.
@@ -75,14 +91,18 @@ func (t *nesting) oddity() *oddity { return &t.frames[len(t.frames)-1].oddity }
 
 var keySeed = maphash.MakeSeed()
 
-func (t *nesting) hasRepeat(out []byte, keys []span) bool {
+// hasRepeat reports whether the open object at depth, whose keys end at an index, has
+// one that is not yet checked and repeats another.
+func (t *nesting) hasRepeat(out []byte, depth, end int) bool {
 	same := func(a, b span) bool {
 		return a.to-a.from == b.to-b.from && out[a.from+1] == out[b.from+1] && bytes.Equal(out[a.from:a.to], out[b.from:b.to])
 	}
+	object := &t.frames[depth]
+	keys, from := t.keys[object.firstKey:end], max(t.checked-object.firstKey, 0)
 	if len(keys) <= 16 {
-		for i, key := range keys {
+		for i := from; i < len(keys); i++ {
 			for _, earlier := range keys[:i] {
-				if same(key, earlier) {
+				if same(keys[i], earlier) {
 					return true
 				}
 			}
@@ -90,16 +110,23 @@ func (t *nesting) hasRepeat(out []byte, keys []span) bool {
 		return false
 	}
 	// An open-addressed table, since a map would allocate for each key.
-	size := 2 << bits.Len(uint(len(keys)))
-	t.table = append(t.table[:0], make([]int32, size)...)
-	for i, key := range keys {
-		slot := int(maphash.Bytes(keySeed, out[key.from:key.to])) & (size - 1)
-		for ; t.table[slot] != 0; slot = (slot + 1) & (size - 1) {
-			if same(key, keys[t.table[slot]-1]) {
+	for len(t.tables) <= depth {
+		t.tables = append(t.tables, nil)
+	}
+	table := t.tables[depth]
+	if !object.indexed || 2*len(keys) > len(table) {
+		table = append(table[:0], make([]int32, 2<<bits.Len(uint(len(keys))))...)
+		t.tables[depth], object.indexed, from = table, true, 0
+	}
+	for i := from; i < len(keys); i++ {
+		key := keys[i]
+		slot := int(maphash.Bytes(keySeed, out[key.from:key.to])) & (len(table) - 1)
+		for ; table[slot] != 0; slot = (slot + 1) & (len(table) - 1) {
+			if same(key, keys[table[slot]-1]) {
 				return true
 			}
 		}
-		t.table[slot] = int32(i + 1)
+		table[slot] = int32(i + 1)
 	}
 	return false
 }

@@ -40,15 +40,16 @@ type Parser struct {
 	// discard a different array or object.
 	Careful bool
 
-	f       finder
-	room    int    // bytes that may yet be written
-	direct  bool   // a write can go straight to the scanner
-	carry   []byte // text that cannot be read until more has arrived
-	covered []byte // output that Snapshot overwrote with closers, for Write to put back
-	started bool
-	closed  bool
-	err     error
-	view    view
+	f        finder
+	room     int    // bytes that may yet be written
+	direct   bool   // a write can go straight to the scanner
+	carry    []byte // text that cannot be read until more has arrived
+	covered  []byte // output that Snapshot overwrote with closers, for Write to put back
+	started  bool
+	closed   bool
+	err      error
+	view     view
+	settling settling
 }
 
 // Write reads the next piece of text, which may end anywhere. It does not keep b.
@@ -133,9 +134,13 @@ func (p *Parser) run(text []byte, final bool) []byte {
 			}
 		}
 		a.moveTo(text)
+		zone := f.zone
 		n := f.step(&a)
 		if a.starved {
 			break
+		}
+		if zone == inProse && f.zone == inProse && len(f.around) > 0 {
+			f.noteLeadIn(text[:n])
 		}
 		if f.strict || f.mender.tooDeep {
 			p.check()
@@ -258,8 +263,8 @@ func (p *Parser) Reset() {
 	}
 	f.chooser.restart()
 	f.surroundings, f.mender.pos, f.around, f.mender.tooDeep = surroundings{}, position{}, f.around[:0], false
-	f.fitsAsked = 0
-	p.carry, p.covered, p.view = p.carry[:0], p.covered[:0], view{}
+	f.fitsAsked, f.leadIn = 0, f.leadIn[:0]
+	p.carry, p.covered, p.view, p.settling = p.carry[:0], p.covered[:0], view{}, settling{}
 	p.direct, p.started, p.closed, p.err = false, false, false, nil
 }
 

@@ -1,7 +1,9 @@
 package stream
 
 import (
+	"bytes"
 	"cmp"
+	"slices"
 
 	"github.com/streamproxy/streamproxy/internal/tape"
 )
@@ -12,6 +14,11 @@ type emitter struct {
 	yield func(Event, error) bool
 	gone  bool // the caller has left the loop
 	doc   tape.Doc
+
+	parts   bool     // see Event.Parts
+	settles bool     // events tell what is settled
+	settled int      // bytes of doc that they have told of
+	invalid []string // the pointers that they have told of
 
 	// While reason is set, the tapes that arrive belong to another value than doc's.
 	// They take its place once they are as long as enough.
@@ -35,46 +42,79 @@ func (s *emitter) emit(e Event) { s.gone = s.gone || !s.yield(e, nil) }
 // hold keeps the last partial on show until a new answer has caught up with it.
 func (s *emitter) hold() { s.reason, s.enough = reasonAnswer, len(s.doc.Tape()) }
 
-// show takes the result of answerReader.update.
-func (s *emitter) show(text []byte, kept int, reset bool) {
-	shown := len(s.doc.Tape())
-	if s.reason == "" && (reset || len(text) == 0) {
+// show emits what is new in p.
+func (s *emitter) show(p *progress) {
+	shown, kept := len(s.doc.Tape()), p.kept
+	if s.reason == "" && (p.reset || len(p.text) == 0) {
 		s.reason, s.enough = reasonText, 0
 		if s.resets++; s.resets > freeResets {
 			s.enough = 2 * shown
 		}
 	}
-	if s.reason != "" {
-		if len(text) < max(s.enough, 1) {
-			return
-		}
-		if kept = shown; !s.doc.Leads(text) {
-			var next tape.Doc
-			next.Edit(0, text)
-			s.replace(next.Snapshot())
-			kept = 0
-		}
-		s.reason = ""
+	switch {
+	case s.reason != "" && len(p.text) < max(s.enough, 1):
+		return
+	case s.reason != "":
+		kept = s.replace(p)
+	case kept < s.settled && !bytes.HasPrefix(p.text[kept:], s.doc.Tape()[kept:s.settled]):
+		s.reset()
+		kept = 0
 	}
-	if kept < shown || kept < len(text) {
-		s.doc.Edit(kept, text[kept:])
-		s.emit(Event{Kind: Partial, Value: s.doc.Snapshot(), Kept: kept, Stable: len(text), doc: &s.doc})
+	if kept == shown && kept == len(p.text) && len(p.invalid) == len(s.invalid) {
+		return
 	}
+	s.doc.Edit(kept, p.text[kept:])
+	if s.settles {
+		s.settled = max(s.settled, p.settled)
+	}
+	var invalid []string
+	if len(p.invalid) > len(s.invalid) {
+		invalid = slices.Clone(p.invalid[len(s.invalid):])
+		s.invalid = append(s.invalid, invalid...)
+	}
+	s.emit(Event{
+		Kind: Partial, Value: s.doc.Snapshot(), Kept: kept, Stable: len(p.text),
+		Settled: s.settled, Invalid: invalid, Parts: s.parts, doc: &s.doc,
+	})
 }
 
-// replace announces a reset, unless next is a repaired or finished form of what is
-// shown and only adds to it.
-func (s *emitter) replace(next []byte) {
-	if s.reason == reasonText || !tape.Extends(s.doc.Snapshot(), next) {
-		s.emit(Event{Kind: Reset, Text: cmp.Or(s.reason, reasonText)})
+// replace prepares to show p, which is of another value than doc, and returns how many
+// bytes it keeps. It announces a reset unless p is a repaired form that only adds to doc.
+func (s *emitter) replace(p *progress) (kept int) {
+	defer func() { s.reason = "" }()
+	if len(p.invalid) < len(s.invalid) || !slices.Equal(s.invalid, p.invalid[:len(s.invalid)]) {
+		s.reset()
+		return 0
 	}
+	if s.doc.Leads(p.text) {
+		return len(s.doc.Tape())
+	}
+	var next tape.Doc
+	if next.Edit(0, p.text); s.reason == reasonText || !s.extendedBy(next.Snapshot()) {
+		s.reset()
+	}
+	return 0
+}
+
+// extendedBy reports whether a value only adds to what is shown.
+func (s *emitter) extendedBy(value []byte) bool {
+	return s.stands(value) && tape.Extends(s.doc.Snapshot(), value)
+}
+
+// stands reports whether a value starts with all that was told as settled.
+func (s *emitter) stands(value []byte) bool { return bytes.HasPrefix(value, s.doc.Tape()[:s.settled]) }
+
+func (s *emitter) reset() {
+	s.settled, s.invalid = 0, nil
+	s.emit(Event{Kind: Reset, Text: cmp.Or(s.reason, reasonText)})
 }
 
 // finish shows the result. Changes that were made in place were announced by their
 // repair event, and need no reset.
 func (s *emitter) finish(result *Result, inPlace bool) {
-	if !inPlace && !s.doc.Leads(result.Value) {
-		s.replace(result.Value)
+	value := result.Value
+	if !s.stands(value) || !inPlace && !s.doc.Leads(value) && (s.reason == reasonText || !s.extendedBy(value)) {
+		s.reset()
 	}
-	s.emit(Event{Kind: Done, Value: result.Value, Result: result})
+	s.emit(Event{Kind: Done, Value: value, Result: result})
 }

@@ -21,7 +21,7 @@ type Kind uint8
 
 // The kinds of event.
 const (
-	Partial   Kind = iota + 1 // the value has grown
+	Partial   Kind = iota + 1 // the value has grown, or more of it is known to fail
 	Reset                     // the next value does not extend the last
 	Raw                       // the model wrote text; only with Options.Raw
 	Repair                    // the model is being asked again
@@ -42,14 +42,19 @@ type Event struct {
 	// records a stream in linear space.
 	Kept, Stable int
 
-	// Value[:Settled] is the start of a partial that the result will have too, unless
-	// there is a reset or a new answer: a repair by value changes nothing in it. It
-	// never has the root's closer. With tools, each part has such a root.
+	// Value[:Settled] is the start of a partial that every later one and the result will
+	// have too, unless a Reset comes first: no fix, trim or repair by value changes it.
+	// It never has the root's closer. With tools, it ends before the closer of the first
+	// call's arguments or JSON answer. With a Check, which may blame any value, it is 0.
 	Settled int
 
 	// Invalid has the JSON Pointers of the values that a partial newly knows to fail,
-	// no later than it would make them look complete.
+	// no later than it would make them look complete. They add up until a Reset. A value
+	// that is closed, and has none at or beneath it, passes its schema.
 	Invalid []string
+
+	// Parts says that a partial is a list of [Part], because the request has tools.
+	Parts bool
 
 	Text    string           // Raw, Reasoning: the model's text. Reset: the reason.
 	Attempt int              // Repair: the attempt that begins, from 2
@@ -81,6 +86,12 @@ type Result struct {
 	// Message is the answer as an assistant's turn, repairs included, with which
 	// to continue the conversation.
 	Message upstream.Message `json:"-"`
+
+	// Turn is Message in the form that a client posts back. Tasks and the proxy set it.
+	Turn json.RawMessage `json:"message,omitempty"`
+
+	// Parts says that Value is a list of [Part], because the request has tools.
+	Parts bool `json:"-"`
 }
 
 // A Part is one element of the value of a request that has tools.

@@ -36,6 +36,7 @@ func (g generation) events(ctx context.Context) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		g := g
 		g.yield, g.request, g.retries = yield, g.question, g.Limits.Retries
+		g.parts, g.settles = g.tools != nil, g.check == nil
 		g.run(ctx)
 	}
 }
@@ -109,7 +110,7 @@ func (g *generation) turn(o *outcome) upstream.Message {
 func (g *generation) result(o *outcome) *Result {
 	return &Result{
 		Value: o.value, Attempts: g.attempts, Usage: g.usage, Calls: g.calls, Model: g.asked, Message: g.turn(o),
-		Fixes: append([]partialjson.Fix{}, o.fixes...), FixCount: o.fixCount,
+		Fixes: append([]partialjson.Fix{}, o.fixes...), FixCount: o.fixCount, Parts: g.parts,
 	}
 }
 

@@ -43,6 +43,8 @@ func table(n int, bad ...int) string {
 // A session is all that one stream did.
 type session struct {
 	partials []string
+	settled  []string       // of each
+	invalid  []string       // since the last reset
 	notices  []stream.Event // resets and repairs
 	raw      string
 	result   *stream.Result
@@ -71,7 +73,7 @@ func play(t *testing.T, r stream.Request, answers ...replay.Answer) session {
 // watch records a stream, and checks what must hold for every stream.
 func watch(t *testing.T, events iter.Seq2[stream.Event, error]) (s session) {
 	t.Helper()
-	var last []byte
+	var last, settled []byte
 	announced := false
 	for e, err := range events {
 		if s.result != nil || s.failure != nil {
@@ -89,12 +91,22 @@ func watch(t *testing.T, events iter.Seq2[stream.Event, error]) (s session) {
 			if last != nil && (!announced && !patched && !tape.Extends(last, e.Value) || !bytes.HasPrefix(last, e.Value[:e.Kept])) {
 				t.Fatalf("%s became %s, keeping %d", last, e.Value, e.Kept)
 			}
+			if !bytes.HasPrefix(e.Value, settled) || e.Kind == stream.Partial && (e.Settled < len(settled) || e.Settled > e.Stable) {
+				t.Fatalf("%s was settled, but became %s", settled, e.Value)
+			}
+			if e.Kind == stream.Partial {
+				settled, s.invalid = bytes.Clone(e.Value[:e.Settled]), append(s.invalid, e.Invalid...)
+				s.settled = append(s.settled, string(settled))
+			}
 			last, announced, s.result = bytes.Clone(e.Value), false, e.Result
 			if e.Kind == stream.Partial {
 				s.partials = append(s.partials, string(e.Value))
 			}
 		case stream.Reset, stream.Repair:
 			s.notices, announced = append(s.notices, e), announced || e.Kind == stream.Reset
+			if e.Kind == stream.Reset {
+				settled, s.invalid = nil, nil
+			}
 		case stream.Raw:
 			s.raw += e.Text
 		}

@@ -22,27 +22,34 @@ type partsReader struct {
 	list  []*partReader
 	calls []*partReader
 
-	text    []byte // the tape
-	current int    // the part that the tape ends in
-	start   int    // where that part starts in the tape
-	body    int    // where its head ends; zero until it is shown
+	progress
+	ended   int  // how many parts the tape has closed
+	earlier int  // how many of the invalid pointers are theirs
+	paused  bool // one of them is a call or an answer, so nothing more is settled
+	current int  // the part that the tape ends in
+	start   int  // where that part starts in the tape
+	body    int  // where its head ends; zero until it is shown
 }
 
 // A partReader reads one text or call.
 type partReader struct {
-	head    string       // its JSON up to the member that grows
-	member  string       // that member's key, as it follows the head
-	json    *valueReader // nil for plain text
-	prose   []byte       // the text as an open JSON string; nil for a call
-	shown   int          // bytes of prose in the tape
-	written bool         // it has had more than whitespace
-	remark  bool         // it is text that is known not to be the answer
-	unknown *schema.Problem
+	head     string         // its JSON up to the member that grows
+	member   string         // that member's key, as it follows the head
+	json     *valueReader   // nil for plain text
+	schema   *schema.Schema // of a call
+	prose    []byte         // the text as an open JSON string; nil for a call
+	written  bool           // it has had more than whitespace
+	remark   bool           // it is text that is known not to be the answer
+	unknown  *schema.Problem
+	progress progress // of prose
+	begun    bool     // more than whitespace of its prose is shown
+	noCall   bool     // it is text that is known not to be a call as a whole
 }
 
 const (
 	textHead, textMember = `{"type":"text"`, `,"text":`
 	jsonHead, jsonMember = `{"type":"json"`, `,"value":`
+	callMember           = `,"arguments":`
 	noArguments          = "{}" // what a call without any text means
 )
 
@@ -65,7 +72,7 @@ func (a *partsReader) add(d upstream.Delta) {
 func (a *partsReader) addCall(d upstream.Delta) {
 	head := ordered.AppendQuote([]byte(`{"type":"tool_call","id":`), d.ID)
 	head = ordered.AppendQuote(append(head, `,"name":`...), d.Name)
-	call := &partReader{head: string(head), member: `,"arguments":`, json: a.newValueReader(a.tools[d.Name])}
+	call := &partReader{head: string(head), member: callMember, schema: a.tools[d.Name], json: a.newValueReader(a.tools[d.Name])}
 	if a.tools[d.Name] == nil {
 		problem := a.unknownTool(d.Name)
 		call.unknown = &problem
@@ -103,58 +110,86 @@ func (p *partReader) classify() bool {
 }
 
 // update leaves out of the last part, which is not followed, what may turn out to be a call.
-func (p *partReader) update(followed bool) (text []byte, kept int, reset bool) {
-	switch {
-	case p.json != nil:
+func (p *partReader) update(followed bool) *progress {
+	if p.json != nil {
 		return p.json.update()
-	case !p.written:
-		return nil, 0, false
 	}
-	if text = p.prose; !followed {
-		text = withoutCall(text, p.shown)
+	if shown := len(p.progress.text); p.written {
+		if p.progress.text, p.progress.kept = p.prose, shown; !followed {
+			p.progress.text = withoutCall(p.prose, shown)
+		}
 	}
-	kept, p.shown = p.shown, len(text)
-	return text, kept, false
+	return &p.progress
 }
 
-func (a *partsReader) update() (text []byte, kept int, reset bool) {
-	kept = len(a.text)
-	cut := func(n int) { a.text, kept = a.text[:n], min(kept, n) }
-	for a.current < len(a.list) && a.list[a.current].unknown == nil {
-		p, followed := a.list[a.current], a.current+1 < len(a.list)
-		if followed && p.classify() && a.body > 0 {
-			cut(a.start)
-			a.body, reset = 0, true
-		}
-		body, bodyKept, bodyReset := p.update(followed)
-		retyped := followed && p.prose != nil && a.body > 0 && bodyKept == 0 // closing it removed a repeated key
-		reset = reset || bodyReset || retyped
-		if a.body == 0 && (len(body) > 0 || p.prose == nil) {
-			a.start = len(a.text)
-			a.text = append(append(a.text, separator(a.start)), p.head...)
-			a.body = len(a.text)
-		}
-		if bodyKept > 0 {
-			cut(a.body + len(p.member) + bodyKept)
-		} else if a.body > 0 {
-			if cut(a.body); len(body) > 0 {
-				a.text = append(a.text, p.member...)
-			}
-		}
-		a.text = append(a.text, body[bodyKept:]...)
-		if !followed || !p.ended(a.list[a.current+1]) {
-			break
-		}
-		if p.prose == nil && !p.written {
-			a.text = append(a.text, p.member+noArguments...)
-		}
-		if a.body > 0 {
-			a.text = append(a.text, p.closers()...)
-		}
-		a.current, a.body = a.current+1, 0
+func (a *partsReader) update() *progress {
+	a.kept, a.reset = len(a.text), false
+	for a.current < len(a.list) && a.show(a.list[a.current]) {
+		a.current, a.body, a.earlier = a.current+1, 0, len(a.invalid)
 	}
-	return a.text, kept, reset
+	return &a.progress
 }
+
+func (a *partsReader) cut(n int) { a.text, a.kept = a.text[:n], min(a.kept, n) }
+
+// show brings the tape up to date with p, the current part, and reports whether that has ended.
+func (a *partsReader) show(p *partReader) bool {
+	if p.unknown != nil {
+		a.noteInvalid("", []string{"/name"})
+		return false
+	}
+	followed := a.current+1 < len(a.list)
+	if followed && p.classify() && a.body > 0 {
+		a.cut(a.start)
+		a.body, a.reset = 0, true
+	}
+	body := p.update(followed)
+	retyped := followed && p.prose != nil && a.body > 0 && body.kept == 0 // closing it removed a repeated key
+	if a.reset = a.reset || body.reset || retyped; a.reset {
+		a.invalid, a.settled = a.invalid[:a.earlier], min(a.settled, a.start)
+	}
+	if a.body == 0 && (len(body.text) > 0 || p.prose == nil) {
+		a.start = len(a.text)
+		a.text = append(append(a.text, separator(a.start)), p.head...)
+		a.body = len(a.text)
+	}
+	ended := followed && p.ended(a.list[a.current+1])
+	if a.body == 0 {
+		return ended
+	}
+	if body.kept > 0 {
+		a.cut(a.body + len(p.member) + body.kept)
+	} else if a.cut(a.body); len(body.text) > 0 {
+		a.text = append(a.text, p.member...)
+	}
+	a.text = append(a.text, body.text[body.kept:]...)
+	a.settle(p, body, followed)
+	if ended && p.prose == nil && !p.written {
+		a.text = append(a.text, p.member+noArguments...)
+		empty := a.newValueReader(p.schema)
+		empty.write([]byte(noArguments))
+		body = empty.update()
+	}
+	if len(body.invalid) > 0 {
+		a.noteInvalid(p.name(), body.invalid)
+	}
+	if ended {
+		a.text, a.ended, a.paused = append(a.text, p.closers()...), a.ended+1, a.paused || p.json != nil
+	}
+	return ended
+}
+
+// noteInvalid takes all the pointers into a member of the current part.
+func (a *partsReader) noteInvalid(member string, pointers []string) {
+	for _, pointer := range pointers[min(len(a.invalid)-a.earlier, len(pointers)):] {
+		a.invalid = append(a.invalid, "/"+strconv.Itoa(a.ended)+member+pointer)
+	}
+}
+
+// name returns the pointer of the member that grows, within the part.
+func (p *partReader) name() string { return memberPointers[p.member] }
+
+var memberPointers = map[string]string{textMember: "/text", jsonMember: "/value", callMember: "/arguments"}
 
 // separator returns what precedes an element that starts at offset in a list.
 func separator(offset int) byte {
@@ -166,7 +201,10 @@ func separator(offset int) byte {
 
 // ended reports whether p has all its text, given the part after it.
 func (p *partReader) ended(next *partReader) bool {
-	return p.prose != nil || p.json.closed() || !p.written && next.written
+	if p.prose != nil {
+		return p.json == nil || !p.json.stopped()
+	}
+	return p.json.closed() || !p.written && next.written
 }
 
 func (p *partReader) closers() string {
@@ -236,12 +274,12 @@ func (a *partsReader) finish(o *outcome) {
 			p.classify()
 		}
 		body := p.prose
-		switch member := p.member[len(`,"`) : len(p.member)-len(`":`)]; {
+		switch {
 		case p.json == nil:
 		case !p.written:
 			body = []byte(noArguments)
 		default:
-			body = p.json.close(o, "/"+strconv.Itoa(count)+"/"+member)
+			body = p.json.close(o, "/"+strconv.Itoa(count)+p.name())
 		}
 		value = append(append(value, separator(len(value))), p.head+p.member...)
 		value = append(append(value, body...), p.closers()...)

@@ -13,13 +13,21 @@ import (
 // and, in the end, a value.
 type answerReader interface {
 	add(upstream.Delta)
-	// update returns the tape, how much of it is as at the last call, and whether
-	// it belongs to another value than it did then.
-	update() (text []byte, kept int, reset bool)
+	// update returns the tape so far. That is valid until the reader's next use.
+	update() *progress
 	// violation returns what is certain to fail, as of the last update.
 	violation() *schema.Problem
 	// finish sets o's value and fixes, or says why there is no value.
 	finish(o *outcome)
+}
+
+// progress is how far an answer has come.
+type progress struct {
+	text    []byte   // the tape
+	kept    int      // how much of it is as at the last update
+	settled int      // how much of it is sure to stand; an earlier, greater figure still holds
+	invalid []string // all the pointers of what is known to fail
+	reset   bool     // it belongs to another value than at the last update
 }
 
 // A valueReader reads an answer that is one JSON value.
@@ -29,6 +37,7 @@ type valueReader struct {
 	wrapper  *wrapper
 	resets   int
 	doubtful bool // its violation is not certain
+	progress
 }
 
 func (c *rules) newValueReader(s *schema.Schema) *valueReader {
@@ -53,23 +62,31 @@ func (r *valueReader) add(d upstream.Delta) {
 
 func (r *valueReader) write(text []byte) { _, _ = r.parser.Write(text) } // Close returns the same error
 
-func (r *valueReader) update() (text []byte, kept int, reset bool) {
-	text, kept = r.parser.Stable()
-	reset, r.resets = r.resets != r.parser.Resets(), r.parser.Resets()
-	r.doubtful = r.doubtful && !reset
-	text, kept = r.wrapper.tape(text, kept)
+func (r *valueReader) update() *progress {
+	p := &r.progress
+	p.text, p.kept = r.parser.Stable()
+	p.settled, p.reset, r.resets = r.parser.Settled(), r.resets != r.parser.Resets(), r.parser.Resets()
+	r.doubtful = r.doubtful && !p.reset
+	if r.wrapper != nil {
+		r.wrapper.strip(p)
+	}
 	if r.filter != nil {
 		rereads := r.filter.Resets()
-		text, kept = r.filter.Update(text, kept)
-		reset = reset || r.filter.Resets() != rereads
+		p.text, p.kept = r.filter.Update(p.text, p.kept)
+		p.reset = p.reset || r.filter.Resets() != rereads || p.kept == 0 && p.invalid != nil
+		p.settled, p.invalid = r.filter.Settled(p.settled), r.filter.Invalid()
 	}
-	return text, kept, reset
+	return p
 }
 
-// closed reports whether the value has begun and ended.
+// closed reports whether the value has begun and ended, and its tape shows that.
 func (r *valueReader) closed() bool {
 	_, open := r.parser.Open()
-	return !open && r.parser.Snapshot() != nil
+	return !open && r.parser.Snapshot() != nil && !r.stopped()
+}
+
+func (r *valueReader) stopped() bool {
+	return r.filter != nil && r.filter.Stopped()
 }
 
 func (r *valueReader) violation() *schema.Problem {

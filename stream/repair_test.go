@@ -124,7 +124,7 @@ func TestRepairByValue(t *testing.T) {
 		"a member under another name": {lists, `{"rows":[],"remark":"n"}`, `{"name_for_remark":"note"}`,
 			`{"rows":[],"note":"n"}`, "patch_remove /remark, patch_add /note", `"enum":["note"]`},
 		"rows under another name": {lists, `{"note":"n","all":[{"a":1},{"a":2}]}`, `{"name_for_all":"rows"}`,
-			`{"rows":[{"a":1},{"a":2}],"note":"n"}`, "patch_remove /all, patch_add /rows", `"required":["name_for_all"]`},
+			`{"note":"n","rows":[{"a":1},{"a":2}]}`, "patch_remove /all, patch_add /rows", `"required":["name_for_all"]`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := withSchema(c.schema)

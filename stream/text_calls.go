@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/partialjson"
@@ -48,7 +49,7 @@ func (c *rules) textCalls(o *outcome, text string) (before string, calls []textC
 	}
 	var bodies []string
 	if at := callAtLineStart.FindStringIndex(text); at != nil && strings.Count(text[:at[0]], "```")%2 == 0 && !strings.Contains(text[:at[0]], "~~~") {
-		before = strings.TrimSpace(text[:at[0]])
+		before = strings.TrimRightFunc(text[:at[0]], unicode.IsSpace)
 		for rest := text[at[0]:]; strings.TrimSpace(rest) != ""; {
 			inside, opened := strings.CutPrefix(strings.TrimSpace(rest), callOpen)
 			body, after, closed := strings.Cut(inside, callClose)

@@ -9,26 +9,23 @@ import (
 )
 
 // A wrapper hides the {"value": …} in which a model is asked for an answer when its
-// vendor takes only objects. The model may have left it out. A nil wrapper changes nothing.
+// vendor takes only objects. The model may have left it out. A nil wrapper changes no value or pointer.
 type wrapper struct {
 	skipped int // bytes at the start of the parser's tape
 }
 
 const wrapperHead = `{"value":`
 
-// tape returns what is inside the wrapper on a tape, and how much of that is unchanged.
-func (w *wrapper) tape(text []byte, kept int) ([]byte, int) {
-	if w == nil {
-		return text, kept
-	}
+// strip leaves of a tape what is inside the wrapper.
+func (w *wrapper) strip(p *progress) {
 	skipped := 0
-	if bytes.HasPrefix(text, []byte(wrapperHead)) || string(text) == "{" {
-		skipped = min(len(text), len(wrapperHead))
+	if bytes.HasPrefix(p.text, []byte(wrapperHead)) || string(p.text) == "{" {
+		skipped = min(len(p.text), len(wrapperHead))
 	}
 	if skipped != w.skipped {
-		kept, w.skipped = 0, skipped
+		p.kept, w.skipped = 0, skipped
 	}
-	return text[skipped:], max(kept-skipped, 0)
+	p.text, p.kept, p.settled = p.text[skipped:], max(p.kept-skipped, 0), max(p.settled-skipped, 0)
 }
 
 // value returns what is inside the wrapper of a whole answer, or nil if more stands beside that.

@@ -98,6 +98,12 @@ func (v *Value) Delete(key string) {
 	}
 }
 
+// Rename gives the object's member named key a name that no other has, in its place.
+func (v *Value) Rename(key, name string) {
+	v.Keys[v.find(key)] = name
+	v.reindex()
+}
+
 // Equal reports whether v and w are the same value. The order of members does
 // not count; numbers are compared as written.
 func (v *Value) Equal(w *Value) bool {

@@ -74,6 +74,7 @@ func (f *Filter) coerceScalar(c *cursor, text []byte) bool {
 func (f *Filter) replace(c *cursor, r reading) {
 	parent, v := f.innermost()
 	f.out, v.forms = append(f.out, r.text...), r.forms
+	f.confirm(parent, v)
 	f.narrow(parent, v)
 	if f.pop(); v.reshaped {
 		f.afterReshaped(c)
@@ -83,11 +84,12 @@ func (f *Filter) replace(c *cursor, r reading) {
 // readInside reads the children of inner, an object or array that was sent as a string,
 // as those of the innermost value, and ends that.
 func (f *Filter) readInside(inner []byte) {
-	c := &cursor{text: inner}
+	c, latest := &cursor{text: inner}, f.latest
 	c.Next(inner)
 	f.top().start = 0
 	for f.step(c) { // it is all there, so no step has to wait
 	}
+	f.latest = latest
 }
 
 // meansNothing reports whether a scalar or string is a way to give no value.
@@ -136,6 +138,10 @@ func (f *Filter) contested() bool {
 
 // noteFix lists a coercion of the innermost value.
 func (f *Filter) noteFix(kind string) {
+	switch kind {
+	case fixKeySpelling, fixExtraWrapper, fixMissingWrapper, fixExtraList, fixMissingList: // later text may prove it wrong
+		f.pauseAt(f.top().from)
+	}
 	if f.noteFault(); f.keep {
 		path := ordered.Pointer(f.path())
 		f.meter.charge(len(path) / 4)

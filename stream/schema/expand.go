@@ -29,26 +29,37 @@ func (b *shapeBuilder) expand(n *node) [][]*node {
 	}
 	and := func(right [][]*node) {
 		var ok bool
+		all := len(choices) * len(right)
 		if choices, ok = b.product(choices, right, n); !ok {
 			choices = b.standIn(n)
 		}
+		if n.exclusive && len(choices) < all { // one form may hide that two branches fit
+			n.blind = anyKind
+		}
+	}
+	n.blind = n.blindKinds()
+	within := func(inner *node) [][]*node {
+		choices := b.expand(inner)
+		n.blind, n.exclusive = n.blind|inner.blind, n.exclusive || inner.exclusive
+		return choices
 	}
 	if n.ref != nil {
-		and(b.expand(n.ref))
+		and(within(n.ref))
 	}
 	for _, part := range n.lib.AllOf {
-		and(b.expand(b.graph.byLib[part]))
+		and(within(b.graph.byLib[part]))
 	}
 	for _, u := range n.unions {
 		var either [][]*node
 		for _, branch := range u.branches {
-			more := b.expand(branch)
+			more := within(branch)
 			if !b.spend(entries(more) / 8) {
 				more = b.standIn(branch)
 			}
 			either = append(either, more...)
 		}
-		and(distinct(either))
+		n.exclusive = n.exclusive || u.exclusive
+		and(either)
 	}
 	b.choices[n] = choices
 	return choices

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"math"
 	"slices"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
@@ -20,6 +21,8 @@ type Filter struct {
 	coerce  bool // until a guess proves wrong
 	keep    bool // bad values stay and fixes are listed: this is Coerce
 	guesses
+	settling
+	faults faults
 
 	source    cursor
 	meter     meter
@@ -51,9 +54,9 @@ type frame struct {
 	start    int // in the cursor's text
 	from, at int // offsets in out: of its comma and key, and of the value itself
 	forms    []*form
-	shape    *shape // the source of forms, if all the parent's forms give the same
-	count    int    // children begun
-	seen     uint64 // its members so far, as in member.bit
+	shape    *shape  // the source of forms, if all the parent's forms give the same
+	count    int     // children begun
+	seen     nameSet // its members so far
 	flags
 
 	next []*shape // for each form, the shape of the latest child
@@ -61,6 +64,7 @@ type frame struct {
 
 	wrappers []wrapper         // that stand around it in the source, outermost first
 	keys     map[string]string // if watched, how each member's name was written
+	elements map[string]bool   // if unique, their identities
 }
 
 type flags struct {
@@ -73,6 +77,8 @@ type flags struct {
 	implied   bool // the source lacks it: it was put around its only child, and ends with that
 	unwrapped bool // a wrapper was taken from around it
 	reshaped  bool // it has wrappers, or there is work for [Filter.afterReshaped]
+	unique    bool // it is an array whose elements are compared as they end
+	surplus   bool // it is an array with an element too many
 }
 
 type mode uint8
@@ -96,6 +102,7 @@ func (s *Schema) NewFilter(coerce bool) *Filter {
 
 func (f *Filter) reset(coerce bool) {
 	*f = Filter{schema: f.schema, coerces: f.coerces, coerce: coerce, keep: f.keep, resets: f.resets, out: f.out[:0]}
+	f.pause = math.MaxInt
 	f.stack = append(make([]frame, 0, 6), frame{kind: ordered.Array, forms: []*form{f.schema.top}, at: -1})
 }
 
@@ -118,6 +125,9 @@ func (f *Filter) Update(source []byte, kept int) (typed []byte, typedKept int) {
 	if f.stopped == nil {
 		if f.advance(); f.stopped != nil {
 			typedKept = f.reread(typedKept)
+		}
+		if f.stopped != nil {
+			f.faults.add("")
 		}
 	}
 	return f.out[:f.shown], typedKept
@@ -180,15 +190,19 @@ func (f *Filter) step(c *cursor) bool {
 func (f *Filter) begin(c *cursor) bool {
 	key := c.Key(c.text)
 	parent, v := f.push(ordered.KindAt(c.text[c.From]), c.From, key)
-	switch {
-	case parent.paused:
+	if parent.paused {
 		v.mode = skipping
-	case (!f.findShapes(parent, key) || parent.watched) && f.coerce && parent.declares:
+		return f.enter(c)
+	}
+	declared := f.findShapes(parent, key)
+	if !declared && parent.declares && slices.ContainsFunc(parent.forms, hasMembers) {
+		f.pauseAt(v.from) // it may be misspelt or misplaced
+	}
+	if (!declared || parent.watched) && f.coerce && parent.declares {
 		v.mode = naming
 		return f.name(c)
-	default:
-		f.findForms(parent, v)
 	}
+	f.findForms(parent, v)
 	return f.enter(c)
 }
 
@@ -226,7 +240,7 @@ func (f *Filter) enter(c *cursor) bool {
 // skip passes over v, the innermost value, which is bad.
 func (f *Filter) skip(v *frame) {
 	v.mode = skipping
-	f.noteViolation()
+	f.noteBad(v)
 	f.holdBack()
 }
 
@@ -237,7 +251,8 @@ func (f *Filter) open(v *frame, opener byte) {
 		return
 	}
 	v.undecided = v.kind == ordered.Object && v.shape != nil && v.shape.tag != nil
-	v.declares = len(v.forms) > 1 || len(v.forms[0].members) > 0
+	v.declares = len(v.forms) > 1 || hasMembers(v.forms[0])
+	f.examine(f.innermost())
 	if (v.shape == nil || v.shape.holds) && slices.ContainsFunc(v.forms, (*form).holds) {
 		f.holdBack()
 	}
@@ -249,7 +264,10 @@ func (f *Filter) push(kind ordered.Kind, start int, key []byte) (parent, v *fram
 	f.stack = slices.Grow(f.stack, 1)[:n+1]
 	parent, v = f.innermost()
 	v.kind, v.mode, v.start, v.from = kind, waiting, start, len(f.out)
-	v.flags, v.count, v.seen = flags{}, 0, 0
+	v.flags, v.count, v.seen.first, v.seen.later = flags{}, 0, 0, v.seen.later[:0]
+	if f.latest.start, f.latest.from = start, v.from; parent.unique {
+		f.distrust()
+	}
 	if len(f.out) > parent.at+1 {
 		f.out = append(f.out, ',')
 	}
@@ -285,7 +303,7 @@ func (f *Filter) end(c *cursor, v *frame) bool {
 			if f.coerce && f.coerceScalar(c, text) {
 				return true
 			}
-			f.noteViolation()
+			f.noteBad(v)
 		}
 		if good = len(v.forms) > 0; good {
 			f.out = append(f.out, text...)
@@ -296,7 +314,7 @@ func (f *Filter) end(c *cursor, v *frame) bool {
 	}
 	switch parent, _ := f.innermost(); {
 	case good:
-		if len(parent.forms) > 1 {
+		if f.confirm(parent, v); len(parent.forms) > 1 {
 			f.narrow(parent, v)
 		}
 	case !f.keep:
@@ -313,5 +331,8 @@ func (f *Filter) end(c *cursor, v *frame) bool {
 func (f *Filter) pop() {
 	if f.stack = f.stack[:len(f.stack)-1]; f.hold == len(f.stack) {
 		f.hold = 0
+	}
+	if f.unsure == len(f.stack) {
+		f.unsure, f.unjudged = 0, false
 	}
 }

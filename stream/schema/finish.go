@@ -25,12 +25,16 @@ func (f *Filter) finishShown(v *frame) bool {
 		return form.free() && form.judges == nil || f.schema.allows(&f.meter, form, text)
 	})
 	fits := v.keepAny(func(form *form) bool {
-		return v.kind == ordered.Object && form.required&^v.seen == 0 ||
+		return v.kind == ordered.Object && v.seen.satisfies(form) ||
 			v.kind == ordered.Array && form.items.has(v.count) ||
 			v.kind == ordered.String && form.fitsLength(text)
 	})
-	if !fits {
-		f.noteViolation()
+	switch {
+	case fits:
+	case len(v.forms) == 0 || v.kind == ordered.String:
+		f.noteBad(v)
+	default:
+		f.noteLacking(v)
 	}
 	return len(v.forms) > 0
 }

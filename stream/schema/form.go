@@ -45,20 +45,22 @@ type form struct {
 
 	length, items span
 
-	members  map[string]member // by escaped name
-	spelled  map[string]string // the escaped names by their [fold]; empty where two have the same
-	others   *shape            // for other members; nil if patterns decide
-	names    *shape            // nil allows any
-	requires []string
-	required uint64 // the bits of the required members
-	prefix   []*shape
-	rest     *shape
+	members     map[string]member // by escaped name
+	spelled     map[string]string // the escaped names by their [fold]; empty where two have the same
+	others      *shape            // for other members; nil if patterns decide
+	names       *shape            // nil allows any
+	requires    []string
+	requiredIDs []int // the number of each
+	required    nameSet
+	unique      bool
+	prefix      []*shape
+	rest        *shape
 }
 
 type member struct {
 	shape    *shape
 	required bool
-	bit      uint64 // stands for a required name in a set; past 64 names, bits are shared
+	id       int // of its name in a [nameSet], if it is required
 }
 
 type span struct{ min, max int }
@@ -103,6 +105,7 @@ func newForm(id int, nodes []*node) *form {
 func (f *form) add(n *node) {
 	s := n.lib
 	f.whole = f.whole || n.source["x-stream"] != nil || n.judge != nil
+	f.unique = f.unique || n.unique
 	f.length.narrow(s.MinLength, s.MaxLength)
 	f.items.narrow(s.MinItems, s.MaxItems)
 	if n.never() {
@@ -197,7 +200,7 @@ func (s *Schema) allows(m *meter, f *form, text []byte) bool {
 		return true
 	}
 	m.charge(len(text) / 8)
-	in, _ := parse(text) // a tape is valid
+	in := read(text)
 	return in.oversize == nil && !slices.ContainsFunc(f.judges, func(n *node) bool { return s.graph.check(m, n, in) != nil })
 }
 
@@ -213,7 +216,7 @@ func lookup[V any](byIdentity map[string]V, text []byte) (V, bool) {
 	if kind := ordered.KindAt(text[0]); ok || kind < ordered.Array && (kind != ordered.Number || !bytes.ContainsAny(text, "-.eE")) {
 		return v, ok
 	}
-	if in, _ := parse(text); in.oversize == nil { // a tape is valid
+	if in := read(text); in.oversize == nil {
 		v, ok = byIdentity[string(appendIdentity(nil, in.value))]
 	}
 	return v, ok

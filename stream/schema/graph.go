@@ -38,6 +38,8 @@ type node struct {
 
 	weight    int   // steps that lib takes on its own keywords
 	height    int   // of the chain of subschemas that it applies to the same value
+	blind     kinds // for which that chain has keywords that forms leave out; set by expand
+	exclusive bool  // that chain has a oneOf; likewise
 	annotated bool  // an unevaluated keyword needs to know what it evaluated
 	inLoop    bool  // it was added by [graph.metered]
 	judge     *node // if set, this node has no keywords and means "the library accepts judge"

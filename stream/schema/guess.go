@@ -81,6 +81,8 @@ func (f *Filter) guess(key []byte, lacks func(*form) bool) bool {
 
 func (f *Filter) forbids(object *form, key []byte) bool { return f.member(object, key, nil).kinds == 0 }
 
+func hasMembers(f *form) bool { return len(f.members) > 0 }
+
 func hasRequired(f *form) bool { return f.requires != nil }
 
 func lacksNothing(*form) bool { return false }
@@ -108,5 +110,6 @@ func (f *Filter) noteCurrency(currency string) {
 	if f.currency != "" && f.currency != currency {
 		f.giveUp()
 	}
+	f.pauseAt(f.top().from)
 	f.currency, f.stack[1].reshaped = currency, true
 }

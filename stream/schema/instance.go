@@ -24,9 +24,14 @@ func parse(text []byte) (instance, error) {
 	if !json.Valid(text) {
 		return instance{}, json.Unmarshal(text, new(json.RawMessage))
 	}
+	return read(text), nil
+}
+
+// read is parse for text that is known to be valid, as on a tape.
+func read(text []byte) instance {
 	r := reader{Reader: ordered.NewReader(text)}
 	r.value = r.read()
-	return r.instance, nil
+	return r.instance
 }
 
 // A reader builds an instance.

@@ -25,6 +25,7 @@ func (f *Filter) narrowByTag(c *cursor, v *frame) bool {
 		return false
 	}
 	v.undecided = false
+	defer f.trustTagged(v)
 	all := s.byKind[ordered.Object]
 	if text == nil || len(v.forms) < len(all) || v.pick(all, s.tag.valueIndex, text) {
 		return true
@@ -62,7 +63,7 @@ func (f *Filter) resolveSilence(c *cursor, text []byte) bool {
 	}
 	object.skimmed = true
 	f.meter.charge((c.lookahead.reached - object.start) / 16)
-	var seen uint64
+	var seen nameSet
 	for _, name := range ordered.Trusted(c.text[object.start:c.lookahead.reached]).Keys {
 		key := ordered.AppendEscaped(nil, name)
 		folded := fold(nil, string(key))
@@ -72,10 +73,10 @@ func (f *Filter) resolveSilence(c *cursor, text []byte) bool {
 			if name := form.spelled[string(folded)]; !declared && f.coerce && name != "" { // it may be respelt
 				m = form.members[name]
 			}
-			seen |= m.bit
+			seen.add(m.id)
 		}
 	}
-	f.restrict(at, func(form *form) bool { return form.required&^seen == 0 })
+	f.restrict(at, seen.satisfies)
 	return true
 }
 

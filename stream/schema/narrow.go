@@ -19,7 +19,8 @@ func (f *Filter) findShapes(parent *frame, key []byte) (declared bool) {
 		s := form.rest
 		if parent.kind == ordered.Object {
 			m, named := form.members[string(key)]
-			s, declared, parent.seen = m.shape, declared || named, parent.seen|m.bit
+			s, declared = m.shape, declared || named
+			parent.seen.add(m.id)
 			if !named || form.names != nil {
 				s = f.member(form, key, s)
 			}
@@ -30,6 +31,7 @@ func (f *Filter) findShapes(parent *frame, key []byte) (declared bool) {
 	}
 	if full {
 		f.noteViolation()
+		f.noteSurplus(parent, f.top())
 	}
 	return declared || parent.kind == ordered.Array
 }

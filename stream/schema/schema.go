@@ -2,6 +2,7 @@ package schema
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"sync"
 
@@ -54,6 +55,9 @@ func compile(doc []byte, formats bool) (_ *Schema, err error) {
 	}
 	s := &Schema{graph: g, builder: newShapeBuilder(g)}
 	s.top = &form{rest: s.builder.of(g.root)}
+	if g.dynamic { // a part of it means nothing alone
+		s.top.rest.blind, s.top.rest.sureAfter = anyKind, math.MaxInt
+	}
 	for _, n := range g.nodes {
 		for _, u := range n.unions {
 			u.index(s.builder)

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"math"
 	"slices"
 	"sync"
 
@@ -16,6 +17,11 @@ type shape struct {
 	nonEmpty   bool        // the empty string is too short
 	holds      bool        // an object or array is shown only when complete
 	valueIndex *valueIndex // of the forms, if there are many
+
+	nodes     []*node // that it was made from
+	blind     kinds   // for which the nodes have keywords that its forms leave out
+	exclusive bool    // a value that fits several forms may fail a oneOf
+	sureAfter int     // a string of so many bytes passes, however it goes on
 
 	tag    *tag            // of the objects
 	common map[string]bool // escaped names of members for which all the objects have the same schema
@@ -34,9 +40,9 @@ type shapeBuilder struct {
 	forms    map[string]*form
 	choices  map[*node][][]*node
 	standIns map[*node]*node
-	bits     map[string]uint64
-	pending  []*form  // their members and elements are still unset
-	untagged []*shape // their tags are still unset
+	nameIDs  map[string]int // see [nameSet]
+	pending  []*form        // their members and elements are still unset
+	untagged []*shape       // their tags are still unset
 	meter    meter
 
 	tagNames map[string]string // the escaped names of tags, interned; fixed once the schema is compiled
@@ -47,7 +53,7 @@ func newShapeBuilder(g *graph) *shapeBuilder {
 	return &shapeBuilder{
 		graph: g, room: 50_000 + 20*len(g.nodes),
 		byNodes: map[string]*shape{}, forms: map[string]*form{}, choices: map[*node][][]*node{},
-		standIns: map[*node]*node{}, bits: map[string]uint64{}, tagNames: map[string]string{},
+		standIns: map[*node]*node{}, nameIDs: map[string]int{}, tagNames: map[string]string{},
 		meter: meter{size: 16 * len(g.nodes)},
 	}
 }
@@ -90,7 +96,7 @@ func (b *shapeBuilder) spend(entries int) bool {
 func (b *shapeBuilder) shape(nodes []*node) *shape {
 	nodes = slices.Clone(nodes)
 	for i, n := range nodes {
-		for n.ref != nil && !n.constrains() && n.unions == nil && n.lib.AllOf == nil {
+		for n.ref != nil && !n.constrains() && n.unions == nil && n.lib.AllOf == nil && n.blindKinds() == 0 {
 			n = n.ref
 		}
 		nodes[i] = n
@@ -99,9 +105,12 @@ func (b *shapeBuilder) shape(nodes []*node) *shape {
 	if s := b.byNodes[keyOf(nodes)]; s != nil {
 		return s
 	}
-	choices, ok := [][]*node{nil}, true
+	choices, ok, merged := [][]*node{nil}, true, false
 	for i := 0; ok && i < len(nodes); i++ {
-		choices, ok = b.product(choices, b.expand(nodes[i]), nodes[i])
+		right := b.expand(nodes[i])
+		all := len(choices) * len(right)
+		choices, ok = b.product(choices, right, nodes[i])
+		merged = merged || len(choices) < all
 	}
 	cost := 1
 	for _, choice := range choices {
@@ -117,6 +126,7 @@ func (b *shapeBuilder) shape(nodes []*node) *shape {
 		}
 	}
 	s := newShape(forms)
+	s.survey(nodes, merged)
 	b.byNodes[keyOf(nodes)], b.untagged = s, append(b.untagged, s)
 	return s
 }
@@ -131,7 +141,7 @@ func (b *shapeBuilder) leftToLibrary(nodes []*node) *shape {
 }
 
 func newShape(forms []*form) *shape {
-	s := &shape{forms: forms}
+	s := &shape{forms: forms, sureAfter: math.MaxInt}
 	for _, f := range forms {
 		s.kinds, s.holds = s.kinds|f.kinds, s.holds || f.holds()
 		for k := range s.byKind {
@@ -197,11 +207,12 @@ func (b *shapeBuilder) fillMembers(f *form) {
 	for _, name := range sortedKeys(required) {
 		m := member{shape: b.shape(b.graph.member(&b.meter, f, name)), required: required[name]}
 		if m.required {
-			if b.bits[name] == 0 {
-				b.bits[name] = 1 << (len(b.bits) % 64)
+			if b.nameIDs[name] == 0 {
+				b.nameIDs[name] = len(b.nameIDs) + 1
 			}
-			m.bit = b.bits[name]
-			f.required, f.requires = f.required|m.bit, append(f.requires, name)
+			m.id = b.nameIDs[name]
+			f.requires, f.requiredIDs = append(f.requires, name), append(f.requiredIDs, m.id)
+			f.required.add(m.id)
 		}
 		f.addMember(string(ordered.AppendEscaped(nil, name)), m)
 	}

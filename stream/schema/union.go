@@ -175,10 +175,10 @@ func (r *run) similarity(f *form, object map[string]any) int {
 		default:
 			score += 2
 		}
-		if named && len(m.shape.forms) == 1 && len(m.shape.forms[0].list) == 1 { // a constant is the strongest evidence
+		if named && len(m.shape.forms) == 1 && m.shape.forms[0].values != nil { // a listed value is the strongest evidence
 			if _, ok := m.shape.forms[0].values[string(r.identity(v))]; ok {
 				score += 8
-			} else {
+			} else if len(m.shape.forms[0].list) == 1 {
 				score -= 8
 			}
 		}

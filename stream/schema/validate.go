@@ -37,9 +37,14 @@ func (s *Schema) Validate(value []byte) ([]Problem, error) {
 
 func (s *Schema) problems(in instance, size int) (_ []Problem, err error) {
 	defer catch(&err)
+	return s.graph.problems(&meter{size: size}, s.graph.root, in), nil
+}
+
+// problems returns the ways in which a value fails n.
+func (g *graph) problems(m *meter, n *node, in instance) []Problem {
 	r := report{skip: 1} // the id of the run
-	r.add(s.graph.check(&meter{size: size}, s.graph.root, in))
-	return r.problems(), nil
+	r.add(g.check(m, n, in))
+	return r.problems()
 }
 
 // A run is the state of one validation.

@@ -10,6 +10,8 @@ import (
 // Apply puts in the value what the model's reply has for each slot, and removes the
 // members that can only go. The reply may be nil. It also reports whether the model said
 // that it does not know a value.
+//
+// A new member goes at the end of its object, so that the text before the first fault stays as it is.
 func (p *Plan) Apply(reply *ordered.Value) (fixes []partialjson.Fix, unknown bool) {
 	fix := func(kind string, path []string) {
 		fixes = append(fixes, partialjson.Fix{Kind: kind, Path: ordered.Pointer(path)})
@@ -28,8 +30,8 @@ func (p *Plan) Apply(reply *ordered.Value) (fixes []partialjson.Fix, unknown boo
 		switch parent := p.doc.Value.At(parentPath...); {
 		case value == nil:
 		case s.names != nil && slices.Contains(s.names, value.Str()) && parent.Get(value.Str()) == nil:
-			remove(s.path)
-			p.add(parentPath, value.Str(), written)
+			parent.Rename(token, value.Str())
+			fix(Removed, s.path)
 			fix(Added, append(slices.Clip(parentPath), value.Str()))
 		case s.names != nil && !value.Given() && !holdsRows(written):
 			remove(s.path)
@@ -37,7 +39,7 @@ func (p *Plan) Apply(reply *ordered.Value) (fixes []partialjson.Fix, unknown boo
 			unknown = true
 		case s.names != nil, value.Equal(written):
 		case written == nil:
-			p.add(parentPath, token, value)
+			parent.Set(token, value)
 			fix(Added, s.path)
 		case parent.Kind == ordered.Array:
 			parent.Items[ordered.Index(token)] = value
@@ -51,25 +53,6 @@ func (p *Plan) Apply(reply *ordered.Value) (fixes []partialjson.Fix, unknown boo
 		remove(path)
 	}
 	return fixes, unknown
-}
-
-// add puts a new member in the object at path, before those that the schema has after it.
-func (p *Plan) add(path []string, name string, value *ordered.Value) {
-	object := p.doc.Value.At(path...)
-	node, _ := p.doc.node(path)
-	order := node.For(object).Names()
-	later := order[slices.Index(order, name)+1:]
-	if !slices.Contains(order, name) {
-		later = nil
-	}
-	members := ordered.NewObject()
-	for i, key := range object.Keys {
-		if slices.Contains(later, key) {
-			members.Set(name, value)
-		}
-		members.Set(key, object.Items[i])
-	}
-	*object = *members.Put(name, value)
 }
 
 // find returns a slot's value in a reply. A model may give more than it was asked for:

@@ -1,0 +1,144 @@
+package partialjson
+
+import (
+	"bytes"
+	"slices"
+)
+
+// Settled returns how many bytes of [Parser.Stable] the final value is expected to
+// start with, for a reader that cannot take bytes back. It never covers the root's
+// closer, and falls only with a reset.
+//
+// It is zero for a value that may be a draft or an illustration. It stops for good at a
+// repeated key, and lags behind the last few bytes while mending could still change them.
+// Later text can prove it wrong all the same, as by giving a key a second value.
+func (p *Parser) Settled() int {
+	f, s := &p.f, &p.settling
+	if s.resets != f.chooser.resets {
+		*s = settling{resets: f.chooser.resets}
+	}
+	switch m, best := &f.mender, &f.chooser.best; {
+	case !f.chooser.live:
+		if best.ok && best.sure && !best.repeats {
+			s.settled = f.chooser.stable - 1
+		}
+	case !f.candidate.sure || m.nest.findRepeats(m.out[:m.safe]):
+	case m.state == idle:
+		s.settled = m.safe - 1
+	case p.Strict:
+		s.settled = m.safe
+	default:
+		s.settled = max(s.settled, s.beyondMending(m))
+	}
+	return s.settled
+}
+
+// settling is what Settled remembers between calls.
+type settling struct {
+	resets, settled int
+
+	// Of the open string:
+	start int  // its place in the output
+	read  int  // where its escapes are yet to be looked at
+	path  bool // as in oddString
+	stray bool // the escape at read may turn out to be a backslash and a letter
+}
+
+// beyondMending returns how much of the tape none of the mender's rules would take back.
+func (s *settling) beyondMending(m *mender) int {
+	if m.nest.top < len(m.nest.closers) && m.nest.closers[m.nest.top] == '"' {
+		return s.inString(m)
+	}
+	if m.guide != nil && m.state == wantKey && !m.spaced && len(m.out) == m.safe+1 && isDigit(m.out[m.safe-1]) {
+		return m.start // see groupedNumber
+	}
+	if m.state == afterValue && m.out[m.start] == '"' && m.mayBeKey(m.safe-1) {
+		return m.start - 1
+	}
+	return m.safe
+}
+
+func (s *settling) inString(m *mender) int {
+	if m.mayBeKey(m.safe) {
+		return m.start - 1
+	}
+	if s.start != m.start {
+		s.start, s.read, s.path, s.stray = m.start, m.start+1, false, false
+	}
+	if m.str.start == m.start && m.str.literal { // it is read again only once
+		s.read = m.safe
+	}
+	s.readEscapes(m.out[:m.safe])
+	end := s.read
+	for end > s.read-maxAhead && m.out[end-1] == ' ' {
+		end--
+	}
+	if m.out[end-1] == ',' { // see endAtComma
+		return end - 1
+	}
+	return s.read
+}
+
+// readEscapes moves on to the first escape that [mender.reread] might read otherwise.
+func (s *settling) readEscapes(tape []byte) {
+	for ; s.read < len(tape) && !s.stray; s.read++ {
+		if tape[s.read] != '\\' {
+			continue
+		}
+		var a ahead
+		a.moveTo(tape[s.read+1:])
+		before := tape[s.start+1 : s.read]
+		path := s.path || startsPath(before)
+		reading := readBackslash(&a, before, true, path)
+		if s.stray = !a.starved && reading == asWritten; a.starved || s.stray {
+			return
+		}
+		s.read++
+		s.path = path && tape[s.read] == '\\'
+	}
+}
+
+// mayBeKey reports whether the latest string, whose text ends at an offset, may yet turn
+// out to be a key after a list that was not closed; see [mender.keyInList].
+func (m *mender) mayBeKey(end int) bool {
+	const longest = 64
+	if m.guide == nil || m.start == 0 || m.out[m.start-1] != ',' || len(m.nest.frames) < 2 || end-m.start > longest {
+		return false
+	}
+	for _, c := range m.out[m.start+1 : end] {
+		if !isNameByte(c) {
+			return false
+		}
+	}
+	return true
+}
+
+// maxLeadIn is the most bytes of prose before a value that is surely the answer. More
+// may be reasoning whose opening tag was in the prompt.
+const maxLeadIn = 300
+
+// hedges are words with which a model introduces a value that is not its answer.
+var hedges = [...]string{
+	"example", "e.g", "instance", "such as", "like this", "like:", "look like", "looks like",
+	"template", "draft", "attempt", "maybe", "me think", "i think", "wait", "first,",
+}
+
+// noteLeadIn keeps the start of the text around values.
+func (f *finder) noteLeadIn(text []byte) {
+	for _, c := range text[:min(len(text), maxLeadIn+1-len(f.leadIn))] {
+		if isLetter(c) {
+			c |= 0x20
+		}
+		f.leadIn = append(f.leadIn, c)
+	}
+}
+
+// isSure reports whether c, which is about to be read, is the first value in the text
+// to stand by itself, and has no more than a usual lead-in.
+func (f *finder) isSure(c candidate) bool {
+	if c.rank < standalone || f.chooser.best.ok || f.chooser.best.rank == standalone || c.inBlock && f.blockHasWords {
+		return false
+	}
+	hedged := func(word string) bool { return bytes.Contains(f.leadIn, asBytes(word)) }
+	return !f.hasSkipped(fixProse) || len(f.leadIn) <= maxLeadIn && !slices.ContainsFunc(hedges[:], hedged)
+}
