@@ -47,7 +47,7 @@ func retryLater(r *refusal) *refusal {
 }
 
 // refuse counts a refusal and sends it as the response, with the body that the route gives it.
-func (p *Proxy) refuse(w http.ResponseWriter, at route, r *refusal) {
+func (p *Proxy) refuse(w http.ResponseWriter, request *http.Request, at route, r *refusal) {
 	p.metrics.refusals.WithLabelValues(r.Code).Inc()
 	if r.RetryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(r.RetryAfter))
@@ -57,7 +57,7 @@ func (p *Proxy) refuse(w http.ResponseWriter, at route, r *refusal) {
 	}
 	var body any = r
 	if at.errorBody != nil {
-		body = at.errorBody(r)
+		body = at.errorBody(request, r)
 	}
 	respond(w, r.status, body)
 }

@@ -36,9 +36,13 @@ func (p *Proxy) deliverHTTP(w http.ResponseWriter, r *http.Request, reader *read
 	out := &response{w: w, control: control, format: reader.format, http2: r.ProtoAtLeast(2, 0), deadline: deadline{set: control.SetWriteDeadline, stall: p.limits.Stall}}
 	// A resumed stream may have nothing to say yet, but its client waits for the header.
 	out.pending = reader.format.MediaType == format.EventStream
-	if reader.deliver(r.Context(), out) {
-		return
+	if !reader.deliver(r.Context(), out) {
+		abort(r, control)
 	}
+}
+
+// abort breaks off a response, so that its client cannot take it for whole. It does not return.
+func abort(r *http.Request, control *http.ResponseController) {
 	if !r.ProtoAtLeast(1, 1) && r.Context().Err() == nil {
 		reset(control)
 	}
@@ -89,9 +93,8 @@ func (o *response) Flush(now time.Time) (wrote bool, err error) {
 	if o.write(now); o.err == nil {
 		o.err = o.control.Flush()
 	}
-	if o.http2 { // its deadlines also end a response that is merely idle, so clear this one
-		o.deadline.renewed = time.Time{}
-		_ = o.deadline.set(time.Time{})
+	if o.http2 {
+		o.deadline.clear()
 	}
 	return true, o.err
 }
@@ -118,6 +121,13 @@ type deadline struct {
 	set     func(time.Time) error
 	stall   time.Duration
 	renewed time.Time
+}
+
+// clear removes the deadline until the next write. HTTP/2 needs that, since its
+// deadlines also end a response that is merely idle.
+func (d *deadline) clear() {
+	d.renewed = time.Time{}
+	_ = d.set(time.Time{})
 }
 
 // write writes data piece by piece, and gives each at least the stall limit.

@@ -20,7 +20,7 @@ type handler func(http.ResponseWriter, *http.Request) *refusal
 // A route is what one path does.
 type route struct {
 	methods   map[string]handler
-	errorBody func(*refusal) any // the JSON of a refusal; by default the refusal itself
+	errorBody func(*http.Request, *refusal) any // the JSON of a refusal; by default the refusal itself
 }
 
 // streamHeader holds the stream's id in a response that reads one.
@@ -41,7 +41,7 @@ func (p *Proxy) newRoutes() *http.ServeMux {
 	for path, at := range routes {
 		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
 			if refused := p.serve(w, r, at); refused != nil {
-				p.refuse(w, at, refused)
+				p.refuse(w, r, at, refused)
 			}
 		})
 	}
@@ -71,7 +71,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request, at route) *refusal
 
 func (p *Proxy) serveOther(w http.ResponseWriter, r *http.Request) *refusal {
 	if p.config.Demo == nil || r.Method != http.MethodGet && r.Method != http.MethodHead || strings.HasPrefix(r.URL.Path, "/v1/") {
-		return refuse(http.StatusNotFound, "not_found", "no such path; streams start at POST /v1/streams and POST /v1/tasks/{name}")
+		return refuse(http.StatusNotFound, "not_found", "no such path; streams start at POST /v1/streams and POST /v1/tasks/{name}, and SDKs use /v1/chat/completions, /v1/responses and /v1/messages")
 	}
 	p.config.Demo.ServeHTTP(w, r)
 	return nil
