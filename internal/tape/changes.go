@@ -40,7 +40,8 @@ type patcher struct {
 	reread      bool   // the open string must be replaced
 	replaceRoot bool   // the root must be replaced
 	before      []byte // the value last reported, if the tape no longer extends it
-	path, value []byte
+
+	path, value, closers []byte
 }
 
 func (p *patcher) keep(text []byte, kept int) {
@@ -67,12 +68,24 @@ func (d *Doc) Restart() {
 // Changes reports, in order, what turns the value at its last call into the
 // value now. A change's bytes are valid until report returns.
 func (d *Doc) Changes(mode Strings, report func(Change)) {
+	d.ChangesInPlace(mode, func(c Change, before, after []byte) {
+		if len(before)+len(after) > 0 {
+			d.value = append(append(append(d.value[:0], before...), c.Value...), after...)
+			c.Value = d.value
+		}
+		report(c)
+	})
+}
+
+// ChangesInPlace is [Doc.Changes] with no copy of the tape: a change's value is before,
+// c.Value and after, joined. c.Value stays valid for as long as the tape does.
+func (d *Doc) ChangesInPlace(mode Strings, report func(c Change, before, after []byte)) {
 	w, text := &d.seen, d.text
 	if len(text) == 0 {
 		return
 	}
 	if d.before != nil && !d.replaceRoot {
-		diff("", ordered.Trusted(d.before), ordered.Trusted(d.Snapshot()), mode, report)
+		diff("", ordered.Trusted(d.before), ordered.Trusted(d.Snapshot()), mode, func(c Change) { report(c, nil, nil) })
 		w.Skip(d.text)
 		d.before = nil
 		return
@@ -94,17 +107,15 @@ func (d *Doc) Changes(mode Strings, report func(Change)) {
 		d.path = w.AppendPointer(d.path[:0], text, depth)
 		for w.Depth() > depth && w.Next(text) != None { // one change carries all of a new value
 		}
-		value := text[start:w.Pos]
-		if w.Depth() > depth {
-			d.value = w.appendClosers(append(d.value[:0], value...), text, depth)
-			value = d.value
-		}
-		report(Change{op, d.path, value})
+		d.closers = w.appendClosers(d.closers[:0], text, depth)
+		report(Change{op, d.path, text[start:w.Pos]}, nil, d.closers)
 	}
 }
 
+var quote = []byte{'"'}
+
 // finishString reports the growth of the string that was open at the last call.
-func (d *Doc) finishString(mode Strings, report func(Change)) {
+func (d *Doc) finishString(mode Strings, report func(c Change, before, after []byte)) {
 	w, op, from := &d.seen, "append", d.seen.Pos
 	w.Pos = ordered.StringEnd(d.text, from)
 	if w.Pos == from && !d.reread {
@@ -114,8 +125,7 @@ func (d *Doc) finishString(mode Strings, report func(Change)) {
 		op, from, d.reread = "replace", w.open[len(w.open)-1].start+1, false
 	}
 	d.path = w.AppendPointer(d.path[:0], d.text, w.Depth()-1)
-	d.value = append(append(append(d.value[:0], '"'), d.text[from:w.Pos]...), '"')
-	report(Change{op, d.path, d.value})
+	report(Change{op, d.path, d.text[from:w.Pos]}, quote, quote)
 }
 
 // Extends reports whether the JSON value after only adds to before.
