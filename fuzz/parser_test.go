@@ -100,6 +100,9 @@ func FuzzParserSnapshots(f *testing.F) {
 		var syntax *partialjson.SyntaxError
 		if errors.As(err, &syntax) {
 			before := text[:syntax.Offset]
+			if line := before[1+bytes.LastIndexByte(before, '\n'):]; utf8.Valid(line) && syntax.Character != 1+utf8.RuneCount(line) {
+				t.Fatalf("character %d after %q", syntax.Character, line)
+			}
 			if syntax.Line != 1+bytes.Count(before, []byte("\n")) || syntax.Column != len(before)-bytes.LastIndexByte(before, '\n') {
 				t.Fatalf("%q: %+v is not at its offset", text, *syntax)
 			}

@@ -3,6 +3,7 @@ package partialjson
 import (
 	"errors"
 	"fmt"
+	"unicode/utf8"
 )
 
 var (
@@ -22,7 +23,8 @@ var (
 // A SyntaxError is text that has no sensible reading, or more than one.
 type SyntaxError struct {
 	Offset       int    // bytes into the text, from 0
-	Line, Column int    // from 1; columns count bytes
+	Line, Column int    // from 1; this column counts bytes
+	Character    int    // the column as an editor or a model counts it, in code points
 	Pointer      string // JSON Pointer of the value being read
 	Reason       string
 }
@@ -32,24 +34,31 @@ func (e *SyntaxError) Error() string {
 	if e.Pointer != "" {
 		where = fmt.Sprintf(", in %q", e.Pointer)
 	}
-	return fmt.Sprintf("partialjson: line %d, column %d%s: %s", e.Line, e.Column, where, e.Reason)
+	return fmt.Sprintf("partialjson: line %d, column %d%s: %s", e.Line, e.Character, where, e.Reason)
 }
 
 // A position is a place in the text.
 type position struct {
 	offset, line, lineStart int // line counts from 0
+	trailing                int // bytes of the line so far that are not the first of a character
 }
 
 // advance moves past text.
 func (p *position) advance(text []byte) {
 	for i, c := range text {
 		if c == '\n' {
-			p.line, p.lineStart = p.line+1, p.offset+i+1
+			p.newLine(i)
+		} else if !utf8.RuneStart(c) {
+			p.trailing++
 		}
 	}
 	p.offset += len(text)
 }
 
+// newLine notes a line feed that is i bytes ahead.
+func (p *position) newLine(i int) { p.line, p.lineStart, p.trailing = p.line+1, p.offset+i+1, 0 }
+
 func (p position) syntaxError(pointer, reason string) error {
-	return &SyntaxError{p.offset, p.line + 1, p.offset - p.lineStart + 1, pointer, reason}
+	column := p.offset - p.lineStart + 1
+	return &SyntaxError{p.offset, p.line + 1, column, column - p.trailing, pointer, reason}
 }

@@ -53,7 +53,7 @@ func (f *finder) bareAnswer(a *ahead) (value []byte, size int) {
 func (f *finder) beginBare(value []byte) {
 	f.start(candidate{rank: unlikely, scalar: true})
 	f.mender.fix(fixBareAnswer)
-	f.mender.scan(append(value, ' ')) // which ends a number
+	f.mender.insert(append(value, ' ')) // which ends a number
 }
 
 // quotesValue reports whether the quote that is next stands before JSON whose own

@@ -10,7 +10,7 @@ import (
 type Fix struct {
 	Kind   string `json:"kind"` // such as "trailing_comma"; docs/parser.md lists them all
 	Path   string `json:"path"` // JSON Pointer of the value concerned
-	Offset int    `json:"-"`    // bytes into the text
+	Offset int    `json:"-"`    // bytes into the text; -1 for a coercion, which is done to the value
 }
 
 // FixReasoning is the kind of the fix that leaves out a model's reasoning.

@@ -103,9 +103,17 @@ func (m *mender) step(a *ahead) int {
 
 // feed gives the scanner JSON that is not in the text.
 func (m *mender) feed(json string) {
-	if m.scan(asBytes(json)) < len(json) {
+	if m.insert(asBytes(json)) < len(json) {
 		m.unexpected()
 	}
+}
+
+// insert is scan without moving the position in the text.
+func (m *mender) insert(json []byte) int {
+	trailing := m.pos.trailing
+	n := m.scan(json)
+	m.pos.trailing = trailing
+	return n
 }
 
 func (m *mender) feedByte(c byte) { m.feed(string([]byte{c})) }
@@ -233,7 +241,7 @@ func (m *mender) bareKey(a *ahead) int {
 	}
 	m.fix(fixBareKey)
 	m.feed(`"`)
-	m.scan(a.text[:end])
+	m.insert(a.text[:end])
 	m.feed(`"`)
 	return size
 }

@@ -18,13 +18,13 @@ func read(p *partialjson.Parser, text string) error {
 
 func TestSyntaxErrors(t *testing.T) {
 	for text, want := range map[string]partialjson.SyntaxError{
-		`{"a": oops}`:                      {6, 1, 7, "/a", "expected a value"},
-		"Here:\n{\"a/b\": [1,\n  2/3]}":    {21, 3, 4, "/a~1b/1", "invalid number"},
-		`{"é": {"x": 1 2}}`:                {15, 1, 16, "/é", "expected ',' or '}'"},
-		`[{"a" 1}]`:                        {6, 1, 7, "/0", "expected ':'"},
-		"{\"a\": 1}\r\n{\"a\": 2}":         {10, 2, 1, "", "the text holds more than one JSON value"},
-		`{"a": ["ok", "caf\xe9"]}`:         {18, 1, 19, "/a/1", `a backslash has two readings: write a literal one as \\`},
-		"{\"a\": [1, // ... and so on\n]}": {10, 1, 11, "/a/1", "a comment stands for data that was left out"},
+		`{"a": oops}`:                      {6, 1, 7, 7, "/a", "expected a value"},
+		"Here:\n{\"a/b\": [1,\n  2/3]}":    {21, 3, 4, 4, "/a~1b/1", "invalid number"},
+		`{"é": {"x": 1 2}}`:                {15, 1, 16, 15, "/é", "expected ',' or '}'"},
+		`[{"a" 1}]`:                        {6, 1, 7, 7, "/0", "expected ':'"},
+		"{\"a\": 1}\r\n{\"a\": 2}":         {10, 2, 1, 1, "", "the text holds more than one JSON value"},
+		`{"a": ["ok", "caf\xe9"]}`:         {18, 1, 19, 19, "/a/1", `a backslash has two readings: write a literal one as \\`},
+		"{\"a\": [1, // ... and so on\n]}": {10, 1, 11, 11, "/a/1", "a comment stands for data that was left out"},
 	} {
 		var got *partialjson.SyntaxError
 		if err := read(new(partialjson.Parser), text); !errors.As(err, &got) || *got != want {

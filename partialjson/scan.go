@@ -186,13 +186,13 @@ special:
 		from := i
 		for len(src)-i >= 3 && isCommonRune(src[i], src[i+1], src[i+2]) {
 			out[n], out[n+1], out[n+2] = src[i], src[i+1], src[i+2]
-			i, n = i+3, n+3
+			i, n, s.pos.trailing = i+3, n+3, s.pos.trailing+2
 		}
 		if i > from {
 			goto text
 		}
 		if _, size := utf8.DecodeRune(src[i:]); size > 1 {
-			i, n = i+size, n+copy(out[n:], src[i:i+size])
+			i, n, s.pos.trailing = i+size, n+copy(out[n:], src[i:i+size]), s.pos.trailing+size-1
 			goto text
 		}
 	}
@@ -321,7 +321,8 @@ stop:
 func (s *scanner) skipSpace(src []byte, i int) int {
 	for ; i < len(src) && classes[src[i]] == classSpace; i++ {
 		if src[i] == '\n' {
-			s.pos.line, s.pos.lineStart, s.newline = s.pos.line+1, s.pos.offset+i+1, true
+			s.pos.newLine(i)
+			s.newline = true
 		}
 	}
 	return i

@@ -73,7 +73,7 @@ func (c Client) prepare(r Request) (g generation, err error) {
 // Decode returns what the model is first asked for r, with the schema and tools of
 // its Body filled in.
 func (c Client) Decode(r Request) (upstream.Request, error) {
-	question := upstream.Request{Body: r.Body, Model: r.Model, System: r.System, Messages: r.Messages, Schema: r.Schema, Tools: r.Tools}
+	question := upstream.Request{Body: r.Body, Model: r.Model, System: r.System, Messages: r.Messages, Schema: r.Schema, Tools: r.Tools, Unforced: r.Unforced}
 	if r.Prompt != "" {
 		question.Messages = append(slices.Clip(r.Messages), upstream.Message{Role: "user", Text: r.Prompt})
 	}

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/streamproxy/streamproxy/internal/bind"
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/partialjson"
 	"github.com/streamproxy/streamproxy/stream/schema"
@@ -126,9 +125,6 @@ func (c *rules) judge(o *outcome) {
 func problemOf(err error) schema.Problem {
 	if problem, ok := errors.AsType[schema.Problem](err); ok && (problem.Path == "" || problem.Path[0] == '/') {
 		return schema.Problem{Path: problem.Path, Message: problem.Message}
-	}
-	if misfit, ok := errors.AsType[*bind.Error](err); ok {
-		return schema.Problem{Path: misfit.Path, Message: misfit.Error()}
 	}
 	return schema.Problem{Message: err.Error()}
 }

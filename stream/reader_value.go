@@ -114,7 +114,7 @@ func (r *valueReader) close(o *outcome, path string) []byte {
 	case err == nil:
 		return r.value(o, path)
 	case errors.As(err, &syntax):
-		message := fmt.Sprintf("invalid JSON at line %d, column %d: %s", syntax.Line, syntax.Column, syntax.Reason)
+		message := fmt.Sprintf("invalid JSON at line %d, column %d: %s", syntax.Line, syntax.Character, syntax.Reason)
 		o.reject(Malformed, path, schema.Problem{Path: r.wrapper.pointer(syntax.Pointer), Message: message})
 	case errors.Is(err, partialjson.ErrTruncated):
 		o.reject(Truncated, path, schema.Problem{Message: "the JSON is not complete"})

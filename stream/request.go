@@ -22,6 +22,9 @@ type Request struct {
 	Schema   json.RawMessage    // the JSON Schema of the answer; without one, any JSON will do
 	Tools    []upstream.Tool    // with tools, the value is a list of [Part]
 
+	// Unforced lets the model answer without a call, though Body's tool_choice demands one.
+	Unforced bool
+
 	// Check, if set, sees each value that passes the schema. Its error goes to
 	// the model like a schema error. If that is a [schema.Problem] with a path, only
 	// the value there is asked for again.

@@ -57,7 +57,7 @@ func (c *parseCmd) Run() (err error) {
 func printFixes(w io.Writer, result *stream.Result) {
 	for _, fix := range result.Fixes {
 		position := ""
-		if fix.Offset > 0 { // a coercion has none: it is done to the value, not to the text
+		if fix.Offset >= 0 {
 			position = fmt.Sprintf(" (byte %d)", fix.Offset)
 		}
 		fmt.Fprintf(w, "fixed %s at %q%s\n", fix.Kind, fix.Path, position)

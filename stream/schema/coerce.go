@@ -145,7 +145,7 @@ func (f *Filter) noteFix(kind string) {
 	if f.noteFault(); f.keep {
 		path := ordered.Pointer(f.path())
 		f.meter.charge(len(path) / 4)
-		f.fixes = append(f.fixes, partialjson.Fix{Kind: kind, Path: path})
+		f.fixes = append(f.fixes, partialjson.Fix{Kind: kind, Path: path, Offset: -1})
 	}
 }
 
