@@ -130,7 +130,7 @@ paths:
 
 components:
   securitySchemes:
-    key: {type: http, scheme: bearer, description: The server's API key if it has one.}
+    key: {type: http, scheme: bearer, description: "The server's API key if it has one, or a user's token."}
 
   parameters:
     format:
@@ -181,6 +181,8 @@ components:
   responses:
     Stream:
       description: The stream, in the format asked for.
+      headers:
+        Streamproxy-Stream: {description: The stream's id., schema: {type: string}}
       content:
         text/event-stream:
           schema: {type: string, description: "The formats snapshot, patch and ag-ui."}
@@ -199,7 +201,7 @@ components:
         text/plain:
           schema: {type: string, description: The format text.}
     Detached:
-      description: The stream has started. It is cancelled if nobody follows it within 15 seconds.
+      description: The stream has started. It is cancelled if nobody follows it soon.
       content:
         application/json:
           schema:
@@ -268,6 +270,27 @@ components:
         usage: {$ref: "#/components/schemas/Usage"}
         calls: {type: integer, description: "Requests to models, retries and fallbacks included."}
         model: {type: string, description: The model that gave the answer.}
+        message: {$ref: "#/components/schemas/Message"}
+    Message:
+      description: With tools or a conversation, the assistant's turn, to be posted back as it is.
+      type: object
+      required: [role, content]
+      properties:
+        role: {const: assistant}
+        content: {type: string}
+        tool_calls:
+          type: array
+          items:
+            type: object
+            required: [id, type, function]
+            properties:
+              id: {type: string}
+              type: {const: function}
+              function:
+                type: object
+                required: [name, arguments]
+                properties: {name: {type: string}, arguments: {type: string, contentMediaType: application/json}}
+        state: {type: string, description: "What the vendor needs to see again, encrypted."}
     Failed:
       type: object
       required: [code, message, errors, partial, attempts, usage]
@@ -294,7 +317,7 @@ components:
       additionalProperties: false
       properties:
         code:
-          enum: [bad_request, bad_event_id, unauthorized, key_required, forbidden_origin, not_found, method_not_allowed,
+          enum: [bad_request, bad_event_id, unauthorized, key_required, forbidden, forbidden_origin, not_found, method_not_allowed,
             too_large, unsupported_media_type, rate_limited, overloaded, draining, store_unavailable]
         message: {type: string}
         retry_after: {type: integer, description: Seconds.}

@@ -24,8 +24,13 @@ func recordsOf(e stream.Event) []journal.Record {
 	return partialRecords(e)
 }
 
+var partsNote = journal.Record{Kind: journal.Note, Kept: journal.Parts}
+
 // partialRecords puts the notes first, so that no reader has the edit without them.
 func partialRecords(e stream.Event) (records []journal.Record) {
+	if e.Parts && e.Kept == 0 {
+		records = append(records, partsNote)
+	}
 	if len(e.Invalid) > 0 {
 		var pointers []byte
 		for _, pointer := range e.Invalid {
@@ -40,12 +45,15 @@ func partialRecords(e stream.Event) (records []journal.Record) {
 }
 
 // doneRecords returns the records that end a journal with a result.
-func doneRecords(result *stream.Result) []journal.Record {
-	return []journal.Record{{Kind: journal.Final, Data: result.Value}, {Kind: journal.Done, Data: encode(struct {
+func doneRecords(result *stream.Result) (records []journal.Record) {
+	if result.Parts {
+		records = append(records, partsNote)
+	}
+	return append(records, journal.Record{Kind: journal.Final, Data: result.Value}, journal.Record{Kind: journal.Done, Data: encode(struct {
 		*stream.Result
 		Value *struct{}         `json:"value,omitempty"`
 		Fixes []partialjson.Fix `json:"fixes"`
-	}{Result: result, Fixes: append([]partialjson.Fix{}, result.Fixes...)})}}
+	}{Result: result, Fixes: append([]partialjson.Fix{}, result.Fixes...)})})
 }
 
 // failedRecord returns the record that ends a journal with a failure.

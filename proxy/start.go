@@ -22,7 +22,7 @@ func (j *job) prepare(o *options, body []byte) (stream.Run, *refusal) {
 		if refused != nil {
 			return nil, refused
 		}
-		run, err := stream.Client{Upstream: upstream}.Prepare(stream.Request{Body: body, Options: o.Options})
+		run, err := prepareRequest(upstream, body, o.Options, j.proxy.config.StateKey)
 		return run, j.unprepared(err)
 	}
 	if o.upstream != "" || o.RepairModel != "" {

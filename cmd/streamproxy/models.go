@@ -25,6 +25,8 @@ type modelFlags struct {
 	Schemas  string     `default:"auto" enum:"auto,json_object,prompt" help:"How --upstream is first given a schema: auto, json_object or prompt."`
 	Config   string     `placeholder:"FILE" help:"YAML file of upstreams and tasks."`
 	Limits   callLimits `embed:"" group:"Limits"`
+
+	stateKey string // serve's flag, for its tasks
 }
 
 // demoName is the upstream under which the replay is always served.
@@ -40,7 +42,7 @@ func (f *modelFlags) load() (*task.Config, error) {
 	}
 	defaults := task.Defaults{
 		Upstreams: map[string]*upstream.Upstream{demoName: demo}, Offline: demo,
-		Silence: time.Duration(f.Limits.Silence), Limits: f.Limits.limits(),
+		Silence: time.Duration(f.Limits.Silence), Limits: f.Limits.limits(), StateKey: f.stateKey,
 	}
 	if f.Upstream != "" {
 		defaults.Upstreams[""] = f.upstream()

@@ -27,6 +27,7 @@ type serveCmd struct {
 }
 
 func (c *serveCmd) Run(ctx context.Context) error {
+	c.stateKey = c.StateKey
 	log := c.logger()
 	slog.SetDefault(log)
 	logging.Disable() // go-redis's own lines are not structured; the proxy logs Redis's troubles
@@ -64,7 +65,7 @@ func (c *serveCmd) logger() *slog.Logger {
 func served(tasks map[string]*task.Task) map[string]proxy.Task {
 	served := map[string]proxy.Task{}
 	for name, t := range tasks {
-		served[name] = proxy.Task{Public: t.Public, Prepare: t.Prepare}
+		served[name] = proxy.Task{Public: t.Public, Prepare: t.Prepare, Attachments: t.AttachmentBytes(), Files: t.AttachedBytes}
 	}
 	return served
 }

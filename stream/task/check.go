@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/conversation"
 	"github.com/streamproxy/streamproxy/stream/schema"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
@@ -47,6 +48,9 @@ func (t *Task) compile() []mistake {
 		t.note(err, "prompt")
 		t.input, err = compileOptional(t.InputSchema)
 		t.note(err, "input_schema")
+		t.key, err = conversation.NewKey(t.StateKey, t.Upstream, t.Name)
+		t.note(err)
+		t.checkAttachments()
 		if len(t.Steps) > 0 {
 			t.checkSteps()
 		} else {

@@ -13,15 +13,17 @@ const nextStep = "the next step begins"
 type display struct {
 	yield    sink
 	doc      tape.Doc
-	attempts int // those of earlier steps
+	shown    bool // there has been a partial since the last reset, if only of invalid pointers
+	attempts int  // those of earlier steps
 }
 
 func (s *display) pass(event stream.Event, _ error) bool {
 	switch event.Kind {
 	case stream.Partial:
+		s.shown = true
 		s.doc.Edit(event.Kept, event.Value[event.Kept:event.Stable])
 	case stream.Reset:
-		s.doc = tape.Doc{} // the next partial keeps nothing
+		s.doc, s.shown = tape.Doc{}, false // the next partial keeps nothing
 	case stream.Repair:
 		event.Attempt += s.attempts
 	}
@@ -30,8 +32,8 @@ func (s *display) pass(event stream.Event, _ error) bool {
 
 // reset announces that what has been shown, if anything, is about to be replaced.
 func (s *display) reset(reason string) bool {
-	shown := len(s.doc.Tape()) > 0
-	s.doc = tape.Doc{}
+	shown := s.shown
+	s.doc, s.shown = tape.Doc{}, false
 	return !shown || s.yield(stream.Event{Kind: stream.Reset, Text: reason}, nil)
 }
 
@@ -46,7 +48,7 @@ func (s *display) show(step events) ending {
 	}
 	value := end.result.Value
 	if !s.doc.Leads(value) && !s.reset("the step's value was repaired") ||
-		!s.pass(stream.Event{Kind: stream.Partial, Value: value, Kept: len(s.doc.Tape()), Stable: len(value)}, nil) {
+		!s.pass(stream.Event{Kind: stream.Partial, Value: value, Kept: len(s.doc.Tape()), Stable: len(value), Parts: end.result.Parts}, nil) {
 		return ending{}
 	}
 	return end

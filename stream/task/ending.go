@@ -86,22 +86,3 @@ func (e ending) after(before ending) ending {
 	*sum.model = cmp.Or(*sum.model, *more.model)
 	return e
 }
-
-// plainCauses replace the messages that may quote a model.
-var plainCauses = map[stream.Code]string{
-	stream.Invalid:   "the answer did not fit its schema",
-	stream.Malformed: "the answer was broken JSON",
-	stream.NoJSON:    "the answer held no JSON",
-	stream.Truncated: "the answer was cut off",
-	stream.Refused:   "the answer was refused",
-	stream.Upstream:  "the upstream failed", // some vendors quote the failed generation
-}
-
-// conceal takes out of a failure's JSON all that a model wrote. The cause stays in Err.
-func conceal(f *stream.Failure) {
-	whole := *f
-	f.Partial, f.Errors, f.Fallback, f.Err = nil, nil, nil, &whole
-	if cause, ok := plainCauses[f.Code]; ok {
-		f.Message = cause
-	}
-}

@@ -1,12 +1,13 @@
 package task
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/conversation"
+	"github.com/streamproxy/streamproxy/stream/schema"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
@@ -19,6 +20,8 @@ func (name missingInput) Error() string {
 	}
 	return fmt.Sprintf("the input %q is missing or null", string(name))
 }
+
+func (name missingInput) plain() string { return name.Error() }
 
 func absent(v *ordered.Value) bool { return v == nil || v.Kind == ordered.Null }
 
@@ -34,11 +37,26 @@ func (t *Task) validate(input *ordered.Value) error {
 	if err != nil || len(problems) == 0 {
 		return err
 	}
+	return unfitInput(problems[:min(len(problems), 10)])
+}
+
+// An unfitInput is how an input fails the input schema.
+type unfitInput []schema.Problem
+
+func (problems unfitInput) Error() string {
 	var faults []string
-	for _, p := range problems[:min(len(problems), 10)] {
+	for _, p := range problems {
 		faults = append(faults, strings.TrimPrefix(p.Path+": "+p.Message, ": "))
 	}
-	return errors.New("the input does not fit the task: " + strings.Join(faults, "; "))
+	return "the input does not fit the task: " + strings.Join(faults, "; ")
+}
+
+func (problems unfitInput) plain() string {
+	name := ""
+	if path := ordered.Split(problems[0].Path); len(path) > 0 {
+		name = fmt.Sprintf(" %q", path[0])
+	}
+	return fmt.Sprintf("the input%s fails %q in the task's input schema", name, problems[0].Keyword)
 }
 
 // needs lists the inputs without which the task, or a task that it may lead to, cannot run.
@@ -59,50 +77,15 @@ func (t *Task) needs() []string {
 	return names
 }
 
-// conversation reads the input's messages. It leaves out every role but the user's
-// and the assistant's, since the system prompt is the task's and not the caller's.
-func conversation(input *ordered.Value) ([]upstream.Message, error) {
+// turns reads the input's messages.
+func (t *Task) turns(input *ordered.Value) ([]upstream.Message, error) {
 	list := input.Get("messages")
 	if absent(list) {
 		return nil, missingInput("messages")
 	}
-	var turns []upstream.Message
-	for i, message := range list.Items {
-		role := message.Get("role")
-		if list.Kind != ordered.Array || role == nil {
-			return nil, errors.New(`the input "messages" must be a list of {"role", "content"}`)
-		}
-		if role.Text != "user" && role.Text != "assistant" {
-			continue
-		}
-		text, ok := messageText(message.Get("content"))
-		if !ok {
-			return nil, fmt.Errorf(`the input "messages.%d.content" must be text`, i)
-		}
-		if text != "" {
-			turns = append(turns, upstream.Message{Role: role.Text, Text: text})
-		}
-	}
-	if len(turns) == 0 {
-		return nil, errors.New(`the input "messages" must be a list with text from the user`)
+	turns, err := conversation.Read(list.JSON(), t.key, t.hasTools)
+	if err != nil {
+		return nil, fmt.Errorf("the input %w", err)
 	}
 	return turns, nil
-}
-
-// messageText reads a string, or a list of text parts.
-func messageText(content *ordered.Value) (text string, ok bool) {
-	if absent(content) {
-		return "", true
-	}
-	if content.Kind != ordered.Array {
-		return content.Text, content.Kind == ordered.String
-	}
-	var parts []string
-	for _, part := range content.Items {
-		if absent(part.Get("text")) {
-			return "", false
-		}
-		parts = append(parts, part.Get("text").Text)
-	}
-	return strings.Join(parts, "\n"), true
 }

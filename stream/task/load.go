@@ -27,9 +27,10 @@ type Defaults struct {
 	// default. Without it, that is the file's upstream named "default", or its only one.
 	Upstreams map[string]*upstream.Upstream
 
-	Offline *upstream.Upstream // the default if there is no other, and the file has no upstreams
-	Silence time.Duration      // for the file's upstreams
-	Limits  stream.Limits      // for its tasks
+	Offline  *upstream.Upstream // the default if there is no other, and the file has no upstreams
+	Silence  time.Duration      // for the file's upstreams
+	Limits   stream.Limits      // for its tasks
+	StateKey string             // for its tasks
 }
 
 // Config returns the configuration that there is without a file.
@@ -67,7 +68,7 @@ func Load(path string, defaults Defaults) (*Config, error) {
 	}
 	for name, t := range l.Tasks {
 		t.Upstream = l.Upstreams[""]
-		l.task(t, doc.Root.At("tasks", name), "task "+name, fields{"public": &t.Public, "raw": &t.Options.Raw})
+		l.task(t, doc.Root.At("tasks", name), "task "+name, fields{"public": &t.Public, "raw": &t.Options.Raw, "reasoning": &t.Options.Reasoning})
 	}
 	for _, d := range l.defined {
 		l.report(d)
@@ -144,7 +145,7 @@ func (l *loader) secret(name, url, variable string, at *ordered.Value) string {
 	switch host := vendorkey.Host(variable); {
 	case !variableName.MatchString(variable): // not quoted, since it may be the key itself
 		l.fail(at, "%s must be the name of an environment variable, such as MY_KEY", name)
-	case variable == "STREAMPROXY_UPSTREAM_KEY" || variable == "STREAMPROXY_API_KEY":
+	case variable == "STREAMPROXY_UPSTREAM_KEY" || variable == "STREAMPROXY_API_KEY" || variable == "STREAMPROXY_STATE_KEY":
 		l.fail(at, "%s belongs to the command line's settings; give this upstream a variable of its own", variable)
 	case host != "" && variable != vendors:
 		l.fail(at, "%s is sent to https://%s only; give this upstream a variable of its own", variable, host)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/streamproxy/streamproxy/internal/bytesize"
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
@@ -30,6 +31,7 @@ func (l *loader) task(t *Task, v *ordered.Value, name string, more fields) {
 		"system":       &t.System,
 		"prompt":       &t.Prompt,
 		"conversation": &t.Conversation,
+		"attachments":  eachElement(func(v *ordered.Value) { t.Attachments = append(t.Attachments, l.attachment(v)) }),
 		"schema":       l.schema(&t.Schema),
 		"formats":      &formats,
 		"input_schema": l.schema(&t.InputSchema),
@@ -43,6 +45,7 @@ func (l *loader) task(t *Task, v *ordered.Value, name string, more fields) {
 	maps.Copy(known, more)
 	l.read(name, v, known)
 	t.Options.NoCoercion, t.Options.NoFormats, t.Options.Limits = !coerce, !formats, l.defaults.Limits
+	t.StateKey = l.defaults.StateKey
 	if fallbacks != nil {
 		t.Fallbacks = l.fallbacks(fallbacks, t.Upstream, true)
 	}
@@ -74,6 +77,20 @@ func (l *loader) fallbacks(list *ordered.Value, owner *upstream.Upstream, ofTask
 func (l *loader) tool(v *ordered.Value) (tool upstream.Tool) {
 	l.read("a tool", v, fields{"name": &tool.Name, "description": &tool.Description, "schema": l.schema(&tool.Schema)})
 	return tool
+}
+
+func (l *loader) attachment(v *ordered.Value) (a Attachment) {
+	l.read("an attachment", v, fields{
+		"input": &a.Input,
+		"types": eachElement(func(v *ordered.Value) { a.Types = append(a.Types, v.Text) }),
+		"max": func(v *ordered.Value) {
+			var err error
+			if a.Max, err = bytesize.Parse(v.Text); err != nil {
+				l.fail(v, "max: %v", err)
+			}
+		},
+	})
+	return a
 }
 
 func (l *loader) moderation(v *ordered.Value) *Moderation {

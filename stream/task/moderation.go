@@ -24,18 +24,18 @@ type Moderation struct {
 
 var errFlagged = errors.New("moderation blocked the answer")
 
-func (m *Moderation) guard(run stream.Run) stream.Run {
+func (m *Moderation) guard(run stream.Run, host stream.Host) stream.Run {
 	return layer(func(ctx context.Context, _ sink) ending {
 		end := relay(run(ctx), discard)
 		if end.failure != nil {
 			fallback := end.failure.Fallback
 			conceal(end.failure)
-			if fallback != nil && (fallback.Value == nil || m.check(ctx, fallback.Value) == nil) {
+			if fallback != nil && (fallback.Value == nil || m.check(ctx, host, fallback.Value) == nil) {
 				end.failure.Fallback = fallback
 			}
 			return end
 		}
-		err := m.check(ctx, end.result.Value)
+		err := m.check(ctx, host, end.result.Value)
 		if err == nil {
 			keepChecked(end.result)
 			return end
@@ -55,21 +55,20 @@ func (m *Moderation) guard(run stream.Run) stream.Run {
 	})
 }
 
-// keepChecked cuts the path of each fix down to what is in the value. The name of a member
-// that was removed is the model's text too, and moderation has not seen it.
-func keepChecked(result *stream.Result) {
-	value := ordered.Trusted(result.Value)
-	for i, fix := range result.Fixes {
-		path := ordered.Split(fix.Path)
-		for value.At(path...) == nil {
-			path = path[:len(path)-1]
-		}
-		result.Fixes[i].Path = ordered.Pointer(path)
+// check returns nil only if the endpoint says in so many words that the value is not flagged.
+func (m *Moderation) check(ctx context.Context, host stream.Host, value []byte) error {
+	if p, ok := host.(pacer); ok {
+		return p.Do(ctx, func() error { return m.ask(ctx, value) })
 	}
+	return m.ask(ctx, value)
 }
 
-// check returns nil only if the endpoint says in so many words that the value is not flagged.
-func (m *Moderation) check(ctx context.Context, value []byte) error {
+// A pacer is a host that waits out rate limits and then repeats a request, as a batch does.
+type pacer interface {
+	Do(ctx context.Context, request func() error) error
+}
+
+func (m *Moderation) ask(ctx context.Context, value []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(m.Timeout, 30*time.Second))
 	defer cancel()
 	flagged, err := m.Upstream.Moderate(ctx, m.Model, cmp.Or(string(appendWords(nil, ordered.Trusted(value))), string(value)))

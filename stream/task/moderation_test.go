@@ -1,10 +1,12 @@
 package task_test
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -100,4 +102,25 @@ func TestModerationBlocksWithoutAVerdict(t *testing.T) {
 		_, _ = io.ReadAll(r.Body)
 		<-r.Context().Done()
 	}), func(m *task.Moderation) { m.Timeout = 20 * time.Millisecond })
+}
+
+// A patientHost makes each of its other requests twice.
+type patientHost struct{ countingHost }
+
+func (*patientHost) Do(_ context.Context, request func() error) error {
+	_ = request()
+	return request()
+}
+
+func TestAHostMayRepeatModeration(t *testing.T) {
+	main, _ := load(t, moderated, say(`{"text":"fine"}`)...)
+	var requests atomic.Int32
+	main.Moderation.Upstream = serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if requests.Add(1) > 1 {
+			moderator(w, r)
+		}
+	}))
+	run, _ := main.Prepare(nil, stream.Options{Host: &patientHost{}})
+	_, err := stream.Wait(run(t.Context()))
+	equal(t, "error", err, nil)
 }

@@ -151,6 +151,8 @@ func (name wrongInput) Error() string {
 	return fmt.Sprintf("the input %q is missing or has the wrong type", string(name))
 }
 
+func (name wrongInput) plain() string { return name.Error() }
+
 // data makes the values that a template sees. It remembers the object behind each
 // map, by the map's address, so as to print it in its own order.
 type data map[any]*ordered.Value

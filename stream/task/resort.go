@@ -11,6 +11,7 @@ import (
 	"github.com/streamproxy/streamproxy/partialjson"
 	"github.com/streamproxy/streamproxy/stream"
 	"github.com/streamproxy/streamproxy/stream/schema"
+	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
 // A Resort is something to try when repair has failed: [XML], [Relaxed], [Rules],
@@ -30,6 +31,7 @@ type rescue struct {
 	task    *Task
 	input   *ordered.Value
 	request stream.Request
+	files   []upstream.File
 	yield   sink
 
 	answers []string // those to the task's own request
@@ -40,7 +42,7 @@ type rescue struct {
 	left    bool           // the reader is gone
 }
 
-func (t *Task) withResorts(run stream.Run, input *ordered.Value, request stream.Request) stream.Run {
+func (t *Task) withResorts(run stream.Run, input *ordered.Value, request stream.Request, files []upstream.File) stream.Run {
 	return layer(func(ctx context.Context, yield sink) ending {
 		s := &display{yield: yield}
 		end := relay(run(ctx), s.pass)
@@ -48,7 +50,7 @@ func (t *Task) withResorts(run stream.Run, input *ordered.Value, request stream.
 			return end
 		}
 		r := &rescue{
-			task: t, input: input, request: request, yield: yield,
+			task: t, input: input, request: request, files: files, yield: yield,
 			answers: end.failure.Answers, failure: end.failure, mayAsk: answered(end.failure.Code),
 		}
 		for _, resort := range t.LastResorts {
@@ -101,7 +103,7 @@ func (r *rescue) accept(source string, given *stream.Result, o stream.Options) b
 // textOptions are those for a value that was read from plain text, whose numbers and
 // booleans always need coercion.
 func (r *rescue) textOptions() stream.Options {
-	return stream.Options{NoFormats: r.request.NoFormats, Limits: r.request.Limits}
+	return stream.Options{NoFormats: r.request.NoFormats, Limits: r.request.Limits, Host: r.request.Host}
 }
 
 func (r *rescue) fallBack(source string, value []byte) {
@@ -128,7 +130,7 @@ func (x Relaxed) try(ctx context.Context, r *rescue) {
 	if !r.ask() {
 		return
 	}
-	request := r.request
+	request := attach(r.request, r.files)
 	request.Schema, request.Attempts = x.Schema, 1
 	end := relay(r.task.client().Stream(ctx, request), discard)
 	r.failure.Model = "" // the one just asked takes its place

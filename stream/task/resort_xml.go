@@ -26,6 +26,10 @@ For a name that cannot be a tag, write <field name="the name">. For null, write 
 In text, write &lt; for < and &amp; for &. The content must follow this JSON Schema:
 `
 
+// xmlFootprint is the most bytes of memory that a byte of the reply takes, once each of
+// its smallest elements is a node of a tree.
+const xmlFootprint = 32
+
 func (XML) check(t *Task) error {
 	if err := checkPlain(t); err != nil || t.Schema != nil {
 		return err
@@ -37,7 +41,7 @@ func (XML) try(ctx context.Context, r *rescue) {
 	if !r.ask() {
 		return
 	}
-	request := r.request
+	request := attach(r.request, r.files)
 	request.Schema, request.System = nil, strings.TrimSpace(request.System+"\n\n"+xmlInstructions+string(r.task.Schema))
 	client, limits := r.task.client(), request.Limits.Or(stream.DefaultLimits())
 	question, _ := client.Decode(request) // it passed with the schema
@@ -45,11 +49,15 @@ func (XML) try(ctx context.Context, r *rescue) {
 	if model == nil {
 		model = client.Upstream
 	}
-	reply, err := upstream.Generate(ctx, model, question, func(d upstream.Delta) bool {
+	generate, reserve := upstream.Generate, func(int) bool { return true }
+	if host := request.Host; host != nil {
+		generate, reserve = host.Call, host.Reserve
+	}
+	reply, err := generate(ctx, model, question, func(d upstream.Delta) bool {
 		if d.Kind == upstream.Text {
 			room -= len(d.Text)
 		}
-		return room >= 0
+		return room >= 0 && reserve(len(d.Text)*xmlFootprint)
 	})
 	r.failure.Attempts, r.failure.Calls, r.failure.Model = r.failure.Attempts+1, r.failure.Calls+reply.Requests, reply.Model
 	r.failure.Usage.Add(reply.Usage)

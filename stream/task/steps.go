@@ -50,19 +50,28 @@ func (s Step) needs() (names []string) {
 	return names
 }
 
-func (s Step) leadsTo(target *Task, seen map[*Task]bool) bool {
-	return slices.ContainsFunc(s.tasks(), func(t *Task) bool {
-		if t == target || seen[t] {
-			return t == target
+// reachable returns t and every task that it may lead to.
+func (t *Task) reachable() []*Task {
+	all := []*Task{t}
+	for i := 0; i < len(all); i++ {
+		for _, step := range all[i].Steps {
+			for _, next := range step.tasks() {
+				if !slices.Contains(all, next) {
+					all = append(all, next)
+				}
+			}
 		}
-		seen[t] = true
-		return slices.ContainsFunc(t.Steps, func(next Step) bool { return next.leadsTo(target, seen) })
-	})
+	}
+	return all
+}
+
+func (s Step) leadsTo(target *Task) bool {
+	return slices.ContainsFunc(s.tasks(), func(t *Task) bool { return slices.Contains(t.reachable(), target) })
 }
 
 func (t *Task) checkSteps() {
-	if t.System != "" || t.Prompt != "" || t.Conversation || t.Schema != nil || t.Tools != nil || t.Params != nil || t.Options.RepairModel != "" {
-		t.note(errors.New("system, prompt, conversation, schema, tools, params and the repair model belong in a step"), "steps")
+	if t.System != "" || t.Prompt != "" || t.Conversation || t.Attachments != nil || t.Schema != nil || t.Tools != nil || t.Params != nil || t.Options.RepairModel != "" {
+		t.note(errors.New("system, prompt, conversation, attachments, schema, tools, params and the repair model belong in a step"), "steps")
 	}
 	for i, s := range t.Steps {
 		named := func(other Step) bool { return other.Name == s.Name }
@@ -76,7 +85,7 @@ func (t *Task) checkSteps() {
 			err = errors.New("the step needs a name, without dots, by which later steps use its value")
 		case !last && slices.ContainsFunc(t.Steps[:i], named):
 			err = fmt.Errorf("an earlier step is named %q too", s.Name)
-		case s.leadsTo(t, map[*Task]bool{}):
+		case s.leadsTo(t):
 			err = errors.New("the step leads back to its own task, in a cycle")
 		case s.Switch != "":
 			err = t.checkSwitch(i)
@@ -95,6 +104,14 @@ func (t *Task) checkSwitch(i int) error {
 	return fmt.Errorf("switch: %q is neither an earlier step nor a property of the input schema", name)
 }
 
+// A noCase is the name of a value for which a switch has no task.
+type noCase string
+
+func (name noCase) Error() string {
+	return fmt.Sprintf("there is no case for the value of %q", string(name))
+}
+func (name noCase) plain() string { return name.Error() }
+
 // prepare picks the step's task and prepares it.
 func (s Step) prepare(input *ordered.Value, o stream.Options) (stream.Run, error) {
 	t := s.Task
@@ -102,7 +119,7 @@ func (s Step) prepare(input *ordered.Value, o stream.Options) (stream.Run, error
 		t = s.Cases[label.Text]
 	}
 	if t == nil {
-		return nil, fmt.Errorf("there is no case for the value of %q", s.Switch)
+		return nil, noCase(s.Switch)
 	}
 	return t.prepare(input, o)
 }
@@ -115,6 +132,13 @@ func (t *Task) prepareSteps(input *ordered.Value, o stream.Options) (stream.Run,
 	for _, name := range t.needs() {
 		if absent(lookUp(input, name)) {
 			return nil, missingInput(name)
+		}
+	}
+	for _, step := range t.Steps[1:] {
+		if step.Switch == "" {
+			if _, _, err := step.Task.detach(input); err != nil {
+				return nil, err
+			}
 		}
 	}
 	first, err := t.Steps[0].prepare(input, o)
@@ -132,7 +156,7 @@ func (t *Task) runSteps(ctx context.Context, run stream.Run, input *ordered.Valu
 			input.Set(t.Steps[i-1].Name, ordered.Trusted(end.result.Value))
 			var err error
 			if run, err = step.prepare(input, o); err != nil {
-				return ending{failure: asFailure(fmt.Errorf("step %d: %w", i+1, err))}.after(end)
+				return ending{failure: refusedStep(i+1, err)}.after(end)
 			}
 			s.attempts = end.result.Attempts
 		}

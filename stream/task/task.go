@@ -12,10 +12,12 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"sync"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/conversation"
 	"github.com/streamproxy/streamproxy/stream/schema"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
@@ -36,18 +38,24 @@ type Task struct {
 	// and objects as JSON. To print an input that is missing or null is an error.
 	System, Prompt string
 
-	// Conversation makes the input's "messages", a list of {"role","content"}, the
-	// turns before Prompt, which may then be empty. Only the user's and the
-	// assistant's turns are taken.
+	// Conversation makes the input's "messages", as [conversation.Read] takes them, the
+	// turns before Prompt, which may then be empty. With it, or with tools, the result
+	// has a Turn to add to them.
 	Conversation bool
+
+	// StateKey is the secret with which a turn's state is encrypted. It is optional: see
+	// [conversation.NewKey].
+	StateKey string
+
+	Attachments []Attachment // the inputs that are files
 
 	Schema      json.RawMessage // of the answer; without one, any JSON will do
 	InputSchema json.RawMessage // optional
 	Tools       []upstream.Tool
 	Params      json.RawMessage // more of the request, in the upstream's dialect, such as {"temperature":0}
 
-	// Options are the most that a caller gets. Raw lets a caller ask for the
-	// model's own text.
+	// Options are the most that a caller gets. Raw and Reasoning let a caller ask
+	// for the model's own text and for its thoughts.
 	Options stream.Options
 
 	Public bool // a server may offer the task to callers without a key
@@ -60,6 +68,7 @@ type Task struct {
 	mistakes       []mistake
 	system, prompt *prompt
 	input          *schema.Schema
+	key            conversation.Key
 	answer         json.RawMessage // Schema, or the one in Params
 	hasTools       bool            // in Tools or in Params
 }
@@ -70,7 +79,7 @@ func (t *Task) Stream(ctx context.Context, input any) iter.Seq2[stream.Event, er
 	text, err := json.Marshal(input)
 	var run stream.Run
 	if err == nil {
-		run, err = t.Prepare(text, stream.Options{Raw: t.Options.Raw})
+		run, err = t.Prepare(text, stream.Options{Raw: t.Options.Raw, Reasoning: t.Options.Reasoning})
 	}
 	if err != nil {
 		return func(yield sink) { yield(stream.Event{}, asFailure(err)) }
@@ -84,6 +93,9 @@ func (t *Task) Stream(ctx context.Context, input any) iter.Seq2[stream.Event, er
 func (t *Task) Prepare(input json.RawMessage, ask stream.Options) (stream.Run, error) {
 	if ask.Raw && !t.Options.Raw {
 		return nil, errors.New("this task does not allow raw")
+	}
+	if ask.Reasoning && !t.Options.Reasoning {
+		return nil, errors.New("this task does not allow reasoning")
 	}
 	if ask.NoFormats && !t.Options.NoFormats {
 		return nil, errors.New("this task checks formats")
@@ -110,8 +122,8 @@ func (t *Task) Request(input json.RawMessage) (stream.Client, stream.Request, er
 	if err != nil {
 		return client, stream.Request{}, err
 	}
-	request, err := t.render(value, t.narrow(stream.Options{}))
-	return client, request, err
+	request, files, err := t.render(value, t.narrow(stream.Options{}))
+	return client, attach(request, files), err
 }
 
 // AnswerSchema returns the schema of the task's value. It is nil if there is none, or
@@ -147,21 +159,36 @@ func (t *Task) prepare(input *ordered.Value, ask stream.Options) (run stream.Run
 		return nil, err
 	}
 	var request stream.Request
+	var files []upstream.File
 	if len(t.Steps) > 0 {
 		run, err = t.prepareSteps(input, t.narrow(ask))
-	} else if request, err = t.render(input, t.narrow(ask)); err == nil {
-		run, err = t.client().Prepare(request)
+	} else if request, files, err = t.render(input, t.narrow(ask)); err == nil {
+		run, err = t.client().Prepare(attach(request, files))
 	}
 	if err != nil {
 		return nil, err
 	}
 	if len(t.LastResorts) > 0 {
-		run = t.withResorts(run, input, request)
+		run = t.withResorts(run, input, request, files)
+	}
+	if t.hasTools || slices.ContainsFunc(t.reachable(), func(t *Task) bool { return t.Conversation }) {
+		run = t.withTurn(run)
 	}
 	if t.Moderation != nil {
-		run = t.Moderation.guard(run)
+		run = t.Moderation.guard(run, ask.Host)
 	}
 	return run, nil
+}
+
+// withTurn gives the result its Turn, unless a step has.
+func (t *Task) withTurn(run stream.Run) stream.Run {
+	return layer(func(ctx context.Context, yield sink) ending {
+		end := relay(run(ctx), yield)
+		if end.result != nil && end.result.Turn == nil {
+			end.result.Turn = conversation.Write(end.result, t.key)
+		}
+		return end
+	})
 }
 
 // narrow returns the lesser of the task's options and the caller's.
@@ -173,7 +200,7 @@ func (t *Task) narrow(ask stream.Options) stream.Options {
 	if ask.Attempts > 0 && (o.Attempts == 0 || ask.Attempts < o.Attempts) {
 		o.Attempts = ask.Attempts
 	}
-	o.Raw, o.Host = ask.Raw, ask.Host
+	o.Raw, o.Reasoning, o.Host = ask.Raw, ask.Reasoning, ask.Host
 	o.FailFast = o.FailFast || ask.FailFast
 	o.NoCoercion = o.NoCoercion || ask.NoCoercion
 	o.Strict = o.Strict || ask.Strict
@@ -193,16 +220,20 @@ func (t *Task) request(o stream.Options) stream.Request {
 	return stream.Request{Body: t.Params, Model: t.Model, Schema: t.Schema, Tools: t.Tools, Options: o}
 }
 
-func (t *Task) render(input *ordered.Value, o stream.Options) (r stream.Request, err error) {
+// render returns the request for an input, and the files to [attach] to it.
+func (t *Task) render(input *ordered.Value, o stream.Options) (r stream.Request, files []upstream.File, err error) {
 	r = t.request(o)
+	if files, input, err = t.detach(input); err != nil {
+		return r, nil, err
+	}
 	if t.Conversation {
-		if r.Messages, err = conversation(input); err != nil {
-			return r, err
+		if r.Messages, err = t.turns(input); err != nil {
+			return r, nil, err
 		}
 	}
 	if r.System, err = t.system.render(input); err != nil {
-		return r, err
+		return r, nil, err
 	}
 	r.Prompt, err = t.prompt.render(input)
-	return r, err
+	return r, files, err
 }

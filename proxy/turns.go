@@ -1,0 +1,77 @@
+package proxy
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/conversation"
+	"github.com/streamproxy/streamproxy/stream/upstream"
+)
+
+// prepareRequest prepares a request in the upstream's own dialect. If it has tools, done
+// gets the assistant's turn, which a later request may have among its messages.
+func prepareRequest(u *upstream.Upstream, body []byte, o stream.Options, stateKey string) (stream.Run, error) {
+	key, err := conversation.NewKey(stateKey, u, "/v1/streams")
+	if err != nil {
+		return nil, err
+	}
+	body, turns, err := cutTurns(body, key)
+	if err != nil {
+		return nil, fmt.Errorf(`from the first message that has a state on, messages must be as a task takes them: %w`, err)
+	}
+	run, err := stream.Client{Upstream: u}.Prepare(stream.Request{Body: body, Messages: turns, Options: o})
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context) iter.Seq2[stream.Event, error] {
+		return func(yield func(stream.Event, error) bool) {
+			run(ctx)(func(e stream.Event, err error) bool {
+				if r := e.Result; r != nil && r.Parts {
+					// But for its state, a turn is in the chat dialect. In any other, the state is how cutTurns knows it.
+					if r.Message.State == nil && u.Dialect != "" && u.Dialect != upstream.Chat {
+						r.Message.State = []byte("{}")
+					}
+					r.Turn = conversation.Write(r, key)
+				}
+				return yield(e, err)
+			})
+		}
+	}, nil
+}
+
+// cutTurns takes out of a request the first message with a state of ours, and those after
+// it. Dialects have different names for their list of messages, so it searches every list.
+func cutTurns(body []byte, key conversation.Key) (rest []byte, turns []upstream.Message, err error) {
+	if !bytes.Contains(body, []byte(`"`+conversation.StatePrefix)) {
+		return body, nil, nil
+	}
+	request, _ := ordered.Parse(body) // the dialect reports what is not an object
+	if !request.Is(ordered.Object) {
+		return body, nil, nil
+	}
+	for _, list := range request.Items {
+		first := slices.IndexFunc(list.List(), func(m *ordered.Value) bool {
+			return m.Str("role") == "assistant" && strings.HasPrefix(m.Str("state"), conversation.StatePrefix)
+		})
+		if first < 0 {
+			continue
+		}
+		ours := list.Items[first:]
+		if slices.ContainsFunc(ours, func(m *ordered.Value) bool {
+			return !slices.Contains([]string{"user", "assistant", "tool"}, m.Str("role"))
+		}) {
+			return nil, nil, errors.New("each has the role user, assistant or tool")
+		}
+		list.Items = list.Items[:first]
+		turns, err = conversation.Read(ordered.NewArray(ours...).JSON(), key, true)
+		return request.JSON(), turns, err
+	}
+	return body, nil, nil
+}

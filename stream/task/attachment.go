@@ -1,0 +1,214 @@
+package task
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/upstream"
+)
+
+// An Attachment names an input that holds a file as a data: URL, or a list of them. The
+// files go to the model with the user's last turn. No other URL is taken, or fetched.
+type Attachment struct {
+	Input string   // such as "invoice" or "order.photos"
+	Types []string // such as "application/pdf" or "image/*"; default PNG, JPEG, GIF, WebP and PDF
+	Max   int      // bytes in the input's files together; default 5 MiB
+}
+
+const (
+	defaultMaxAttached = 5 << 20
+	maxFiles           = 20  // in one input, since each costs tokens however small it is
+	maxHeader          = 512 // bytes of a data: URL before its comma
+)
+
+// commonTypes are those that vendors share. The first bytes of a file tell each of them.
+var commonTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"}
+
+func (a Attachment) max() int { return cmp.Or(a.Max, defaultMaxAttached) }
+
+func (a Attachment) types() []string {
+	if len(a.Types) == 0 {
+		return commonTypes
+	}
+	return a.Types
+}
+
+func (a Attachment) allows(mediaType string) bool {
+	family, _, _ := strings.Cut(mediaType, "/")
+	return slices.ContainsFunc(a.types(), func(t string) bool { return strings.EqualFold(t, mediaType) || strings.EqualFold(t, family+"/*") })
+}
+
+func (t *Task) checkAttachments() {
+	for i, a := range t.Attachments {
+		var err error
+		switch {
+		case a.Input == "":
+			err = errors.New("an attachment needs the name of an input")
+		case slices.ContainsFunc(t.Attachments[:i], func(b Attachment) bool { return b.Input == a.Input }):
+			err = fmt.Errorf("the input %q is attached twice", a.Input)
+		case a.Max < 0:
+			err = errors.New("max is negative")
+		}
+		for _, name := range a.Types {
+			if family, subtype, _ := strings.Cut(name, "/"); family == "*" || subtype == "" || strings.ContainsAny(name, " ,;") {
+				err = fmt.Errorf("%q is no media type, such as application/pdf or image/*", name)
+			}
+		}
+		t.note(err, "attachments", strconv.Itoa(i))
+	}
+}
+
+// urls returns what the input holds, as a list. A form posts "" for a file that was not chosen.
+func (a Attachment) urls(input *ordered.Value) []*ordered.Value {
+	switch v := lookUp(input, a.Input); {
+	case absent(v) || v.Is(ordered.String) && v.Text == "":
+		return nil
+	case v.Is(ordered.Array):
+		return v.Items
+	default:
+		return []*ordered.Value{v}
+	}
+}
+
+func (a Attachment) read(input *ordered.Value) (files []upstream.File, err error) {
+	urls, size := a.urls(input), 0
+	if len(urls) > maxFiles {
+		return nil, fmt.Errorf("the input %q is %w: it may have %d files", a.Input, stream.ErrTooLarge, maxFiles)
+	}
+	for _, text := range urls {
+		file, err := readDataURL(text.Str())
+		if err != nil {
+			return nil, fmt.Errorf("the input %q %w", a.Input, err)
+		}
+		if !a.allows(file.MediaType) {
+			return nil, fmt.Errorf("the input %q has the type %s, but must be %s", a.Input, file.MediaType, strings.Join(a.types(), " or "))
+		}
+		if size += len(file.Data); size > a.max() {
+			return nil, fmt.Errorf("the input %q is %w: it may have %d bytes", a.Input, stream.ErrTooLarge, a.max())
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+// readDataURL reads RFC 2397. A parameter "name" is the file's name.
+func readDataURL(text string) (file upstream.File, err error) {
+	header, data, ok := strings.Cut(text, ",")
+	if !ok || len(header) > maxHeader || !strings.HasPrefix(strings.ToLower(header), "data:") {
+		return file, errors.New("must be a data: URL, such as data:image/png;base64,…; no other URL is fetched")
+	}
+	header, isBase64 := strings.CutSuffix(header[len("data:"):], ";base64")
+	mediaType, parameters, err := mime.ParseMediaType(cmp.Or(header, "text/plain"))
+	if mediaType == "" {
+		return file, fmt.Errorf("has a type that cannot be read: %w", err)
+	}
+	data, err = url.PathUnescape(data)
+	if file.Data = []byte(data); err == nil && isBase64 {
+		file.Data, err = base64.RawStdEncoding.DecodeString(strings.TrimRight(data, "=\r\n"))
+	}
+	switch {
+	case err != nil:
+		return file, fmt.Errorf("is a damaged data: URL: %w", err)
+	case len(file.Data) == 0:
+		return file, errors.New("is an empty file")
+	}
+	file.Name, file.MediaType = parameters["name"], realType(mediaType, file.Data)
+	return file, nil
+}
+
+// realType believes a file's content over its stated type. Browsers go by the file's
+// name, and vendors refuse a JPEG that is called a PNG.
+func realType(stated string, data []byte) string {
+	found, _, _ := strings.Cut(http.DetectContentType(data), ";")
+	known := found != "text/plain" && found != "application/octet-stream"
+	if slices.Contains(commonTypes, found) || known && slices.Contains(commonTypes, stated) {
+		return found
+	}
+	return stated
+}
+
+// detach returns the task's files, and the input with a few words in the place of each,
+// so that no prompt prints one.
+func (t *Task) detach(input *ordered.Value) (files []upstream.File, rest *ordered.Value, err error) {
+	rest = input
+	for _, a := range t.Attachments {
+		more, err := a.read(input)
+		if err != nil {
+			return nil, nil, err
+		}
+		if len(more) > 0 && rest == input {
+			rest = input.Clone()
+		}
+		for _, text := range a.urls(rest) {
+			text.Text = "(attached)"
+		}
+		files = append(files, more...)
+	}
+	// With no other input, the model would have nothing to read, and make an answer up.
+	if len(t.Attachments) > 0 && files == nil && !t.Conversation && !strings.Contains(t.System+t.Prompt, "{{") {
+		return nil, nil, missingInput(t.Attachments[0].Input)
+	}
+	return files, rest, nil
+}
+
+// attach returns r with the files in the user's last turn.
+func attach(r stream.Request, files []upstream.File) stream.Request {
+	if files == nil {
+		return r
+	}
+	r.Messages = slices.Clone(r.Messages)
+	for i, m := range slices.Backward(r.Messages) {
+		if m.Role == "user" && r.Prompt == "" {
+			r.Messages[i].Files = files
+			return r
+		}
+	}
+	r.Messages, r.Prompt = append(r.Messages, upstream.Message{Role: "user", Text: r.Prompt, Files: files}), ""
+	return r
+}
+
+// attachments returns those of the task and of all that it may lead to, by input. Of two
+// for one input, it has the larger.
+func (t *Task) attachments() map[string]Attachment {
+	all := map[string]Attachment{}
+	for _, next := range t.reachable() {
+		for _, a := range next.Attachments {
+			if other, ok := all[a.Input]; !ok || a.max() > other.max() {
+				all[a.Input] = a
+			}
+		}
+	}
+	return all
+}
+
+// AttachmentBytes returns the room that the largest allowed attachments take in an input,
+// for a server to add to its limit on requests.
+func (t *Task) AttachmentBytes() (size int) {
+	for _, a := range t.attachments() {
+		size += base64.StdEncoding.EncodedLen(a.max()) + maxFiles*maxHeader
+	}
+	return size
+}
+
+// AttachedBytes returns how much of an input is attachments, so that a server can hold
+// the rest to its usual limit.
+func (t *Task) AttachedBytes(input json.RawMessage) (size int) {
+	value, _ := ordered.Parse(input) // what is not JSON has none
+	for _, a := range t.attachments() {
+		for _, text := range a.urls(value) {
+			size += len(text.Str())
+		}
+	}
+	return size
+}

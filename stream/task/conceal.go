@@ -1,0 +1,67 @@
+package task
+
+// A moderated task and a hidden step must not let a model's words out. Both drop all
+// their events. This file deals with what is left, the ending, where words can be in a
+// value, a message, or a key within a path.
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream"
+)
+
+// plainCauses replace the messages of failures, any of which may quote a model.
+var plainCauses = map[stream.Code]string{
+	stream.Invalid:   "the answer did not fit its schema",
+	stream.Malformed: "the answer was broken JSON",
+	stream.NoJSON:    "the answer held no JSON",
+	stream.Truncated: "the answer was cut off",
+	stream.Refused:   "the answer was refused",
+	stream.Upstream:  "the upstream failed", // some vendors quote the failed generation
+	stream.Timeout:   "the answer took too long",
+	stream.TooLarge:  "the answer passed a limit",
+	stream.Cancelled: "the stream was cancelled",
+}
+
+// conceal takes out of a failure's JSON all that a model wrote. The cause stays in Err.
+func conceal(f *stream.Failure) {
+	whole := *f
+	f.Partial, f.Errors, f.Fallback, f.Err = nil, nil, nil, &whole
+	f.Message = cmp.Or(plainCauses[f.Code], "the stream failed")
+}
+
+// A plainError can be told without quoting any input's keys or values. It names only
+// the input itself, which is the choice of a caller or of a task's author.
+type plainError interface {
+	error
+	plain() string
+}
+
+// refusedStep returns the failure of a step that could not start. Its input has the values
+// of earlier steps, which may be hidden here or in a sequence around this one.
+func refusedStep(number int, err error) *stream.Failure {
+	f := asFailure(fmt.Errorf("step %d: %w", number, err))
+	conceal(f)
+	cause := "the input does not fit the task"
+	if e, ok := errors.AsType[plainError](err); ok {
+		cause = e.plain()
+	}
+	f.Message = fmt.Sprintf("step %d: %s", number, cause)
+	return f
+}
+
+// keepChecked cuts the path of each fix down to what is in the value. The name of a member
+// that was removed is the model's text too, and moderation has not seen it.
+func keepChecked(result *stream.Result) {
+	value := ordered.Trusted(result.Value)
+	for i, fix := range result.Fixes {
+		path := ordered.Split(fix.Path)
+		for value.At(path...) == nil {
+			path = path[:len(path)-1]
+		}
+		result.Fixes[i].Path = ordered.Pointer(path)
+	}
+}
