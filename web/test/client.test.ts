@@ -1,5 +1,6 @@
 import { stream, StreamError, type Options, type Source, type State, type Stream } from "@streamproxy/client";
 import { afterAll, afterEach, beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import { reactive, ref } from "vue";
 import { Model } from "./support/model.js";
 import { config, key, Recipe } from "./support/recipe.js";
 import { Relay, startProxy } from "./support/servers.js";
@@ -70,6 +71,61 @@ describe.for(["fetch", "websocket"] as const)("over %s", (transport) => {
     (await model.next()).end(answers[1]);
     await reaches(repaired, { status: "done", value: soup, result: { attempts: 2 }, raw: answers });
     expect(repaired.state.isComplete("")).toBe(true);
+  });
+
+  test("what holds a wrong or missing value is not complete, also after resuming and to a late follower", async () => {
+    const opened = open(recipe);
+    const call = await model.next();
+    call.write('{"title":"Soup","steps":[');
+    await reaches(opened, { value: { steps: [] } });
+    relay.cut();
+    call.write('"Chop",{}],');
+    await reaches(opened, { open: "", invalid: ["/steps/1"] });
+    const follower = open({ id: opened.state.id ?? "" });
+    await reaches(follower, { open: "", invalid: ["/steps/1"] });
+    const faulty = opened.state;
+    call.end('"minutes":5}');
+    (await model.next()).end(JSON.stringify({ ...soup, minutes: 5 }));
+    await reaches(opened, { status: "done", invalid: [] });
+    expect(["/title", "/steps", "/steps/0"].filter(faulty.isComplete)).toEqual(["/title", "/steps/0"]);
+    expect(opened.state.isComplete("/steps")).toBe(true);
+  });
+
+  test("reasoning arrives once, across resuming and attempts", async () => {
+    const opened = open({ ...anyJSON, reasoning: true });
+    const call = await model.next();
+    call.think("Let me ");
+    await reaches(opened, { status: "streaming", reasoning: "Let me " });
+    relay.cut();
+    call.think("see.");
+    call.end("No JSON.");
+    const again = await model.next();
+    again.think("Oh.");
+    again.end("{}");
+    await reaches(opened, { status: "done", reasoning: "Let me see.\n\nOh." });
+  });
+
+  test("a big number keeps its digits or fails its own stream, and is never another number", async () => {
+    const streams = [];
+    for (const bigNumber of [undefined, BigInt]) {
+      streams.push({ stream: open({ ...anyJSON, bigNumber }), call: await model.next() });
+    }
+    const endings = Promise.allSettled(streams.map(({ stream }) => stream.result()));
+    for (const { call } of streams) call.end('{"id":1790123456789012345}');
+    const value = { id: 1790123456789012345n };
+    expect(await endings).toMatchObject([{ reason: { code: "big_number" } }, { value: { value } }]);
+    expect(streams.map(({ stream }) => (stream.state.value as { id?: unknown } | undefined)?.id)).toEqual([
+      undefined,
+      value.id,
+    ]);
+  });
+
+  test("a stream works inside Vue's proxies", async () => {
+    const held = ref(stream({ url: relay.url, transport, ...recipe }));
+    void model.next().then((call) => call.end(firstHalf + secondHalf));
+    for await (const state of held.value) expect(state.error).toBeUndefined();
+    expect(reactive(held.value.state).isComplete("/steps")).toBe(true);
+    expect((await held.value.result()).value).toEqual(soup);
   });
 
   test("a loop sees the failed state, and then throws", async () => {

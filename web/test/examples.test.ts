@@ -1,7 +1,8 @@
 // The manual's examples, run in Chromium against the binary as it starts with no upstream.
 import { afterAll, expect, test } from "vitest";
+import { compileScript, parse } from "vue/compiler-sfc";
 import { launch, openPage, Site } from "./support/browser.js";
-import { example } from "./support/examples.js";
+import { blocks, example, mount } from "./support/examples.js";
 import { startProxy } from "./support/servers.js";
 
 const site = await Site.start();
@@ -14,16 +15,24 @@ afterAll(async () => {
 const title = "Lemon and Brown Butter Gnocchi";
 
 async function cook(heading: string) {
-  const mount = `import { StrictMode } from "react";
-    import { createRoot } from "react-dom/client";
-    createRoot(document.querySelector("main")).render(<StrictMode><Recipe /></StrictMode>);`;
-  const page = await openPage(browser, await site.publish(example(heading, proxy.url) + mount));
+  const page = await openPage(browser, await site.publish(example(heading, proxy.url) + mount("Recipe")));
   await page.getByRole("button").click();
   return page;
 }
 
 test("React", async () => {
   const page = await cook("React");
+  await page.getByText("plenty of black pepper. ✓").waitFor();
+  expect(await page.textContent("h1")).toBe(title);
+});
+
+test("Vue", async () => {
+  const { descriptor } = parse(example("Vue", proxy.url, blocks("docs/frontends.md", "vue")));
+  const { content } = compileScript(descriptor, { id: "recipe", inlineTemplate: true, genDefaultAs: "Recipe" });
+  const page = await openPage(
+    browser,
+    await site.publish(`${content}\nimport { createApp } from "vue"; createApp(Recipe).mount("main");`),
+  );
   await page.getByText("plenty of black pepper. ✓").waitFor();
   expect(await page.textContent("h1")).toBe(title);
 });

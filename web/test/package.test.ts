@@ -50,6 +50,7 @@ test("the packed client installs, runs without React, and type-checks the manual
     symlinkSync(installed(name), link, "junction");
   }
   [...examples.values()].forEach((code, index) => write(`example${index}.tsx`, code));
+  write("invoice.ts", example("A schema in Zod"));
   write(
     "mistake.tsx",
     `${example("A loop", "")}\n// @ts-expect-error: the schema has no such key\nrecipe.state.value?.titel;`,

@@ -1,6 +1,6 @@
 import type { Problem, Usage } from "./types.js";
 
-/** The cause of a failure. The last three arise in the client; the rest are the proxy's. */
+/** The cause of a failure. The last four arise in the client; the rest are the proxy's. */
 export type FailureCode =
   | "invalid"
   | "malformed"
@@ -14,6 +14,7 @@ export type FailureCode =
   | "lost"
   | "rejected" // the request was refused, and no model was called
   | "network" // the proxy was out of reach, or the connection broke and could not be resumed
+  | "big_number" // the value has a number that JavaScript would change; see the option bigNumber
   | "protocol"; // what arrived was not a stream of patches
 
 /** What is known of a failure. */

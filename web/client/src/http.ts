@@ -1,5 +1,6 @@
 import { createParser } from "eventsource-parser";
 import { asStreamError, rejection, StreamError } from "./error.js";
+import { parse, stringify, type BigNumber } from "./json.js";
 import { endpoint, startOptions, type Settings, type Source } from "./options.js";
 import type { Reading } from "./transport.js";
 import { Watchdog } from "./watchdog.js";
@@ -7,13 +8,13 @@ import { Watchdog } from "./watchdog.js";
 /** The transport for server-sent events. */
 export async function overFetch(
   settings: Settings,
-  { source, after, signal, connected, receive }: Reading,
+  { source, after, signal, connected, bigNumber, receive }: Reading,
 ): Promise<void> {
   const connection = new AbortController();
   const hangUp = () => connection.abort();
   signal.addEventListener("abort", hangUp);
   const watchdog = new Watchdog(settings.silence, () => connection.abort(new Error("the connection fell silent")));
-  const parser = createParser({ onEvent: ({ event = "", data, id }) => receive(event, parse(data), id) });
+  const parser = createParser({ onEvent: ({ event = "", data, id }) => receive(event, read(data, bigNumber), id) });
   try {
     const response = await send(settings, source, { format: "patch", after }, connection.signal);
     if (!response.body || !response.headers.get("Content-Type")?.startsWith("text/event-stream")) {
@@ -38,7 +39,7 @@ export async function overFetch(
 /** Starts a stream without reading it, and returns its id. */
 export async function detach(settings: Settings, source: Source): Promise<string> {
   const response = await send(settings, source, { detach: true }, AbortSignal.timeout(settings.silence));
-  return (parse(await response.text()) as { id: string }).id;
+  return (read(await response.text(), Number) as { id: string }).id;
 }
 
 /** Cancels a stream if the proxy can be reached. If not, the proxy cancels it for want of a reader. */
@@ -56,7 +57,7 @@ async function send(settings: Settings, source: Source, query: object, signal: A
     query = { ...query, ...startOptions(settings) };
     headers.set("Content-Type", "application/json");
     init.method = "POST";
-    init.body = JSON.stringify("task" in source ? source.input : source.request);
+    init.body = stringify("task" in source ? source.input : source.request);
   }
   for (const [name, value] of Object.entries(query)) {
     if (value !== undefined) url.searchParams.set(name, String(value));
@@ -72,9 +73,9 @@ function locate(settings: Settings, source: Source): URL {
   return endpoint(settings, "task" in source ? `tasks/${encodeURIComponent(source.task)}` : "streams");
 }
 
-function parse(json: string): unknown {
+function read(json: string, bigNumber: BigNumber): unknown {
   try {
-    return JSON.parse(json);
+    return parse(json, bigNumber);
   } catch (error) {
     throw asStreamError(error, "protocol");
   }

@@ -1,3 +1,4 @@
+import { refuseBigIntegers, type BigNumber } from "./json.js";
 import type { Schema } from "./schema.js";
 
 /** What to stream: a task with its inputs, a request in the upstream's dialect, or a stream that already runs. */
@@ -22,6 +23,11 @@ export interface Options<Input = unknown, Output = Input> {
   headers?: Record<string, string>;
   /** Aborting it calls `stop`. */
   signal?: AbortSignal;
+  /**
+   * Gets the text of each number that JavaScript would change, and returns what stands for it: `String` keeps
+   * the digits. By default a long fraction is rounded, and a number beyond 2^53 fails with `big_number`.
+   */
+  bigNumber?: BigNumber;
 
   /** The most answers to ask for, the first included. */
   attempts?: number;
@@ -33,6 +39,8 @@ export interface Options<Input = unknown, Output = Input> {
   formats?: boolean;
   /** Fill `raw` with the model's own text. */
   raw?: boolean;
+  /** Fill `reasoning` with the model's thoughts. A task must allow it. */
+  reasoning?: boolean;
   /** The name of a configured upstream. */
   upstream?: string;
 
@@ -47,17 +55,17 @@ export interface Options<Input = unknown, Output = Input> {
 }
 
 /** The options with their defaults filled in. */
-export type Settings = Options & Required<Pick<Options, "retries" | "silence" | "fetch">>;
+export type Settings = Options & Required<Pick<Options, "retries" | "silence" | "fetch" | "bigNumber">>;
 
 export function withDefaults(options: Options): Settings {
-  const { retries = 10, silence = 45_000, fetch: send = fetch } = options;
+  const { retries = 10, silence = 45_000, fetch: send = fetch, bigNumber = refuseBigIntegers } = options;
   // A browser's fetch throws when it is called as the method of another object.
-  return { ...options, retries, silence, fetch: (url, init) => send(url, init) };
+  return { ...options, retries, silence, bigNumber, fetch: (url, init) => send(url, init) };
 }
 
 /** Returns the settings that the proxy takes when a stream starts, under its names for them. */
-export function startOptions({ attempts, failFast, strict, formats, raw, upstream }: Options) {
-  return { attempts, fail_fast: failFast, strict, formats, raw, upstream };
+export function startOptions({ attempts, failFast, strict, formats, raw, reasoning, upstream }: Options) {
+  return { attempts, fail_fast: failFast, strict, formats, raw, reasoning, upstream };
 }
 
 /** Returns the URL of an endpoint, such as `streams`. */

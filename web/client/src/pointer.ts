@@ -19,6 +19,15 @@ export function contains(outer: string, inner: string): boolean {
   return inner === outer || inner.startsWith(outer + "/");
 }
 
+/** Returns the pointers, and those of all the values that contain them. */
+export function withAncestors(pointers: readonly string[]): Set<string> {
+  const all = new Set<string>();
+  for (let pointer of pointers) {
+    for (; !all.has(pointer); pointer = pointer.slice(0, Math.max(pointer.lastIndexOf("/"), 0))) all.add(pointer);
+  }
+  return all;
+}
+
 /** Returns a member or element of a JSON value. Nothing inherited counts, nor an array's `length`. */
 export function child(value: unknown, key: string): unknown {
   if (Array.isArray(value)) return value[Number(key)];

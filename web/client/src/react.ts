@@ -1,14 +1,17 @@
 "use client";
 
-import { useInsertionEffect, useMemo, useRef, useState, useSyncExternalStore } from "react";
+import { useEffect, useInsertionEffect, useMemo, useRef, useState, useSyncExternalStore } from "react";
 import type { Options, Source } from "./options.js";
 import { idle, type State } from "./state.js";
 import { stream, type Stream } from "./stream.js";
+import type { Result } from "./types.js";
 
 /** The options of `stream`, read at each `submit` or `follow`. */
 export interface HookOptions<Input = unknown, Output = Input> extends Options<Input, Output> {
   /** The task that `submit` starts. Without one, `submit` takes a request in the upstream's dialect. */
   task?: string;
+  /** Called once for each stream that ends with a value, as of the latest render. It may `submit` the next turn. */
+  onDone?: (result: Result<Output>) => void;
 }
 
 /** These keep their identity from one render to the next. */
@@ -55,5 +58,11 @@ export function useStream<Input = unknown, Output = Input>(
 
   const read = () => shown?.state ?? (idle as State<Input, Output>);
   const state = useSyncExternalStore(shown?.subscribe ?? subscribeToNothing, read, read);
+  const reported = useRef<Result<Output> | undefined>(undefined); // React may run an effect again
+  useEffect(() => {
+    if (!state.result || state.result === reported.current) return;
+    reported.current = state.result;
+    latest.current.options.onDone?.(state.result);
+  }, [state.result]);
   return useMemo(() => ({ ...state, ...controls }), [state, controls]);
 }

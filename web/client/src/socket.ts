@@ -1,5 +1,6 @@
 import { asStreamError, rejection } from "./error.js";
 import { detach } from "./http.js";
+import { mayHaveBigNumber, parse, stringify } from "./json.js";
 import { endpoint, startOptions, type Settings } from "./options.js";
 import type { Reading } from "./transport.js";
 import { Watchdog } from "./watchdog.js";
@@ -80,7 +81,7 @@ class Socket {
 
   #send(message: object): void {
     const socket = this.#socket;
-    const text = JSON.stringify(message);
+    const text = stringify(message);
     if (socket.readyState === socket.CONNECTING) socket.addEventListener("open", () => socket.send(text));
     else socket.send(text);
   }
@@ -92,7 +93,8 @@ class Socket {
       const channel = this.#channels.get(ref);
       if (event === "pong") for (const { connected } of this.#channels.values()) connected();
       else if (event === "rejected") channel?.end(rejection(data));
-      else channel?.receive(event, data, id);
+      else if (!mayHaveBigNumber(text)) channel?.receive(event, data, id);
+      else channel?.receive(event, (parse(text, channel.bigNumber) as Message).data, id); // each stream has its own way
     } catch (error) {
       this.#fail(asStreamError(error, "protocol"));
     }

@@ -29,7 +29,18 @@ export interface Stream<Input = unknown, Output = Input> extends AsyncIterable<S
 export function stream<Input = unknown, Output = Input>(
   options: Source & Options<Input, Output>,
 ): Stream<Input, Output> {
-  return new Session(sourceOf(options), withDefaults(options)) as Stream<Input, Output>;
+  const session = new Session(sourceOf(options), withDefaults(options));
+  const { subscribe, result, stop } = session;
+  // Frameworks such as Vue wrap objects in proxies, through which a class cannot reach its private members.
+  return Object.freeze({
+    get state() {
+      return session.state;
+    },
+    subscribe,
+    result,
+    stop,
+    [Symbol.asyncIterator]: () => session[Symbol.asyncIterator](),
+  }) as Stream<Input, Output>;
 }
 
 /**
@@ -130,7 +141,14 @@ class Session implements Stream {
     const { signal } = this.#reading;
     const source = id === undefined ? this.#source : { id };
     const connected = () => this.#setReconnecting(false);
-    const reading = { source, after: this.#lastEvent, signal, connected, receive: this.#receive };
+    const reading = {
+      source,
+      after: this.#lastEvent,
+      signal,
+      connected,
+      bigNumber: this.#bigNumber,
+      receive: this.#receive,
+    };
     const cause = await transport(this.#settings, reading).then(
       () => "the connection closed before the stream had ended",
       (error: unknown) => error,
@@ -152,12 +170,26 @@ class Session implements Stream {
       else if (event === "done") void this.#finish(data as Result);
       else if (event === "failed") throw new StreamError(data as Failure);
       else this.#tracker.apply(event, data);
-      if (!this.#ended) this.#publish(this.#tracker.draft.cost / costPerMillisecond);
+      if (!this.#ended) this.#publish(this.#tracker.cost / costPerMillisecond);
     } catch (error) {
-      this.#reading.abort();
-      this.#end({ status: "failed", error: asStreamError(error, "protocol") });
+      this.#fail(asStreamError(error, "protocol"));
     }
   };
+
+  /** Keeps what the option throws to this stream, since others may share its socket. */
+  readonly #bigNumber = (digits: string) => {
+    try {
+      return this.#settings.bigNumber(digits);
+    } catch (error) {
+      this.#fail(asStreamError(error, "big_number"));
+      return undefined;
+    }
+  };
+
+  #fail(error: StreamError): void {
+    this.#reading.abort();
+    this.#end({ status: "failed", error });
+  }
 
   async #finish(result: Result): Promise<void> {
     this.#reading.abort();

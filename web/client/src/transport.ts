@@ -1,3 +1,4 @@
+import type { BigNumber } from "./json.js";
 import type { Settings, Source } from "./options.js";
 
 /** One connection's share of a stream. */
@@ -9,6 +10,8 @@ export interface Reading {
   signal: AbortSignal;
   /** Says that the connection works, which the events cannot while the model is silent. */
   connected: () => void;
+  /** For parsing this stream's events. It never throws. */
+  bigNumber: BigNumber;
   receive: (event: string, data: unknown, id: string | undefined) => void;
 }
 

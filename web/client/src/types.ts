@@ -10,6 +10,29 @@ export type DeepPartial<T> = T extends readonly unknown[]
 /** A JSON Pointer such as `"/steps/0"`, or its keys, such as `["steps", 0]`. */
 export type Path = string | readonly (string | number)[];
 
+/** The type of the value at a path in `T`. It is `unknown` if the path is not known when compiling. */
+export type ValueAt<T, P extends Path> = P extends "" | readonly []
+  ? T
+  : P extends `/${infer Key}/${infer Rest}`
+    ? ValueAt<Child<T, Key>, `/${Rest}`>
+    : P extends `/${infer Key}`
+      ? Child<T, Key>
+      : P extends readonly [infer Key, ...infer Rest extends readonly (string | number)[]]
+        ? ValueAt<Child<T, Key>, Rest>
+        : unknown;
+
+type Child<T, Key> = unknown extends T
+  ? unknown
+  : T extends object
+    ? Key extends keyof T
+      ? Exclude<T[Key], undefined>
+      : T extends readonly (infer Element)[]
+        ? Element
+        : string extends Key
+          ? unknown
+          : never
+    : never;
+
 /** One way in which a value fails its schema. `path` is a JSON Pointer. */
 export interface Problem {
   path: string;
@@ -46,6 +69,22 @@ export interface Result<T = unknown> {
   calls?: number;
   /** The model that gave the answer. */
   model?: string;
+  /** With tools or a conversation: the assistant's turn. Add it to `messages` as it is. */
+  message?: AssistantMessage;
+}
+
+/** One of the `messages` of a task that has a conversation. A tool's result is text, or any other JSON. */
+export type Message =
+  { role: "user"; content: string } | AssistantMessage | { role: "tool"; tool_call_id: string; content: unknown };
+
+/** What the model said, and the tools that it called. */
+export interface AssistantMessage {
+  role: "assistant";
+  content: string;
+  /** The arguments are JSON text that has passed the tool's schema. */
+  tool_calls?: { id: string; type: "function"; function: { name: string; arguments: string } }[];
+  /** What the model's vendor needs to see again, encrypted. */
+  state?: string;
 }
 
 /** One element of the value of a request that has tools. */

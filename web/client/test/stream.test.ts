@@ -137,3 +137,36 @@ test("a value that fails the caller's schema is a failure", async () => {
   });
   await expect(stream.result()).rejects.toMatchObject({ code: "invalid", errors: [{ path: "/a~1b/0" }] });
 });
+
+test("faults stand for as long as their value is shown, which is past a reset", async () => {
+  const patch = (value: unknown, invalid: string[]) =>
+    event("patch", 1, { ops: [{ op: "add", path: "", value }], open: "", invalid });
+  const first = [start, patch([{}], ["/0/price"]), event("reset", 2, {})];
+  const failed = event("failed", "end", { code: "upstream" });
+  for (const [more, invalid] of [
+    ["", ["/0/price"]],
+    [patch([{ price: 1 }, {}], ["/1/price"]), ["/1/price"]],
+  ] as const) {
+    const { stream } = answered([events(...first, more, failed)]);
+    await stream.result().catch(() => undefined);
+    expect([stream.state.invalid, stream.state.isComplete("/0")]).toEqual([invalid, more !== ""]);
+  }
+});
+
+test("isComplete narrows a value to the type at its path", () => {
+  interface Line {
+    price: number;
+    note?: string;
+  }
+  const { value, isComplete } = stream<{ lines: Line[]; by?: { name: string } }>({ id: "s" }).state;
+  value?.lines?.forEach((line, index) => {
+    expectTypeOf(line.price).toEqualTypeOf<number | undefined>();
+    if (isComplete(["lines", index], line)) expectTypeOf(line.price).toBeNumber();
+    if (isComplete(`/lines/${index}`, line)) expectTypeOf(line.price).toBeNumber();
+    if (isComplete(String(index), line)) expectTypeOf(line.price).toEqualTypeOf<number | undefined>();
+    if (!isComplete(["lines", index, "note"], line.note)) expectTypeOf(line.note).toEqualTypeOf<string | undefined>();
+  });
+  const by = value?.by;
+  if (isComplete("/by", by)) expectTypeOf(by.name).toBeString();
+  expect(isComplete("", value)).toBe(false);
+});

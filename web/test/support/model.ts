@@ -20,6 +20,16 @@ export class Call {
     this.#chunk({ delta: { content } });
   }
 
+  think(thought: string): void {
+    this.#chunk({ delta: { reasoning_content: thought } });
+  }
+
+  /** Ends the answer with a call of a tool. */
+  use(name: string, json: string): void {
+    this.#chunk({ delta: { tool_calls: [{ index: 0, id: "c1", function: { name, arguments: json } }] } });
+    this.end("", "tool_calls");
+  }
+
   end(content = "", reason = "stop"): void {
     this.write(content);
     this.#chunk({ delta: {}, finish_reason: reason });
