@@ -76,7 +76,8 @@ func TestReasoningNeedsTheTasksLeave(t *testing.T) {
 	for _, asked := range []bool{false, true} {
 		run, _ := main.Prepare(nil, stream.Options{Reasoning: asked})
 		got := false
-		for event := range run(t.Context()) {
+		for event, err := range run(t.Context()) {
+			equal(t, "error", err, nil)
 			got = got || event.Kind == stream.Reasoning
 		}
 		equal(t, "reasoning", got, asked)
