@@ -45,13 +45,14 @@ func demoAnswer(body []byte) Answer {
 	if err != nil || !(speed == 0 || speed >= minSpeed) {
 		return Answer{Status: http.StatusBadRequest, Error: fmt.Sprint("replay_speed must be 0, or a number from ", minSpeed, " up")}
 	}
-	prompt, answered := conversation(request.Get("messages"))
+	prompt, answered := conversation(cmp.Or(request.Get("messages"), request.Get("input")))
 	known := append(slices.Clone(scripts()), contact, script{Scenario: Scenario{Name: echoModel}, first: Answer{Text: prompt}})
 	model := text(request.Get("model"))
 	var names []string
 	for _, s := range known {
 		if names = append(names, s.Name); s.Name == model {
-			a := s.answer(answered, request.At("response_format", "json_schema", "schema", "properties").With().Keys)
+			format := cmp.Or(request.At("response_format", "json_schema"), request.At("text", "format"), request.At("output_config", "format"))
+			a := s.answer(answered, format.At("schema", "properties").With().Keys)
 			pace := cmp.Or(s.piecesPerSecond, defaultPiecesPerSecond)
 			if s.values != "" && a.Text == s.values {
 				pace = valuesPiecesPerSecond
@@ -69,10 +70,8 @@ func demoAnswer(body []byte) Answer {
 // conversation returns the last user message before any assistant turn, and
 // whether there is such a turn. What follows it is a request for a repair.
 func conversation(messages *ordered.Value) (prompt string, answered bool) {
-	if messages == nil {
-		return "", false
-	}
-	for _, m := range messages.Items {
+	prompt = messages.Str() // the Responses API takes one alone
+	for _, m := range messages.List() {
 		switch text(m.Get("role")) {
 		case "assistant":
 			return prompt, true

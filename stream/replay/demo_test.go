@@ -134,7 +134,7 @@ func TestPace(t *testing.T) {
 	for speed, want := range map[string]time.Duration{"null": time.Second, "4": time.Second / 4, "0": 0} {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
-			w := post(Demo(), `{"model":"demo-echo","replay_speed":`+speed+`,"messages":[{"role":"user","content":[{"type":"text","text":"`+
+			w := post(Demo(), `{"model":"demo-echo","stream":true,"replay_speed":`+speed+`,"messages":[{"role":"user","content":[{"type":"text","text":"`+
 				strings.Repeat(" word", defaultPiecesPerSecond)+`"}]}]}`)
 			if took := time.Since(start); took != want || !strings.HasPrefix(w.Body.String(), ": a scripted answer") {
 				t.Errorf("at speed %s it took %v: %.80s", speed, took, w.Body)
@@ -162,12 +162,12 @@ func TestRecordingKeepsItsPiecesAndItsLabel(t *testing.T) {
 	pieces := []string{"{", `"a`, `": 1}`}
 	s, err := load(fstest.MapFS{
 		"x/scenario.json": {Data: []byte(`{"title":"X","recorded":"some-model","request":{"model":"demo-x"}}`)},
-		"x/answer.sse":    {Data: post(Script(Answer{Pieces: pieces}), "{}").Body.Bytes()},
+		"x/answer.sse":    {Data: post(Script(Answer{Pieces: pieces}), `{"stream":true}`).Body.Bytes()},
 	}, "x")
 	if err != nil || s.Name != "demo-x" || !slices.Equal(s.first.Pieces, pieces) {
 		t.Fatalf("got %+v, %v", s, err)
 	}
-	if body := post(Script(s.first), "{}").Body.String(); !strings.HasPrefix(body, ": a recording of some-model") {
+	if body := post(Script(s.first), `{"stream":true}`).Body.String(); !strings.HasPrefix(body, ": a recording of some-model") {
 		t.Error(body)
 	}
 }

@@ -1,6 +1,7 @@
-// Package replay is a scripted model: a Chat Completions server whose answers
-// were written beforehand. [Demo] lets the proxy run offline; [Script] and [Func]
-// stand in for a model in tests.
+// Package replay is a scripted model: a server whose answers were written beforehand.
+// It speaks OpenAI's Chat Completions and Responses and Anthropic's Messages, streamed
+// or not. [Demo] lets the proxy run offline; [Script] and [Func] stand in for a
+// model in tests.
 package replay
 
 import (
@@ -21,11 +22,11 @@ const maxRequest = 64 << 20
 type Answer struct {
 	Text      string
 	Pieces    []string        // the text chunk by chunk, in place of Text
-	Reasoning string          // sent first, as reasoning_content
+	Reasoning string          // sent first
 	Refusal   string          // sent in place of an answer
-	Calls     []upstream.Call // sent after the text, their arguments interleaved; an empty ID is made up
+	Calls     []upstream.Call // sent after the text, in Chat Completions interleaved; an empty ID is made up
 
-	// Finish is the finish reason, such as "length"; by default "stop" or
+	// Finish is the finish reason as Chat Completions has it, such as "length"; by default "stop" or
 	// "tool_calls". With "cut" the body ends without one, and with "hang" it
 	// stays open until the client leaves.
 	Finish string
@@ -46,16 +47,18 @@ type Answer struct {
 // It calls answer concurrently.
 func Func(answer func(body []byte) Answer) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, "/chat/completions") {
-			writeError(w, http.StatusNotFound, "the scripted model answers only POST /chat/completions")
+		for path, f := range formats {
+			if r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, path) {
+				continue
+			}
+			if body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest)); err != nil {
+				writeJSON(w, http.StatusBadRequest, errorOf(err.Error()))
+			} else {
+				answer(body).serve(r.Context(), w, f, body)
+			}
 			return
 		}
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest))
-		if err != nil {
-			writeError(w, http.StatusBadRequest, err.Error())
-			return
-		}
-		answer(body).serve(r.Context(), w, body)
+		writeJSON(w, http.StatusNotFound, errorOf("the scripted model answers only POST /chat/completions, /responses and /messages"))
 	})
 }
 

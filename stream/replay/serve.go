@@ -8,6 +8,8 @@ import (
 	"maps"
 	"net/http"
 	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/buger/jsonparser"
@@ -21,119 +23,136 @@ var token = regexp.MustCompile(`(?s) ?[\p{Latin}\p{Cyrillic}\p{Greek}]{1,7}|\d{1
 
 func tokens(text string) []string { return token.FindAllString(text, -1) }
 
-func quote(s string) []byte { return ordered.AppendQuote(nil, s) }
-
-func errorJSON(message string) string {
-	return fmt.Sprintf(`{"error":{"message":%s}}`, quote(message))
+// A format writes an answer as one API does.
+type format struct {
+	// stream sends the events before the ending. Those of the ending, and the body of a
+	// response that is not streamed, come from end.
+	stream func(*sender)
+	end    func(*sender) (body *ordered.Value, events []*ordered.Value)
+	named  bool // its events have names
 }
 
-func writeError(w http.ResponseWriter, status int, message string) {
+var formats = map[string]format{
+	"/chat/completions": {streamChat, endChat, false},
+	"/responses":        {streamResponse, endResponse, true},
+	"/messages":         {streamMessage, endMessage, true},
+}
+
+// errorOf is an error that all three APIs' clients can read.
+func errorOf(message string) *ordered.Value {
+	return ordered.NewObject("type", "error", "error", ordered.NewObject("message", message))
+}
+
+func writeJSON(w http.ResponseWriter, status int, body *ordered.Value) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_, _ = io.WriteString(w, errorJSON(message))
+	_, _ = w.Write(body.JSON())
 }
 
-func (a Answer) serve(ctx context.Context, w http.ResponseWriter, request []byte) {
+func (a Answer) serve(ctx context.Context, w http.ResponseWriter, f format, request []byte) {
 	maps.Copy(w.Header(), a.Header)
 	if a.Status != 0 && a.Status != http.StatusOK {
-		writeError(w, a.Status, cmp.Or(a.Error, a.Text, http.StatusText(a.Status)))
+		writeJSON(w, a.Status, errorOf(cmp.Or(a.Error, a.Text, http.StatusText(a.Status))))
 		return
 	}
-	w.Header().Set("Content-Type", "text/event-stream")
-	model, _ := jsonparser.GetString(request, "model")
-	s := &sender{ctx: ctx, w: w, delay: a.Delay, start: time.Now(), head: fmt.Sprintf(
-		`data: {"id":"chatcmpl-replay","object":"chat.completion.chunk","created":%d,"model":%s,"system_fingerprint":"replay","choices":`,
-		time.Now().Unix(), quote(model))}
+	s := &sender{Answer: a, ctx: ctx, w: io.Discard, flush: func() {}, named: f.named, start: time.Now()}
+	s.model, _ = jsonparser.GetString(request, "model")
+	s.complete()
+	streamed, _ := jsonparser.GetBoolean(request, "stream")
+	if streamed {
+		w.Header().Set("Content-Type", "text/event-stream")
+		s.w, s.flush = w, func() { _ = http.NewResponseController(w).Flush() }
+	}
 	if a.recorded == "" {
 		s.write(": a scripted answer; no model is running\n\n")
 	} else {
 		s.write(": a recording of " + a.recorded + "; no model is running\n\n")
 	}
-	s.chunk(`{"role":"assistant","content":""}`, "null")
-	s.text("reasoning_content", tokens(a.Reasoning))
-	s.text("refusal", tokens(a.Refusal))
-	if a.Pieces == nil {
-		a.Pieces = tokens(a.Text)
+	f.stream(s)
+	s.Usage = cmp.Or(a.Usage, upstream.Usage{InputTokens: len(request) / 4, OutputTokens: s.pieces})
+	switch {
+	case ctx.Err() != nil, a.Finish == "cut":
+	case a.Error != "" && streamed:
+		s.send(errorOf(a.Error))
+	case a.Error != "":
+		writeJSON(w, http.StatusInternalServerError, errorOf(a.Error))
+	case a.Finish == "hang":
+		s.flush()
+		<-ctx.Done()
+	default:
+		body, events := f.end(s)
+		if s.send(events...); !streamed {
+			writeJSON(w, http.StatusOK, body)
+		}
 	}
-	s.text("content", a.Pieces)
-	s.calls(a.Calls)
-	s.end(a, cmp.Or(a.Usage, upstream.Usage{InputTokens: len(request) / 4, OutputTokens: s.pieces}))
 }
 
 // A sender writes the events of one answer.
 type sender struct {
+	Answer
 	ctx    context.Context
-	w      http.ResponseWriter
-	head   string // what every chunk starts with
-	delay  time.Duration
+	w      io.Writer
+	flush  func()
+	named  bool
+	model  string
 	start  time.Time
 	pieces int
+	events int
+}
+
+// complete fills in what the script has left out.
+func (s *sender) complete() {
+	if s.Pieces == nil {
+		s.Pieces = tokens(s.Text)
+	}
+	s.Text, s.Calls = strings.Join(s.Pieces, ""), slices.Clone(s.Calls)
+	for i := range s.Calls {
+		s.Calls[i].ID = cmp.Or(s.Calls[i].ID, fmt.Sprint("call_", i+1))
+	}
+}
+
+// reason returns the reason for finishing, in the words of Chat Completions.
+func (s *sender) reason() string {
+	if len(s.Calls) > 0 {
+		return cmp.Or(s.Finish, "tool_calls")
+	}
+	return cmp.Or(s.Finish, "stop")
 }
 
 // write ignores errors: when the client has left, ctx ends.
 func (s *sender) write(text string) { _, _ = io.WriteString(s.w, text) }
 
-func (s *sender) flush() { _ = http.NewResponseController(s.w).Flush() }
-
-func (s *sender) chunk(delta, finish string) {
-	s.write(s.head + `[{"index":0,"delta":` + delta + `,"finish_reason":` + finish + "}]}\n\n")
+// send sends events. One that is a string is sent bare.
+func (s *sender) send(events ...*ordered.Value) {
+	for _, e := range events {
+		name := ""
+		if s.named {
+			name = "event: " + e.Str("type") + "\n"
+		}
+		s.write(name + "data: " + cmp.Or(e.Str(), string(e.JSON())) + "\n\n")
+	}
 }
 
-// piece sends a delta when it is due.
-func (s *sender) piece(delta string) {
+// piece sends the event of one token when it is due.
+func (s *sender) piece(event *ordered.Value) {
 	s.pieces++
-	if s.delay > 0 && s.ctx.Err() == nil {
+	if s.Delay > 0 && s.ctx.Err() == nil {
 		s.flush()
 		select {
-		case <-time.After(time.Until(s.start.Add(time.Duration(s.pieces) * s.delay))):
+		case <-time.After(time.Until(s.start.Add(time.Duration(s.pieces) * s.Delay))):
 		case <-s.ctx.Done():
 		}
 	}
 	if s.ctx.Err() == nil {
-		s.chunk(delta, "null")
+		s.send(event)
 	}
 }
 
-func (s *sender) text(field string, pieces []string) {
-	for _, piece := range pieces {
-		s.piece(`{"` + field + `":` + string(quote(piece)) + "}")
-	}
-}
+// closes reports whether the last block of the answer gets its closing events.
+func (s *sender) closes() bool { return s.Finish != "cut" && s.Finish != "hang" && s.Error == "" }
 
-// calls sends a piece of each call in turn.
-func (s *sender) calls(calls []upstream.Call) {
-	arguments := make([][]string, len(calls))
-	longest := 0
-	for i, c := range calls {
-		s.piece(fmt.Sprintf(`{"tool_calls":[{"index":%d,"id":%s,"type":"function","function":{"name":%s,"arguments":""}}]}`,
-			i, quote(cmp.Or(c.ID, fmt.Sprint("call_", i+1))), quote(c.Name)))
-		arguments[i] = tokens(c.Arguments)
-		longest = max(longest, len(arguments[i]))
-	}
-	for turn := range longest {
-		for i, pieces := range arguments {
-			if turn < len(pieces) {
-				s.piece(fmt.Sprintf(`{"tool_calls":[{"index":%d,"function":{"arguments":%s}}]}`, i, quote(pieces[turn])))
-			}
-		}
-	}
-}
-
-func (s *sender) end(a Answer, usage upstream.Usage) {
-	switch {
-	case s.ctx.Err() != nil, a.Finish == "cut":
-	case a.Error != "":
-		s.write("data: " + errorJSON(a.Error) + "\n\n")
-	case a.Finish == "hang":
-		s.flush()
-		<-s.ctx.Done()
-	default:
-		reason := "stop"
-		if len(a.Calls) > 0 {
-			reason = "tool_calls"
-		}
-		s.chunk("{}", string(quote(cmp.Or(a.Finish, reason))))
-		s.write(fmt.Sprintf(`%s[],"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d}}`+"\n\ndata: [DONE]\n\n",
-			s.head, usage.InputTokens, usage.OutputTokens, usage.InputTokens+usage.OutputTokens))
-	}
-}
+var (
+	object = ordered.NewObject
+	list   = ordered.NewArray
+	null   = &ordered.Value{}
+)
