@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/streamproxy/streamproxy/stream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/internal/relay"
 	"github.com/streamproxy/streamproxy/stream/internal/transport"
 	"github.com/streamproxy/streamproxy/stream/upstream/internal/stepdown"
 )
@@ -48,6 +49,11 @@ func (u alone) Generate(ctx context.Context, r Request, yield func(Delta) bool) 
 	}
 	c := &call{Upstream: u.Upstream, dialect: r.decoded.dialect, request: r, yield: yield}
 	c.post = u.request(c.dialect, c.dialect.Path, r.Model)
+	if to := relay.From(ctx); to != nil {
+		if u.addCallers(&c.post, to.Header, to.Query); !to.Finished {
+			c.relay = to
+		}
+	}
 	err = c.run(ctx)
 	if failure, ok := errors.AsType[*dialect.Error](err); ok {
 		if failure.OfCalls && len(c.form.Request.Tools) == 0 { // no other answer would do better
@@ -75,6 +81,7 @@ type call struct {
 	request Request
 	post    transport.Request
 	yield   func(Delta) bool
+	relay   *relay.Relay // if set, the response goes on to an SDK, which retries and continues by itself
 
 	form   *stepdown.Stepper
 	answer *dialect.Answer
@@ -93,14 +100,14 @@ func (c *call) run(ctx context.Context) error {
 			c.form.Worked()
 		}
 		failure, _ := errors.AsType[*dialect.Error](a.Err)
-		switch paused := a.Finish == dialect.Paused && !a.Over(); {
+		switch paused := a.Finish == dialect.Paused && !a.Over() && c.relay == nil; {
 		case paused && !mayRetry:
 			return &dialect.Error{Code: "paused", Message: "the model paused its turn, and no retry is left with which to continue it"}
 		case paused:
 			c.request.Messages = append(slices.Clip(question), c.reply.Message)
 			c.begin()
 			a.Resume()
-		case failure == nil || a.Output || !mayRetry:
+		case failure == nil || a.Output || !mayRetry || c.relay != nil && c.relay.Committed:
 			return a.Err
 		case !c.form.Next(failure) && (!c.waitsOut(failure) || !wait.Sleep(ctx, failure.RetryAfter)):
 			return cmp.Or(ctx.Err(), a.Err)
@@ -112,11 +119,13 @@ func (c *call) run(ctx context.Context) error {
 
 // waitsOut reports whether a failure is one after which to wait and ask again.
 func (c *call) waitsOut(failure *dialect.Error) bool {
-	return failure.Temporary && !c.request.impatient && (failure.Status != http.StatusTooManyRequests || !c.request.NoRateLimitRetry)
+	return failure.Temporary && !c.request.impatient && c.relay == nil && (failure.Status != http.StatusTooManyRequests || !c.request.NoRateLimitRetry)
 }
 
 func (c *call) begin() {
-	c.form = stepdown.New(c.dialect, c.request.forDialect(), firstSteps[c.Schemas], &c.memory)
+	request := c.request.forDialect()
+	request.Relayed = c.relay != nil
+	c.form = stepdown.New(c.dialect, request, firstSteps[c.Schemas], &c.memory)
 }
 
 // exchange makes one HTTP request, and leaves its error in the answer.
@@ -125,6 +134,10 @@ func (c *call) exchange(ctx context.Context) {
 		c.answer = dialect.NewAnswer(c.delta)
 	}
 	a, turn := c.answer, dialect.Turn{Role: "assistant"}
+	if a.Relay = c.relay; c.relay != nil {
+		c.relay.Drop()
+		defer c.tellRelay(&turn)
+	}
 	defer c.record(&turn)
 	post := c.post
 	post.Body = c.form.Body.JSON()
@@ -132,12 +145,15 @@ func (c *call) exchange(ctx context.Context) {
 	c.reply.Host, c.reply.RequestID = post.URL.Host, ""
 	if a.Err = err; err != nil {
 		if e, ok := errors.AsType[*dialect.Error](err); ok {
-			c.reply.RequestID = e.RequestID
+			c.reply.RequestID = transport.RequestID(e.Header)
 		}
 		return
 	}
 	defer res.Close()
 	c.reply.RequestID = transport.RequestID(res.Header)
+	if c.relay != nil {
+		c.relay.Client.Adopt(res.Header)
+	}
 	if a.Stopped = !a.Resumed && !c.yield(Delta{Kind: Begin, Wrapped: c.form.Wrapped}); !a.Stopped {
 		turn.Fields = c.dialect.Read(a, c.form.Request, res)
 	}

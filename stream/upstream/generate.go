@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/streamproxy/streamproxy/stream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/internal/relay"
 )
 
 // Generate asks any model for one answer, and holds it to what an [Upstream] does:
@@ -73,7 +74,7 @@ func (c *collector) add(d Delta) bool {
 	case d.Kind == Text:
 		c.extend(&c.text, d, false)
 	case d.Kind == CallStart:
-		call := &collected{id: dialect.UniqueID(d.ID, c.ids), name: d.Name}
+		call := &collected{id: relay.UniqueID(d.ID, c.ids), name: d.Name}
 		index := len(c.calls)
 		c.calls = append(c.calls, call)
 		c.pass(Delta{Kind: CallStart, Index: index, ID: call.id, Name: call.name})

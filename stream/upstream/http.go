@@ -15,11 +15,10 @@ import (
 )
 
 // request returns a request, as yet without a body, for one of the endpoints of an
-// upstream that has been checked. Its URL may already end in its dialect's.
+// upstream that has been checked.
 func (u *Upstream) request(d *dialect.Dialect, path, model string) transport.Request {
-	own, _ := u.dialect()
-	endpoint, _ := url.Parse(u.URL)
-	endpoint.Path = strings.TrimSuffix(strings.TrimRight(endpoint.Path, "/"), own.Path) + path
+	endpoint := u.base()
+	endpoint.Path += path
 	if d.Address != nil {
 		d.Address(endpoint, model)
 	}
@@ -29,6 +28,15 @@ func (u *Upstream) request(d *dialect.Dialect, path, model string) transport.Req
 		header[http.CanonicalHeaderKey(name)] = values
 	}
 	return transport.Request{URL: endpoint, Header: header, Silence: cmp.Or(u.Silence, DefaultSilence)}
+}
+
+// base returns the URL of an upstream that has been checked, less its dialect's endpoint,
+// in which it may already end.
+func (u *Upstream) base() *url.URL {
+	own, _ := u.dialect()
+	base, _ := url.Parse(u.URL)
+	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), own.Path)
+	return base
 }
 
 func (u *Upstream) backoff() *transport.Backoff {
@@ -48,11 +56,11 @@ func (u *Upstream) send(ctx context.Context, r transport.Request) (*transport.Re
 	}
 	defer res.Close()
 	if res.Status/100 == 3 {
-		return nil, &dialect.Error{Status: res.Status, Message: "redirects are not followed; check the upstream's URL"}
+		return nil, &dialect.Error{Status: res.Status, Message: transport.Redirected}
 	}
 	text, _ := io.ReadAll(io.LimitReader(res, transport.MaxErrorBody))
 	e := dialect.ReadError(res.Status, text)
 	e.RetryAfter = cmp.Or(transport.RetryAfter(res.Header), e.RetryAfter)
-	e.RequestID = transport.RequestID(res.Header)
+	e.Header = res.Header
 	return nil, e
 }

@@ -215,6 +215,7 @@ func forced(r dialect.Request) (names []string) {
 func (r Request) forDialect() dialect.Request {
 	request := r.decoded.request
 	request.Model, request.System, request.Describe = r.Model, r.System, r.Describe
+	request.Aside = r.Aside
 	request.Turns = turns(r.Messages, r.Tools, r.decoded.dialect)
 	if r.NoTools {
 		request.Tools, request.OwnTools = nil, true

@@ -19,6 +19,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -49,6 +50,7 @@ type Upstream struct {
 	Fallbacks []Fallback
 
 	memory stepdown.Memory
+	others sync.Map // by Dialect: what [Upstream.In] has returned
 }
 
 // DefaultSilence is the longest wait for a byte when an [Upstream] names none.

@@ -1,6 +1,6 @@
 package upstream
 
-import "bytes"
+import "github.com/streamproxy/streamproxy/stream/internal/dialect"
 
 // Usage counts tokens.
 type Usage struct {
@@ -23,12 +23,6 @@ func (u *Usage) Add(v Usage) {
 	u.Estimated = u.Estimated || v.Estimated
 }
 
-// Tokenizers differ, so an estimate is no better than these round figures.
-const (
-	bytesPerToken = 4
-	fileTokens    = 1000 // for an image or a document, whatever its size
-)
-
 // estimate fills in what a vendor did not count of one response that brought size
 // bytes. Of one that was broken off, it has not counted all the output.
 func (u Usage) estimate(r Request, size int, brokenOff bool) Usage {
@@ -37,23 +31,15 @@ func (u Usage) estimate(r Request, size int, brokenOff bool) Usage {
 		u.InputTokens = inputTokens(r)
 	}
 	if u.OutputTokens == 0 || brokenOff {
-		u.OutputTokens = max(u.OutputTokens, tokens(size))
+		u.OutputTokens = max(u.OutputTokens, dialect.Tokens(size))
 	}
 	u.Estimated = u.Estimated || u != counted
 	return u
 }
 
-func tokens(size int) int { return (size + bytesPerToken - 1) / bytesPerToken }
-
 func inputTokens(r Request) int {
 	size, files := len(r.System), 0
-	// In a body, a very long word is a file in base64.
-	for word := range bytes.FieldsFuncSeq(r.Body, func(c rune) bool { return c == ' ' || c == '"' || c == '\\' || c > '~' }) {
-		if len(word) > fileTokens*bytesPerToken {
-			size, files = size-len(word), files+1
-		}
-	}
-	if size += len(r.Body); len(r.Body) == 0 {
+	if len(r.Body) == 0 {
 		size += len(r.Schema)
 		for _, t := range r.Tools {
 			size += len(t.Name) + len(t.Description) + len(t.Schema)
@@ -62,7 +48,7 @@ func inputTokens(r Request) int {
 	for _, m := range r.Messages {
 		size, files = size+m.size(), files+len(m.Files)
 	}
-	return tokens(size) + files*fileTokens
+	return dialect.BodyTokens(r.Body) + dialect.Tokens(size) + files*dialect.FileTokens
 }
 
 func (m Message) size() int {

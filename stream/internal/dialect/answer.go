@@ -6,6 +6,7 @@ import (
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/internal/reasoning"
+	"github.com/streamproxy/streamproxy/stream/internal/relay"
 )
 
 // MaxHidden is the most bytes of reasoning, and of all else that is not the answer itself.
@@ -14,14 +15,18 @@ const MaxHidden = 32 << 20
 // partCost is what a part counts for beside its text.
 const partCost = 256
 
-// ErrTooLarge is the error of an event, or an answer's reasoning, beyond 32 MiB.
-var ErrTooLarge = errors.New("the upstream sent an event or reasoning of more than 32 MiB")
+// ErrTooLarge is the error of an event, an answer's reasoning or the events that a relay
+// holds, beyond 32 MiB.
+var ErrTooLarge = errors.New("the upstream sent more reasoning, or more in its events, than can be held")
 
 // An Answer gathers one response, whatever its dialect, and passes it on as it grows.
 type Answer struct {
 	// Yield takes more text of a part of that kind. For a call, it first comes with
 	// no text. It returns false to stop the answer.
 	Yield func(kind Kind, call *ToolCall, text []byte) bool
+
+	// Relay, if set, is given the response's events as they are read.
+	Relay *relay.Relay
 
 	Text    Run
 	Refusal Run
@@ -33,6 +38,7 @@ type Answer struct {
 	Output  bool // it has yielded something other than reasoning
 	Resumed bool // an earlier response began the answer
 	Done    bool // the vendor has said that nothing follows
+	Waiting bool // see [Answer.Await]
 	Stopped bool // Yield returned false
 	Err     error
 

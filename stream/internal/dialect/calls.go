@@ -1,11 +1,10 @@
 package dialect
 
 import (
-	"crypto/rand"
-
 	"github.com/buger/jsonparser"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/internal/relay"
 )
 
 // A ToolCall is a call in an answer. Its reader sets ID and Name before it starts.
@@ -46,20 +45,11 @@ func (a *Answer) StartCalls() {
 		if a.ids == nil {
 			a.ids = map[string]bool{}
 		}
-		c.ID, c.Started, c.Arguments.Kind = UniqueID(c.ID, a.ids), true, Call
+		c.ID, c.Started, c.Arguments.Kind = relay.UniqueID(c.ID, a.ids), true, Call
 		a.started++
 		a.yield(Call, c, nil)
 		a.open(&c.Arguments)
 	}
-}
-
-// UniqueID returns id, or a new one if id is empty or taken, and marks it taken.
-func UniqueID(id string, taken map[string]bool) string {
-	if id == "" || taken[id] {
-		id = rand.Text()[:9] // Mistral takes nine letters and digits, and nothing else
-	}
-	taken[id] = true
-	return id
 }
 
 // AddArguments takes a piece of a call's arguments, or all of them as a JSON value.

@@ -14,6 +14,7 @@ import (
 	"regexp"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/internal/relay"
 )
 
 // A Dialect is one wire format.
@@ -29,7 +30,7 @@ type Dialect struct {
 	Decode func(body *ordered.Value) (Request, error)
 	// Unforce returns a copy of a decoded body in which a demand for a call is a mere offer.
 	Unforce func(body *ordered.Value) *ordered.Value
-	// Encode returns the body of a streamed request. It changes nothing in r.
+	// Encode returns the body of a streamed request, or of one that is relayed. It changes nothing in r.
 	Encode func(r Request) *ordered.Value
 	// Continues, if set, reports whether the model goes on from a last turn that is
 	// its own and has this text.
@@ -38,6 +39,11 @@ type Dialect struct {
 	NewReader func(a *Answer, r Request) Reader
 	// Padding names members whose value differs in each event and means nothing.
 	Padding []string
+
+	// NewRewriter and Failure are set if the dialect's SDKs can be served. Failure returns
+	// an error of ours as a response's body, or as an event with that name.
+	NewRewriter func(r Reader, request Request, slots *relay.Slots) relay.Rewriter
+	Failure     func(f Failure, inStream bool) (name string, body *ordered.Value)
 
 	JSONMode      bool // it can ask for JSON without a schema
 	ClosedObjects bool // a schema that it enforces must forbid additional properties

@@ -24,17 +24,39 @@ type Error struct {
 	Labels     string // the vendor's type, code and param
 	Temporary  bool
 	RetryAfter time.Duration
-	RequestID  string
-	Invalid    *Turn // the model's answer, if the vendor itself has rejected that
-	OfCalls    bool  // and did so for its calls
+	Header     http.Header // of a response that is an error
+	Body       []byte      // of that response, or of the event, if it is in a vendor's form
+	Invalid    *Turn       // the model's answer, if the vendor itself has rejected that
+	OfCalls    bool        // and did so for its calls
 }
 
 func (e *Error) Error() string { return e.Message }
 
-// ActionRequired is the error of an answer that waits for the caller to do something
-// other than run a function. Asking again would only bring the same.
-func ActionRequired(what string) *Error {
-	return &Error{Code: "action_required", Message: fmt.Sprintf("the model's answer has a %.80s, which the caller must act on; only function calls can be streamed", what)}
+// Await notes that the answer waits for the caller to do something other than run a
+// function. Unless it is relayed, that is an error: asking again would only bring the same.
+func (a *Answer) Await(what string) {
+	if a.Changed(); a.Relay != nil {
+		a.Waiting = true
+		return
+	}
+	a.Fail(&Error{Code: "action_required", Message: fmt.Sprintf("the model's answer has a %.80s, which the caller must act on; only function calls can be streamed", what)})
+}
+
+// A Failure is an error of ours, for a vendor's SDK to read.
+type Failure struct {
+	Status        int // that it has, or would have before the first byte
+	Code, Message string
+}
+
+// OpenAI returns f as the error object that OpenAI's APIs share.
+func (f Failure) OpenAI() *ordered.Value {
+	kind := "invalid_request_error"
+	if f.Status == http.StatusTooManyRequests {
+		kind = "rate_limit_error"
+	} else if f.Status >= http.StatusInternalServerError {
+		kind = "server_error"
+	}
+	return ordered.NewObject("message", f.Message, "type", kind, "param", &ordered.Value{}, "code", f.Code)
 }
 
 // errorBody parses an error, which may be the one element of a list.
@@ -66,6 +88,9 @@ func ReadError(status int, body []byte) *Error {
 			string(bytes.TrimSpace(body)), http.StatusText(status), "unknown error"),
 		Code: cmp.Or(v.Str("code"), v.Str("status"), v.Str("type")), Param: v.Str("param"),
 		Labels: strings.Join([]string{v.Str("type"), v.Str("code"), v.Str("param")}, " "),
+	}
+	if status != 0 || IsError(body) {
+		e.Body = bytes.Clone(body)
 	}
 	if cause := v.Str("metadata", "raw"); cause != "" { // OpenRouter quotes its provider
 		e.Message += ": " + cause

@@ -3,9 +3,11 @@ package dialect
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"time"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/internal/relay"
 	"github.com/streamproxy/streamproxy/stream/internal/transport"
 )
 
@@ -13,18 +15,29 @@ import (
 // bring its usage or a late filter's verdict. Some never end by themselves.
 const afterFinish = 3 * time.Second
 
+// A Body is that of a successful response.
+type Body interface {
+	io.Reader
+	// EndIn cuts it off after a while.
+	EndIn(time.Duration)
+}
+
 // Read feeds the body of a successful response, streamed or not, to a. It returns
 // the [Turn.Fields] of the answer.
-func (d *Dialect) Read(a *Answer, request Request, body *transport.Response) *ordered.Value {
+func (d *Dialect) Read(a *Answer, request Request, body Body) *ordered.Value {
 	r := d.NewReader(a, request)
+	if a.Relay != nil {
+		a.Relay.Begin(func(slots *relay.Slots) relay.Rewriter { return d.NewRewriter(r, request, slots) })
+	}
 	if !a.Resumed {
 		a.undecided.text = []byte(d.prefill(request)) // yielded with the first text
 	}
 	finishedAt := -1 // the answer's size
 	for event := range transport.Events(body) {
-		switch data := bytes.TrimSpace(event.Data); event.Kind {
+		data, repeated := bytes.TrimSpace(event.Data), (*Run)(nil)
+		switch event.Kind {
 		case transport.Data, transport.Unended:
-			d.data(a, r, data, event.Kind == transport.Unended)
+			repeated = d.data(a, r, data, event.Kind == transport.Unended)
 		case transport.Failure:
 			a.Fail(ReadError(0, data))
 		case transport.Stray, transport.Whole:
@@ -39,6 +52,9 @@ func (d *Dialect) Read(a *Answer, request Request, body *transport.Response) *or
 		case transport.TooLarge:
 			a.Fail(ErrTooLarge)
 		}
+		if a.Relay != nil && !a.Over() {
+			a.relay(event.Kind, data, repeated)
+		}
 		if a.Done || a.Over() {
 			break
 		}
@@ -52,8 +68,32 @@ func (d *Dialect) Read(a *Answer, request Request, body *transport.Response) *or
 	return fields
 }
 
-// data reads the data of one event.
-func (d *Dialect) data(a *Answer, r Reader, data []byte, unended bool) {
+// relay hands on what has just been read.
+func (a *Answer) relay(kind transport.Kind, data []byte, repeated *Run) {
+	room := true
+	switch {
+	case repeated == &a.Text:
+		room = a.Relay.Repeat(data, relay.Text)
+	case repeated != nil && repeated.call != nil:
+		room = a.Relay.Repeat(data, relay.Call)
+	case repeated != nil:
+		room = a.Relay.Repeat(data, relay.None)
+	case kind == transport.Data, kind == transport.Unended && (a.Done || json.Valid(data)):
+		room = a.Relay.Event(data)
+	case kind == transport.Other:
+		a.Relay.Line(data)
+	case kind == transport.Whole:
+		a.Relay.Whole(data)
+	case kind == transport.Pause:
+		a.Relay.Pause()
+	}
+	if !room {
+		a.Fail(ErrTooLarge)
+	}
+}
+
+// data reads the data of one event. See [Answer.Event] for what it returns.
+func (d *Dialect) data(a *Answer, r Reader, data []byte, unended bool) (repeated *Run) {
 	switch {
 	case string(data) == "[DONE]":
 		a.Done = true
@@ -63,8 +103,9 @@ func (d *Dialect) data(a *Answer, r Reader, data []byte, unended bool) {
 	case bytes.IndexByte(data, '\n') >= 0 && !json.Valid(data):
 		a.Broken()
 	default:
-		a.Event(r, data, d.Padding)
+		return a.Event(r, data, d.Padding)
 	}
+	return nil
 }
 
 // outside reads text that belongs to no event: an error, or, if it is the whole

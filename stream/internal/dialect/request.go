@@ -24,11 +24,14 @@ type Request struct {
 	OwnTools bool    // Tools are not Body's, and replace its whole list
 
 	Describe bool // the schema goes in the prompt too
+	Aside    bool // the vendor is to keep no record of it
+	Relayed  bool // the response goes to the caller, so it is streamed only if Body says so
 	Plain    bool // leave out the optional members that some servers do not know
 
 	// The rest describes Body.
 	Missing    string // the member that would hold the conversation, if it has none
 	Prefill    string // the text of a last turn from which the model goes on
+	Detached   bool   // the vendor answers later, to another request
 	Hosted     bool   // it has tools that are not among Tools
 	MustCall   bool   // the model has to call a tool
 	MayNotCall bool

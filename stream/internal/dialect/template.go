@@ -30,12 +30,13 @@ type hole struct {
 	isPiece    bool
 }
 
-// Event has r read one event, unless it fits the template of the one before.
-func (a *Answer) Event(r Reader, data []byte, padding []string) {
+// Event has r read one event, unless it fits the template of the one before. In that case
+// it returns the run to which the event has added.
+func (a *Answer) Event(r Reader, data []byte, padding []string) (repeated *Run) {
 	t := &a.template
 	if piece, ok := t.match(data); ok {
 		a.Add(t.run, piece)
-		return
+		return t.run
 	}
 	t.text, t.piece, t.changes = t.text[:0], nil, 0
 	if r.Event(data); t.changes == 1 && t.piece != nil {
@@ -47,6 +48,7 @@ func (a *Answer) Event(r Reader, data []byte, padding []string) {
 	} else if a.unused > MaxHidden+8*a.Size {
 		a.Fail(ErrTooLarge)
 	}
+	return nil
 }
 
 // Changed tells a that the event being read would mean something else, or do

@@ -20,11 +20,15 @@ var secretName = regexp.MustCompile(`(?i)auth|key|token|secret|sig|pass|code|coo
 
 // Redact returns a vendor's text, shortened, and without the secrets that r carried.
 func (r Request) Redact(text string) string {
-	text = anyOf(r.secrets()).ReplaceAllLiteralString(text[:min(len(text), MaxErrorBody)], "[redacted]")
-	if len(text) > maxMessage {
+	if text = string(r.Hide([]byte(text[:min(len(text), MaxErrorBody)]))); len(text) > maxMessage {
 		text = text[:maxMessage] + "…"
 	}
 	return strings.ToValidUTF8(text, "")
+}
+
+// Hide returns text without the secrets that r carried.
+func (r Request) Hide(text []byte) []byte {
+	return anyOf(r.secrets()).ReplaceAllLiteral(text, []byte("[redacted]"))
 }
 
 func (r Request) secrets() (secrets []string) {

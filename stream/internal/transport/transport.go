@@ -19,8 +19,12 @@ import (
 // ErrSilent is the error of a wait for the upstream that lasted too long.
 var ErrSilent = errors.New("the upstream fell silent")
 
-// A Request is JSON to post.
+// Redirected is the message for a response that [Post] has not followed.
+const Redirected = "redirects are not followed; check the upstream's URL"
+
+// A Request is JSON to post, as a rule.
 type Request struct {
+	Method  string // default POST
 	URL     *url.URL
 	Header  http.Header
 	Body    []byte
@@ -49,9 +53,11 @@ func Post(ctx context.Context, via http.RoundTripper, r Request) (*Response, err
 	res.timer = time.AfterFunc(r.Silence, func() { res.cancel(ErrSilent) })
 	defer res.timer.Stop()
 
-	req, _ := http.NewRequestWithContext(res.ctx, http.MethodPost, "", bytes.NewReader(r.Body)) // fails only on a URL
+	req, _ := http.NewRequestWithContext(res.ctx, cmp.Or(r.Method, http.MethodPost), "", bytes.NewReader(r.Body)) // fails only on a method or a URL
 	req.URL, req.Host, req.Header = r.URL, r.URL.Host, r.Header.Clone()
-	req.Header.Set("Content-Type", "application/json")
+	if len(r.Body) > 0 {
+		req.Header.Set("Content-Type", "application/json")
+	}
 	if user := r.URL.User; user != nil && req.Header.Get("Authorization") == "" {
 		password, _ := user.Password()
 		req.SetBasicAuth(user.Username(), password)

@@ -18,6 +18,7 @@ var Dialect = dialect.Dialect{
 	Name: "anthropic", Path: "/messages", Authorize: authorize,
 	Decode: decode, Unforce: unforce, Encode: encode, Continues: func(string) bool { return true },
 	NewReader: newReader, ClosedObjects: true, ResultFiles: true,
+	NewRewriter: newRewriter, Failure: failure,
 	FormatField: regexp.MustCompile(`output_config(.format|\W+[Ee]xtra)`),
 	ToolField:   regexp.MustCompile(`input_schema|tools\.\d+\.custom:`),
 	Extras:      regexp.MustCompile(`eager_input`),
@@ -73,8 +74,11 @@ func encode(r dialect.Request) *ordered.Value {
 		body.Put("tool_choice", nil)
 	}
 	messages, system := r.PlaceNote(appendTurns(r.History("messages"), r.Turns), dialect.AddContent)
-	body.Put("messages", ordered.NewArray(messages...), "system", dialect.AddText(body.Get("system"), system), "stream", true)
-	if !body.Get("max_tokens").Given() {
+	body.Put("messages", ordered.NewArray(messages...), "system", dialect.AddText(body.Get("system"), system))
+	if r.Relayed {
+		return body
+	}
+	if body.Put("stream", true); !body.Get("max_tokens").Given() {
 		body.Put("max_tokens", defaultMaxTokens+body.Int("thinking", "budget_tokens"))
 	}
 	return body

@@ -14,6 +14,7 @@ type calls struct {
 	latest  *call
 	byIndex map[int]*call
 	byID    map[string]*call
+	others  map[int]*ordered.Value // if the answer is relayed: each call's members that we do not know
 }
 
 type call struct {
@@ -22,15 +23,25 @@ type call struct {
 }
 
 func (r *reader) toolCall(fragment dialect.Field, whole bool) {
-	f := r.Pick(fragment.Object(), "index", "id", "function", "extra_content", "custom")
-	if f[4].Object() != nil {
-		r.Fail(dialect.ActionRequired("call of a custom tool"))
+	f := r.Pick(fragment.Object(), "index", "id", "function", "extra_content", "custom", "type")
+	if isOtherTool(f[5].String(), f[4].Object() != nil) && f[2].Object() == nil {
+		r.Await("call of a custom tool")
+		return
 	}
 	c, extra := r.function(f[0].Index(), f[1].String(), f[2], whole), f[3]
 	if c != nil && extra.Object() != nil && r.Charge(len(extra.Data)) {
 		c.Fields = ordered.NewObject("extra_content", r.Tree(extra)) // Gemini's signature
 	}
+	if c != nil && r.Relay != nil {
+		if others := r.Tree(fragment).With("index", nil, "id", nil, "type", nil, "function", nil); others.OrNil() != nil {
+			r.others[c.Index] = ordered.Merge(r.others[c.Index], others)
+			r.Charge(len(others.JSON()))
+		}
+	}
 }
+
+// isOtherTool reports whether a call that has no function is of another type of tool.
+func isOtherTool(kind string, custom bool) bool { return custom || kind != "" && kind != "function" }
 
 // function reads a fragment of a call, and returns that call. Index is -1 if
 // the vendor gave none.

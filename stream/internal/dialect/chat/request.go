@@ -18,6 +18,7 @@ var Dialect = dialect.Dialect{
 	Name: "chat", Path: "/chat/completions", Authorize: dialect.Bearer,
 	Decode: decode, Unforce: unforce, Encode: encode, Continues: unfinished,
 	NewReader: newReader, Padding: []string{"obfuscation", "p"}, // OpenAI's and Mistral's
+	NewRewriter: newRewriter, Failure: failure,
 	JSONMode: true, Extras: regexp.MustCompile(`(?i)stream_?options|include_?usage`),
 }
 
@@ -79,8 +80,14 @@ func encode(r dialect.Request) *ordered.Value {
 		messages = append(messages, encodeTurn(turn, body.Get("tools").Given())...)
 	}
 	messages, system := r.PlaceNote(messages, dialect.AddContent)
-	body.Put("messages", ordered.NewArray(withSystem(messages, system)...), "stream", true)
-	if r.Plain {
+	body.Put("messages", ordered.NewArray(withSystem(messages, system)...))
+	if r.Aside && body.Get("store").IsBool(true) {
+		body.Put("store", false)
+	}
+	if r.Relayed {
+		return body
+	}
+	if body.Put("stream", true); r.Plain {
 		return body.Put("stream_options", nil)
 	}
 	return body.Put("stream_options", body.Get("stream_options").With("include_usage", true))

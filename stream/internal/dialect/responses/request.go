@@ -17,6 +17,7 @@ var Dialect = dialect.Dialect{
 	Name: "responses", Path: "/responses", Authorize: dialect.Bearer,
 	Decode: decode, Unforce: unforce, Encode: encode,
 	NewReader: newReader, Padding: []string{"obfuscation", "sequence_number"},
+	NewRewriter: newRewriter, Failure: failure,
 	JSONMode: true, ResultFiles: true, FormatField: regexp.MustCompile(`text\.format`),
 }
 
@@ -25,6 +26,7 @@ const strictImplied = true
 
 func decode(body *ordered.Value) (dialect.Request, error) {
 	r := dialect.Request{Body: body, Model: body.Str("model"), Format: dialect.DecodeFormat(body.At("text", "format"), strictImplied)}
+	r.Detached = body.Get("background").IsBool(true)
 	decodeTools(&r)
 	r.Choose(body.Str("tool_choice") == "required", body.Str("tool_choice") == "none", body.Str("tool_choice", "name"))
 	r.Body = body.With("input", inputList(body))
@@ -82,6 +84,9 @@ func unforce(body *ordered.Value) *ordered.Value {
 
 func encode(r dialect.Request) *ordered.Value {
 	body := r.Body.With("model", r.Model)
+	if r.Aside {
+		putAside(body)
+	}
 	if r.Format != r.Written {
 		body.Put("text", body.Get("text").With("format", encodeFormat(r.Format)).OrNil())
 	}
@@ -103,7 +108,28 @@ func encode(r dialect.Request) *ordered.Value {
 	if len(input.Items) > written || r.Note != "" && written > 0 {
 		body.Put("input", input)
 	}
-	return body.Put("instructions", dialect.AddText(body.Get("instructions"), system), "stream", true)
+	if body.Put("instructions", dialect.AddText(body.Get("instructions"), system)); r.Relayed {
+		return body
+	}
+	return body.Put("stream", true)
+}
+
+// putAside keeps a request out of what the vendor stores. A request cannot read a stored
+// conversation without adding to it, so it goes without; the results of calls that are in
+// there become plain text.
+func putAside(body *ordered.Value) {
+	if body.Put("store", false); !body.Get("conversation").Given() {
+		return
+	}
+	input, called := slices.Clone(inputList(body).List()), map[string]bool{}
+	for i, item := range input {
+		if id, output := item.Str("call_id"), item.Get("output"); output == nil {
+			called[id] = true
+		} else if id != "" && !called[id] {
+			input[i] = ordered.NewObject("role", "user", "content", "A tool returned: "+cmp.Or(output.Str(), string(output.JSON())))
+		}
+	}
+	body.Put("conversation", nil, "input", ordered.NewArray(input...))
 }
 
 func addText(message *ordered.Value, text string) *ordered.Value {

@@ -170,7 +170,7 @@ func (r *reader) response(response *ordered.Value, implied string) {
 		r.Fail(dialect.ReadError(0, ordered.Merge(ordered.NewObject("message", "the response failed"), response.Get("error")).JSON()))
 	}
 	if r.End(dialect.FinishOf(status)); r.Finish == dialect.Stop && len(r.waiting) > 0 {
-		r.Fail(dialect.ActionRequired(r.waiting[0].Str("type")))
+		r.Await(r.waiting[0].Str("type"))
 	}
 }
 

@@ -1,0 +1,107 @@
+package dropin
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/internal/relay"
+	"github.com/streamproxy/streamproxy/stream/upstream"
+)
+
+// endWith sends the rest of the response, with the valid answer in it.
+func (x *Exchange) endWith(result *stream.Result) Ending {
+	final := relay.Turn{Texts: []string{result.Message.Text}}
+	for _, call := range result.Message.Calls {
+		final.Calls = append(final.Calls, relay.ToolCall(call))
+	}
+	if result.FixCount == 0 && result.Attempts == 1 && !x.relay.Live() {
+		x.keepSpelling(&final)
+	}
+	if err := x.relay.Finish(final, summaryOf(result), x.uncounted(result.Usage, result.Calls)); err != nil {
+		return x.endWithout(&stream.Failure{
+			Code: stream.Invalid, Message: err.Error(), Err: err,
+			Attempts: result.Attempts, Usage: result.Usage, Calls: result.Calls, Model: result.Model,
+		})
+	}
+	return Ending{Result: result}
+}
+
+// keepSpelling puts back the model's own spacing and escapes, so that the next turn repeats
+// its tokens and finds them in the vendor's cache.
+func (x *Exchange) keepSpelling(final *relay.Turn) {
+	keep := func(valid *string, written string) {
+		if *valid != written {
+			if value, err := ordered.Parse([]byte(written)); err == nil && string(value.JSON()) == *valid {
+				*valid = written
+			}
+		}
+	}
+	written := x.relay.Written
+	keep(&final.Texts[0], strings.Join(written.Texts, ""))
+	for i := range min(len(final.Calls), len(written.Calls)) {
+		keep(&final.Calls[i].Arguments, written.Calls[i].Arguments)
+	}
+}
+
+// uncounted returns the part of all the calls' usage that the response does not count itself.
+func (x *Exchange) uncounted(all upstream.Usage, calls int) relay.Usage {
+	if calls <= 1 {
+		return relay.Usage{}
+	}
+	own := x.relay.Usage
+	return relay.Usage{
+		Input: all.InputTokens - own.Input, Output: all.OutputTokens - own.Output,
+		Cached: all.CachedTokens - own.Cached, Reasoning: all.ReasoningTokens - own.Reasoning,
+	}
+}
+
+// endWithout ends a response that has no valid answer.
+func (x *Exchange) endWithout(f *stream.Failure) Ending {
+	// A refusal passes too, unless it has cut JSON short: SDKs would close that and use it.
+	refusal := f.Code == stream.Refused && f.Calls == x.host.calls && !x.relay.Live() && len(x.relay.Written.Calls) == 0 &&
+		!(x.relay.JudgesText && slices.ContainsFunc(x.relay.Written.Texts, func(text string) bool { return strings.ContainsAny(text, "{[") }))
+	if x.relay.Finished && (refusal || errors.Is(f, errNothingToCheck)) {
+		if x.relay.Finish(x.relay.Written, summaryOf(&stream.Result{Attempts: f.Attempts}), x.uncounted(f.Usage, f.Calls)) == nil {
+			if refusal {
+				return Ending{Failure: f}
+			}
+			return Ending{}
+		}
+	}
+	if f.Code != stream.Upstream || !x.relay.Reject() {
+		x.fail(x.relay.Client, f)
+	}
+	return Ending{Failure: f}
+}
+
+var statuses = map[stream.Code]int{
+	stream.Upstream: http.StatusBadGateway, stream.Timeout: http.StatusGatewayTimeout,
+	stream.Cancelled: http.StatusServiceUnavailable, stream.Lost: http.StatusServiceUnavailable,
+}
+
+// fail sends a failure in the vendor's form: as the response, or as its last event.
+func (x *Exchange) fail(client *relay.Client, f *stream.Failure) {
+	failure := dialect.Failure{Status: cmp.Or(statuses[f.Code], http.StatusUnprocessableEntity), Code: string(f.Code), Message: f.Message}
+	if f.Code == stream.Upstream && x.relay.Finished { // the answer is at fault, and its repair could not be had
+		failure.Status, failure.Message = http.StatusUnprocessableEntity, "the answer is not valid, and asking for a repair failed: "+f.Message
+	} else if f.Upstream != nil && f.Upstream.Code != "" {
+		failure.Code = f.Upstream.Code
+	}
+	problems := ordered.NewArray()
+	for _, p := range f.Errors {
+		problems.Items = append(problems.Items, ordered.NewObject("path", p.Path, "message", p.Message))
+	}
+	begun := client.Begun()
+	name, body := x.dialect.Failure(failure, begun)
+	if body.Put("streamproxy", ordered.NewObject("attempts", f.Attempts, "errors", problems)); begun {
+		client.Event(name, body.JSON())
+	} else {
+		client.Respond(failure.Status, "application/json", body.JSON())
+	}
+}
