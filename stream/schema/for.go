@@ -42,7 +42,7 @@ func forType(t reflect.Type) (doc json.RawMessage, err error) {
 	}()
 	d.root = target(reflect.PointerTo(t))
 	s := d.derive(d.root)
-	d.allowNulls(0)
+	d.addNulls(0)
 	if maps.Copy(d.defs, s.Definitions); len(d.defs) > 0 {
 		s.Definitions = d.defs
 	}
@@ -68,14 +68,20 @@ type deriver struct {
 // slot returns the schema for a field, an element or a map's value of type t.
 func (d *deriver) slot(t reflect.Type) *jsonschema.Schema {
 	s := d.derive(target(t))
-	if t.Kind() == reflect.Pointer && !slices.Contains(d.nullable, s) {
-		d.nullable = append(d.nullable, s)
+	if t.Kind() == reflect.Pointer {
+		d.allowNull(s)
 	}
 	return s
 }
 
-// allowNulls rewrites the nullable schemas from that position on.
-func (d *deriver) allowNulls(from int) {
+func (d *deriver) allowNull(s *jsonschema.Schema) {
+	if !slices.Contains(d.nullable, s) {
+		d.nullable = append(d.nullable, s)
+	}
+}
+
+// addNulls rewrites the nullable schemas from that position on.
+func (d *deriver) addNulls(from int) {
 	for _, s := range d.nullable[from:] {
 		value := *s
 		*s = jsonschema.Schema{AnyOf: []*jsonschema.Schema{&value, {Type: "null"}}, Description: s.Description}

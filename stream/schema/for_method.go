@@ -21,31 +21,38 @@ var samples = map[string]string{"boolean": `true`, "integer": `1`, "number": `1.
 
 // byMethod describes what t's UnmarshalJSON reads. If that cannot be told, any value
 // will do, and the method is the judge.
-func (d *deriver) byMethod(t reflect.Type) *jsonschema.Schema {
-	accepted, panics := 0, 0
-	for _, sample := range samples {
-		if _, err := try(t, sample); err == nil {
-			accepted++
-		} else if errors.Is(err, errPanic) {
-			panics++
+func (d *deriver) byMethod(t reflect.Type) (s *jsonschema.Schema) {
+	var accepted []string
+	_, notTime := try(t, `"2006-01-02T15:04:05Z"`)
+	panics := errors.Is(notTime, errPanic)
+	for name, sample := range samples {
+		_, err := try(t, sample)
+		if panics = panics && errors.Is(err, errPanic); err == nil {
+			accepted = append(accepted, name)
 		}
 	}
-	_, notTime := try(t, `"2006-01-02T15:04:05Z"`)
 	switch read := delegate(t); {
-	case panics == len(samples) && errors.Is(notTime, errPanic):
+	case panics:
 		panic("the UnmarshalJSON method of a new " + t.String() + " panics")
 	case t.Kind() == reflect.Struct && (read == nil || read.Kind() == reflect.Map) && slices.ContainsFunc(jsonfield.Of(t), storedIn(t)):
 		return d.fieldsRead(t, t)
+	case t.Kind() == reflect.Struct && read != nil && read.Kind() == reflect.Struct && slices.ContainsFunc(jsonfield.Of(t), hasKeyIn(read)):
+		return d.fieldsRead(t, read)
 	case read != nil:
-		return d.delegated(t, read)
+		s = d.delegated(t, read)
 	case t.Kind() != reflect.Struct && stores(t, t, func(sample string) string { return sample }, nil):
 		return d.byKind(t)
-	case accepted == 0 && notTime == nil:
-		return &jsonschema.Schema{Type: "string", Format: "date-time"}
-	case accepted == 0 && t.Kind() == reflect.String: // it takes only some words
+	case accepted == nil && notTime == nil:
+		s = &jsonschema.Schema{Type: "string", Format: "date-time"}
+	case t.Kind() == reflect.String && (accepted == nil || slices.Contains(accepted, "string")): // it knows only some words
 		return d.byKind(t)
+	default:
+		return new(jsonschema.Schema)
 	}
-	return new(jsonschema.Schema)
+	if t != d.root && keepsNull(t) {
+		d.allowNull(s)
+	}
+	return s
 }
 
 var errPanic = errors.New("panic")
@@ -85,25 +92,32 @@ func delegate(t reflect.Type) (read reflect.Type) {
 	return target(read)
 }
 
-// delegated describes t, whose method decodes into a read.
-func (d *deriver) delegated(t, read reflect.Type) (s *jsonschema.Schema) {
-	if t.Kind() != reflect.Struct {
-		return d.derive(read)
-	}
-	if read.Kind() == reflect.Struct && slices.ContainsFunc(jsonfield.Of(t), hasKeyIn(read)) {
-		return d.fieldsRead(t, read)
-	}
-	// Unless it holds a read, as an Optional[T] does, it may look at more members than those.
-	holds := func(f reflect.StructField) bool {
+// delegated describes t, whose method decodes into a read. Unless t just wraps a struct, as
+// an Optional[T] does, it may look at more members than that has, so they are allowed.
+func (d *deriver) delegated(t, read reflect.Type) *jsonschema.Schema {
+	wraps := func(f reflect.StructField) bool {
 		return f.Type.ConvertibleTo(read) || f.Type.ConvertibleTo(reflect.PointerTo(read))
 	}
-	if s = d.derive(read); read.Kind() == reflect.Struct && !slices.ContainsFunc(slices.Collect(t.Fields()), holds) {
+	s := d.derive(read)
+	if t.Kind() == reflect.Struct && read.Kind() == reflect.Struct && !slices.ContainsFunc(reflect.VisibleFields(t), wraps) {
 		s.AdditionalProperties = nil
 	}
-	if _, err := try(t, "null"); err == nil && t != d.root && !slices.Contains(d.nullable, s) {
-		d.nullable = append(d.nullable, s)
-	}
 	return s
+}
+
+// keepsNull reports whether t's method takes null, and t has a way to tell it from a value.
+func keepsNull(t reflect.Type) bool {
+	v, err := try(t, "null")
+	if err != nil {
+		return false
+	}
+	if t.Kind() == reflect.Struct {
+		return slices.ContainsFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool {
+			return f.Type.Kind() == reflect.Bool || f.Type.Kind() == reflect.Pointer && f.PkgPath != "time"
+		})
+	}
+	text, _ := json.Marshal(v.Addr().Interface())
+	return implements[json.Marshaler](t) && string(text) == "null"
 }
 
 // fieldsRead describes the struct t, whose method reads the fields of read. If those
@@ -116,8 +130,28 @@ func (d *deriver) fieldsRead(t, read reflect.Type) *jsonschema.Schema {
 		if !slices.ContainsFunc(fields, filled) {
 			s.AdditionalProperties = nil
 		}
+		for _, other := range fields {
+			if f.Anonymous && implements[json.Unmarshaler](target(f.Type)) && other.Index[0] != f.Index[0] && ignores(t, other) {
+				panic("it has the UnmarshalJSON method of the embedded " + f.Name + ", which would lose the field " + other.Name)
+			}
+		}
 	}
 	return s
+}
+
+// ignores reports whether it is all the same to t's method what a field's member holds.
+func ignores(t reflect.Type, f jsonfield.Field) bool {
+	without, want := try(t, "{}")
+	for _, sample := range samples {
+		if with, err := try(t, objectOf(f.Key, sample)); fmt.Sprint(err) != fmt.Sprint(want) || !reflect.DeepEqual(with.Interface(), without.Interface()) {
+			return false
+		}
+	}
+	return true
+}
+
+func objectOf(key, value string) string {
+	return string(ordered.NewObject(key, ordered.Trusted([]byte(value))).JSON())
 }
 
 func hasKeyIn(t reflect.Type) func(jsonfield.Field) bool {
@@ -129,9 +163,7 @@ func hasKeyIn(t reflect.Type) func(jsonfield.Field) bool {
 // boolean shows nothing, since it may only record that there was a value.
 func storedIn(t reflect.Type) func(jsonfield.Field) bool {
 	return func(f jsonfield.Field) bool {
-		member := func(sample string) string {
-			return string(ordered.NewObject(f.Key, ordered.Trusted([]byte(sample))).JSON())
-		}
+		member := func(sample string) string { return objectOf(f.Key, sample) }
 		return f.IsExported() && f.Type.Kind() != reflect.Bool && stores(t, f.Type, member, f.Index)
 	}
 }

@@ -172,6 +172,8 @@ func TestForFindsWhatAMethodReads(t *testing.T) {
 	reads[big.Int](t, `123456789012345678901234567890`, `{"type":"integer"}`)
 	reads[tagSet](t, `["a"]`, `{"items":{"type":"string"},"type":"array"}`)
 	reads[stamp](t, `"2020-01-02T03:04:05Z"`, `{"type":"string","format":"date-time"}`)
+	reads[[]stamp](t, `[]`, `{"items":{"type":"string","format":"date-time"},"type":"array"}`)
+	reads[[]optional[time.Time]](t, `[null]`, `{"items":{"anyOf":[{"type":"string","format":"date-time"},{"type":"null"}]},"type":"array"}`)
 	reads[shade](t, `"red"`, `{}`)
 	reads[timeout](t, `"5s"`, `{}`)
 
@@ -211,7 +213,7 @@ func TestForAppliesEveryTag(t *testing.T) {
 	}](t, `{"n":1}`, `{"oneOf":[{"required":["n"],"title":"n"},{"required":["s"],"title":"s"}],
 		"properties":{"n":{"type":"integer","maximum":5,"minimum":1},"s":{"type":"string"}},CLOSED}`)
 	reads[struct {
-		In level `json:",inline"` //nolint:staticcheck // encoding/json ignores the option
+		In level `json:",inline"` // encoding/json ignores the option
 	}](t, `{"In":"low"}`, `{"properties":{"In":{"type":"string","enum":["low","high"]}},CLOSED,"required":["In"]}`)
 	reads[[]ring](t, `[[null]]`, `{"items":{"anyOf":[{"$ref":"#"},{"type":"null"}]},"type":"array"}`)
 	reads[map[string]ring](t, `{"a":[[]]}`, `{"$defs":{"Type":{"items":{"anyOf":[{"$ref":"#/$defs/Type"},{"type":"null"}]},"type":"array"}},
@@ -233,6 +235,14 @@ func TestForRefusesWhatCannotWork(t *testing.T) {
 	refuses[self](t, "points only to itself")
 	refuses[struct{ P []*self }](t, "points only to itself")
 	refuses[struct{ *inner }](t, "embedded pointer")
+	refuses[struct {
+		hushed
+		Extra string
+	}](t, "would lose the field Extra")
+	refuses[struct {
+		defaulted
+		Extra []int
+	}](t, "would lose the field Extra")
 	refuses[broken](t, "panics")
 	refuses[[]between](t, "would not call")
 	refuses[[]struct{ time.Time }](t, "would not call")

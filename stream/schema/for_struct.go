@@ -55,7 +55,7 @@ func (d *deriver) object(t, owner reflect.Type) *jsonschema.Schema {
 		p.checkTags()
 		d.path = d.path[:len(d.path)-1]
 	}
-	d.allowNulls(nullable)
+	d.addNulls(nullable)
 	return s
 }
 
