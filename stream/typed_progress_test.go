@@ -136,6 +136,40 @@ func TestCompleteWaitsForWhatIsOpenOrDoesNotFit(t *testing.T) {
 	}
 }
 
+type member struct {
+	Name  string `json:"name"`
+	Email string `json:"email" jsonschema:"format=email"`
+}
+
+func TestCompleteHeedsWhatIsKnownToFail(t *testing.T) {
+	const good, pointers = `{"name":"b","email":"b@example.org"}`, " /0 /0/name /0/email /1"
+	for name, answers := range map[string][]string{
+		"wrong":   {`[{"name":"a","email":"no"},` + good + `]`, `{"email":"a@example.org"}`},
+		"missing": {`[{"name":"a"},` + good + `]`, `{"email":"a@example.org"}`},
+	} {
+		if got := completions[[]member](t, pointers, answers...); got != "/0/name /1 done  /0 /0/email" {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+	// A reset forgets the faults of the answer before it.
+	got := completions[[]member](t, "/0 /1", `[{"name":"a"},{"na`, `[`+good+`,`+good+`]`)
+	if got != "/0 /1 done" {
+		t.Errorf("after a reset, got %s", got)
+	}
+}
+
+func TestNoBadRowIsCompleteHoweverManyThereAre(t *testing.T) {
+	const rows = 400
+	answer := `[` + strings.Repeat(`{"name":"a"},`, rows) + `{"name":"a"}]`
+	for e, err := range stream.Of[[]member](t.Context(), inPieces(50, answer), stream.Request{Prompt: "Go.", Options: stream.Options{Attempts: 1}}, nil) {
+		for i := range rows {
+			if e.Complete(fmt.Sprint("/", i)) {
+				t.Fatalf("row %d is complete in event %v, %v", i, e.Kind, err)
+			}
+		}
+	}
+}
+
 func TestAMisfitKeepsItsPlaceAndItsCause(t *testing.T) {
 	var last error
 	for _, last = range stream.Of[[]evenNumber](t.Context(), inPieces(9, `[2,3]`), stream.Request{Prompt: "Go.", Options: stream.Options{Attempts: 1}}, nil) {
@@ -203,5 +237,27 @@ func TestPartialsReadEverySpellingOfAnInteger(t *testing.T) {
 	const want = `{"A":1,"B":0,"C":{"k":[1000,9007199254740993]},"D":2,"E":{"host":"h","port":80},"F":1.0,"G":"x"}`
 	if got := values[len(values)-2]; got != want {
 		t.Errorf("got %s", got)
+	}
+}
+
+// BenchmarkOf shows what it costs to ask each event what is new and what is complete.
+func BenchmarkOf(b *testing.B) {
+	for _, rows := range []int{200, 2000} {
+		answer := `[` + strings.Repeat(`{"name":"Ada Lovelace","email":"ada@example.org"},`, rows) + `{"name":"a","email":"a@example.org"}]`
+		for _, asks := range []bool{false, true} {
+			b.Run(fmt.Sprintf("rows=%d/asks=%t", rows, asks), func(b *testing.B) {
+				b.ReportAllocs()
+				b.SetBytes(int64(len(answer)))
+				for b.Loop() {
+					for e, err := range stream.Of[[]member](b.Context(), inPieces(4, answer), anyQuestion, nil) {
+						if err != nil {
+							b.Fatal(err)
+						} else if asks {
+							_, _ = e.Appended(), e.Complete("/0")
+						}
+					}
+				}
+			})
+		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 type Tool struct {
 	declaration upstream.Tool
 	err         error // why it cannot be used
+	raw         bool  // it takes all arguments that pass its schema
 
 	// bind decodes the arguments, and returns the function ready to run with them.
 	bind func(arguments []byte) (func(context.Context) (any, error), error)
@@ -58,11 +59,13 @@ func Raw[R any](name, description string, schema any, fn func(context.Context, j
 	if string(text) == "null" {
 		text = nil
 	}
-	return newTool(upstream.Tool{Name: dialect.LegalName(name), Description: description, Schema: text}, err, fn)
+	tool := newTool(upstream.Tool{Name: dialect.LegalName(name), Description: description, Schema: text}, err, fn)
+	tool.raw = true
+	return tool
 }
 
 func newTool[A, R any](declaration upstream.Tool, err error, fn func(context.Context, A) (R, error)) Tool {
-	return Tool{declaration, err, func(text []byte) (func(context.Context) (any, error), error) {
+	return Tool{declaration: declaration, err: err, bind: func(text []byte) (func(context.Context) (any, error), error) {
 		arguments, err := typed.Unmarshal[A](text)
 		return func(ctx context.Context) (any, error) { return fn(ctx, arguments) }, err
 	}}

@@ -69,21 +69,22 @@ type Result struct {
 // beside that there is a result too, with no answer but with the messages so far.
 func (l Loop) Run(ctx context.Context, r stream.Request) (*Result, error) {
 	for event, err := range l.Stream(ctx, r) {
-		if event.Result != nil || err != nil && event.Step == 0 {
+		if failure, ok := errors.AsType[*stream.Failure](err); ok {
+			return &Result{Steps: event.Step, Usage: failure.Usage, Messages: event.Messages}, err
+		}
+		if err != nil && event.Step > 1 { // a host can refuse a later turn's request
+			return &Result{Steps: event.Step, Messages: event.Messages}, err
+		}
+		if err != nil || event.Result != nil {
 			return event.Result, err
-		} else if err != nil {
-			result := &Result{Steps: event.Step, Messages: event.Messages}
-			if failure, ok := errors.AsType[*stream.Failure](err); ok {
-				result.Usage = failure.Usage
-			}
-			return result, err
 		}
 	}
 	panic("toolloop: the loop stopped without an ending")
 }
 
 // Stream runs the loop. The request's Schema and Check, if any, are for the final
-// answer; its Tools are replaced by l's; its Options hold for each turn.
+// answer; its Tools are replaced by l's; its Options hold for each turn. A call that its
+// Body demands is demanded only until there is a result.
 //
 // The events end with one Result or one error, which is a [*stream.Failure] with the
 // usage of all turns unless the request is at fault. Leaving early runs no more tools.
@@ -177,7 +178,10 @@ func (c *conversation) prepare() error {
 	if r.Messages = slices.Clone(r.Messages); r.Prompt != "" {
 		c.add(upstream.Message{Role: "user", Text: r.Prompt})
 	}
-	r.Prompt, r.Tools, r.Check = "", nil, c.check(r.Check)
+	r.Prompt, r.Tools = "", nil
+	if r.Check != nil || slices.ContainsFunc(c.Tools, func(t Tool) bool { return !t.raw }) {
+		r.Check = c.check(r.Check) // only if needed, since under a check nothing is settled early
+	}
 	if len(c.Tools) == 0 {
 		return errors.New("the loop has no tools")
 	}
@@ -218,6 +222,9 @@ func (c *conversation) check(final func(json.RawMessage) error) func(json.RawMes
 func (c *conversation) turn(ctx context.Context) (result *stream.Result, err error) {
 	r := c.request
 	c.request.Draft, c.request.DraftCalls = "", nil
+	if n := len(r.Messages); n > 0 && r.Messages[n-1].Role == "tool" {
+		r.Unforced = true
+	}
 	var shown typed.Progress
 	for event, err := range c.Client.Stream(ctx, r) {
 		if err == nil {
