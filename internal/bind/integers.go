@@ -10,7 +10,14 @@ import (
 	"github.com/streamproxy/streamproxy/internal/ordered"
 )
 
-// decode is json.Unmarshal into the zero variable v, but takes 3.0 and 1e3 for integers.
+// Unmarshal is json.Unmarshal for a value that has passed a schema. To a schema
+// 3.0 and 1e3 are integers, so here they fit an int.
+func Unmarshal[T any](text []byte) (value T, err error) {
+	err = decode(text, reflect.ValueOf(&value).Elem())
+	return value, err
+}
+
+// decode is [Unmarshal] into the zero variable v.
 func decode(text []byte, v reflect.Value) error {
 	err := json.Unmarshal(text, v.Addr().Interface())
 	if err == nil {

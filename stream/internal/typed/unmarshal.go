@@ -3,9 +3,12 @@
 package typed
 
 import (
+	"encoding/json"
 	"errors"
+	"strconv"
 
 	"github.com/streamproxy/streamproxy/internal/bind"
+	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream/schema"
 )
 
@@ -13,10 +16,36 @@ import (
 // the [schema.Problem] to tell the model, and whatever encoding/json returned.
 func Unmarshal[T any](text []byte) (T, error) {
 	value, err := bind.Unmarshal[T](text)
-	if e, ok := errors.AsType[*bind.Error](err); ok {
-		err = misfit{schema.Problem{Path: e.Path, Message: e.Error()}, e.Err}
+	if err == nil {
+		return value, nil
 	}
-	return value, err
+	failsAlike := func(part *ordered.Value) bool {
+		_, other := bind.Unmarshal[T](part.JSON())
+		return other != nil && other.Error() == err.Error()
+	}
+	problem := schema.Problem{Path: locate(ordered.Trusted(text), failsAlike), Message: "cannot be read: " + err.Error()}
+	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		problem.Message = "must fit the type " + e.Type.Kind().String()
+	}
+	return value, misfit{problem, err}
+}
+
+// locate returns the path of the innermost value that fails by itself. The errors of
+// encoding/json have no indexes, and those of an UnmarshalJSON method have no place at all.
+func locate(v *ordered.Value, fails func(*ordered.Value) bool) string {
+	if len(v.Items) == 0 || fails(&ordered.Value{Kind: v.Kind}) {
+		return ""
+	}
+	for i, item := range v.Items {
+		token, alone := strconv.Itoa(i), func(item *ordered.Value) bool { return fails(ordered.NewArray(item)) }
+		if v.Kind == ordered.Object {
+			token, alone = v.Keys[i], func(item *ordered.Value) bool { return fails(ordered.NewObject(v.Keys[i], item)) }
+		}
+		if alone(item) {
+			return ordered.Join("", token) + locate(item, alone)
+		}
+	}
+	return ""
 }
 
 // Within returns the error of a check on the value at path as one about the whole.
