@@ -7,7 +7,7 @@ import (
 
 func TestExtract(t *testing.T) {
 	const document = "{\"list\":[\"汉\"], \"n\":null}\n\n{list:[\"汉\"], \"name\":\"a\"}\n"
-	for _, text := range []string{document, "\uFEFF" + strings.ReplaceAll(document, "\n", "\r\n")} {
+	for _, text := range []string{document, "\uFEFF" + strings.ReplaceAll(document, "\n", "\r\n"), strings.ReplaceAll(document, "\n", "\r")} {
 		stdout, stderr, status := run(t, text, parrot(t, nil, "extract", "signed", "--input", "who=a;b", "--part-size", "30")...)
 		if status != 0 || stdout != `{"name":"a","list":["汉","汉"]}`+"\n" || !strings.HasPrefix(stderr, "fixed bare_key at ") {
 			t.Errorf("status %d: %s%s", status, stdout, stderr)

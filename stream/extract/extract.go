@@ -110,7 +110,7 @@ func newJob(config Job, document string) (*job, error) {
 	}
 	j := &job{Job: config, size: cmp.Or(config.PartSize, DefaultPartSize), total: stream.Result{Fixes: []partialjson.Fix{}}}
 	line := 1
-	for _, text := range split(strings.ReplaceAll(document, "\r\n", "\n"), j.size) {
+	for _, text := range split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(document), j.size) {
 		if body := strings.TrimRight(text, "\n"); strings.TrimSpace(body) != "" {
 			j.parts = append(j.parts, part{text: text, first: line, last: line + strings.Count(body, "\n")})
 		}

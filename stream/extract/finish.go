@@ -23,7 +23,7 @@ func (j *job) finish(ctx context.Context, merged *ordered.Value) (*stream.Result
 	}
 	j.dropBlanks(merged)
 	j.fillBlanks(merged)
-	merged = new(merger).merge("", outline.Of(j.schema), []finding{{value: merged}}) // in the schema's order again
+	merged = j.inOrder(merged)
 	r.Draft = string(merged.JSON())
 	check, objected := r.Check, false
 	r.Check = func(value json.RawMessage) (err error) {
@@ -48,5 +48,14 @@ func (j *job) finish(ctx context.Context, merged *ordered.Value) (*stream.Result
 			result.Fixes[i].Kind = "merge_repaired"
 		}
 	}
+	// A repair adds members at the end. Nothing but the order may differ from what passed the schema.
+	if value := j.inOrder(ordered.Trusted(result.Value)); value.Equal(ordered.Trusted(result.Value)) {
+		result.Value = value.JSON()
+	}
 	return result, nil
+}
+
+// inOrder returns a value with its members in the schema's order.
+func (j *job) inOrder(value *ordered.Value) *ordered.Value {
+	return new(merger).merge("", outline.Of(j.schema), []finding{{value: value}})
 }
