@@ -7,9 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
-
-	"github.com/streamproxy/streamproxy/internal/textfile"
 )
 
 // maxRow is the most bytes in one row.
@@ -21,29 +18,6 @@ var errTooLong = fmt.Errorf("the row is longer than %d MiB", maxRow>>20)
 
 // ErrUnread is wrapped by the Err of a last row that stands for all that follows it.
 var ErrUnread = errors.New("the rest of the file was not read")
-
-// Read yields the rows of a text file, holding one at a time. The file is JSON
-// Lines or, if it begins with "[", one JSON array. Blank lines are skipped, and
-// an object may be indented over several lines, as jq writes it.
-//
-// A row that is not JSON, or is longer than 32 MiB, has Err set. In an array it
-// is also the last, since nothing tells where the next begins.
-func Read(r io.Reader) iter.Seq[Input] {
-	return func(yield func(Input) bool) {
-		f := &file{Reader: bufio.NewReader(textfile.NewReader(r)), line: 1}
-		rows := f.lines
-		if first, _ := f.skipSpace(); first == '[' && !linesOfArrays(f.peek()) {
-			rows = f.elements
-		}
-		count := 0
-		for in := range rows {
-			count++
-			if in.Row = count; !yield(in) {
-				return
-			}
-		}
-	}
-}
 
 // linesOfArrays reports whether text starts with a whole array in one line, and then another.
 func linesOfArrays(text []byte) bool {
@@ -67,6 +41,49 @@ func (f *file) peek() []byte {
 	return next
 }
 
+// start returns what has arrived from the first byte that is not whitespace, waiting for
+// one. It passes only whole lines, since a tab may be an empty cell.
+func (f *file) start() []byte {
+	for next := f.peek(); len(next) > 0; next = f.peek() {
+		rest := bytes.TrimLeft(next, space)
+		blank := bytes.LastIndexAny(next[:len(next)-len(rest)], "\r\n") + 1
+		if f.skip(next[:blank]); len(rest) > 0 {
+			return rest
+		}
+		if indent := f.Buffered(); f.err != nil || indent == f.Size() {
+			f.skip(next[blank:])
+		} else {
+			_, f.err = f.Peek(indent + 1)
+		}
+	}
+	return nil
+}
+
+// head returns as much of what lies ahead as the buffer holds, waiting for all of it.
+func (f *file) head() []byte {
+	if f.err == nil {
+		_, f.err = f.Peek(f.Size())
+	}
+	return f.peek()
+}
+
+// failed reports whether something other than the end of the file has ended the reading.
+func (f *file) failed() bool { return f.err != nil && !errors.Is(f.err, io.EOF) }
+
+// skipEmptyLines passes line ends.
+func (f *file) skipEmptyLines() {
+	for next := f.peek(); len(next) > 0 && (next[0] == '\r' || next[0] == '\n'); next = f.peek() {
+		f.skip(next[:1])
+	}
+}
+
+// finishLineEnd passes the LF of a CRLF, if the CR was the last byte.
+func (f *file) finishLineEnd() {
+	if next := f.peek(); f.last == '\r' && len(next) > 0 && next[0] == '\n' {
+		f.skip(next[:1])
+	}
+}
+
 // skip passes bytes that peek gave. A line ends with LF, CRLF or CR.
 func (f *file) skip(text []byte) {
 	for _, c := range text {
@@ -78,15 +95,15 @@ func (f *file) skip(text []byte) {
 	_, _ = f.Discard(len(text)) // they are buffered
 }
 
-// skipSpace returns the next byte that is not whitespace, if there is one.
-func (f *file) skipSpace() (byte, bool) {
+// skipSpace passes whitespace, and reports whether anything follows.
+func (f *file) skipSpace() bool {
 	for next := f.peek(); len(next) > 0; next = f.peek() {
 		rest := bytes.TrimLeft(next, space)
 		if f.skip(next[:len(next)-len(rest)]); len(rest) > 0 {
-			return rest[0], true
+			return true
 		}
 	}
-	return 0, false
+	return false
 }
 
 // appendLine appends the rest of the line to row, or enough of it to pass maxRow.
@@ -119,7 +136,7 @@ func (f *file) appendIndented(row []byte) []byte {
 }
 
 func (f *file) lines(yield func(Input) bool) {
-	for _, more := f.skipSpace(); more; _, more = f.skipSpace() {
+	for f.skipSpace() {
 		in := Input{Line: f.line}
 		row := f.appendLine(nil)
 		if string(bytes.TrimSpace(row)) == "{" {
@@ -130,14 +147,14 @@ func (f *file) lines(yield func(Input) bool) {
 		} else if err := json.Unmarshal(bytes.Trim(row, space+"\uFEFF"), &in.Value); err != nil {
 			in.Err = fmt.Errorf("not JSON: %w", err)
 		}
-		if in.Err != nil && f.err != nil && !errors.Is(f.err, io.EOF) {
+		if in.Err != nil && f.failed() {
 			break
 		}
 		if !yield(in) {
 			return
 		}
 	}
-	if !errors.Is(f.err, io.EOF) {
+	if f.failed() {
 		yield(Input{Line: f.line, Err: unread(f.err)})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -14,9 +15,11 @@ import (
 )
 
 // describe gives "line:value" or "line!error" for each row.
-func describe(t *testing.T, r io.Reader) string {
+func describe(t *testing.T, r io.Reader) string { return describeRows(t, Read(r)) }
+
+func describeRows(t *testing.T, inputs iter.Seq[Input]) string {
 	var rows []string
-	for in := range Read(r) {
+	for in := range inputs {
 		if in.Row != len(rows)+1 {
 			t.Errorf("row %d is numbered %d", len(rows)+1, in.Row)
 		}
@@ -41,6 +44,8 @@ func TestRead(t *testing.T) {
 		"long line":   {`{"a":"` + long + "\"}\n{}", `1:{"a":"` + long + `"} | 2:{}`},
 		"every digit": {`{"a":12345678901234567890.10}`, `1:{"a":12345678901234567890.10}`},
 		"bad line":    {"{}\n{\"a\" 1}\n{}", `1:{} | 2!not JSON: invalid character '1' after object key | 3:{}`},
+		"bad first":   {"a,b\nc,d\n{}", `1!not JSON: invalid character 'a' looking for beginning of value | 2!not JSON: invalid character 'c' looking for beginning of value | 3:{}`},
+		"strings":     {"\"a\"\n\"b\"", `1:"a" | 2:"b"`},
 		"cut line":    {"{\"a\":\n{}", `1!not JSON: unexpected end of JSON input | 2:{}`},
 		"lone brace":  {"{\n{}", `1!not JSON: unexpected end of JSON input | 2:{}`},
 		"jq":          {"{\n  \"a\": {\n    \"b\": 1\n  }\n}\n{\n  \"a\": 2\n}\n", `1:{"a":{"b":1}} | 6:{"a":2}`},

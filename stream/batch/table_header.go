@@ -1,0 +1,219 @@
+package batch
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/streamproxy/streamproxy/stream/internal/outline"
+)
+
+// headerRows is how many rows are searched for the header.
+const headerRows = 20
+
+// A header is the row that names a table's columns, or one that might.
+type header struct {
+	dialect
+	tableRow
+	trailing bool // the rows beneath it end with a separator, and it does not
+}
+
+// inputNames are those that a task knows, with dots between the levels of a nested one.
+type inputNames struct{ required, all []string }
+
+func (c Columns) names() (n inputNames) {
+	inputs := outline.Parse(c.Schema)
+	required := slices.Clone(c.Required)
+	for _, schema := range inputs.Schemas {
+		for _, name := range schema.List("required") {
+			required = append(required, name.Text)
+		}
+	}
+	n.all = slices.Concat(required, c.Optional)
+	for _, path := range columnsOf(inputs, nil) {
+		if path != nil {
+			n.all = append(n.all, strings.Join(path, "."))
+		}
+	}
+	if c.Expected != nil {
+		for _, path := range columnsOf(outline.Parse(c.Expected), nil) {
+			n.all = append(n.all, strings.Join(append([]string{expected}, path...), "."))
+		}
+	}
+	for _, name := range required {
+		if first, _, _ := strings.Cut(name, "."); !slices.Contains(n.required, first) {
+			n.required = append(n.required, first)
+		}
+	}
+	return n
+}
+
+// none reports whether no input is known. The right answer is not one.
+func (n inputNames) none() bool {
+	return !slices.ContainsFunc(n.all, func(name string) bool { return !strings.HasPrefix(name+".", expected+".") })
+}
+
+// path returns the input for which a header's cell stands, in the task's own spelling,
+// and whether the task knows it. A name that it does not know stays as it is written.
+func (n inputNames) path(cell string) (path []string, known bool) {
+	cell = strings.TrimSpace(cell)
+	written := strings.Split(cell, ".")
+	for depth := len(written); depth > 0; depth-- {
+		for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, sameName} {
+			for _, name := range n.all {
+				if levels := strings.Split(name, "."); len(levels) >= depth && slices.EqualFunc(levels[:depth], written[:depth], same) {
+					return slices.Concat(levels[:depth], written[depth:]), true
+				}
+			}
+		}
+	}
+	return []string{cell}, false
+}
+
+// sameName reports whether two names differ only in letter case and in what joins their words.
+func sameName(a, b string) bool {
+	squeeze := func(r rune) rune {
+		if unicode.IsSpace(r) || r == '_' || r == '-' {
+			return -1
+		}
+		return r
+	}
+	return strings.EqualFold(strings.Map(squeeze, a), strings.Map(squeeze, b))
+}
+
+// match counts the inputs that cells name, and lists the required ones that they do not.
+func (n inputNames) match(cells []string) (count int, missing []string) {
+	missing = slices.Clone(n.required)
+	for _, cell := range cells {
+		if path, known := n.path(cell); known {
+			count++
+			missing = slices.DeleteFunc(missing, func(name string) bool { return name == path[0] })
+		}
+	}
+	return count, missing
+}
+
+// separatorLine is how a file tells Excel its separator.
+var separatorLine = regexp.MustCompile(`^"?sep=([,;\t|])"?[\r\n]`)
+
+// findHeader finds the header and the dialect of a table, in its first lines.
+func findHeader(head []byte, line int, names inputNames) (header, error) {
+	dialects := []dialect{{',', false}, {';', false}, {'\t', false}, {',', true}, {';', true}}
+	told := separatorLine.FindSubmatch(head)
+	if told != nil {
+		dialects = []dialect{{separator: rune(told[1][0])}}
+	}
+	// Each of the first rows, as each dialect reads it.
+	var readings []header
+	for _, d := range dialects {
+		f, count := &file{Reader: bufio.NewReader(bytes.NewReader(head)), line: line}, 0
+		if told != nil {
+			f.appendLine(nil)
+		}
+		for row := range d.records(f) {
+			if row.err == nil {
+				readings = append(readings, header{dialect: d, tableRow: row})
+			}
+			if count++; count == headerRows {
+				break
+			}
+		}
+	}
+	slices.SortStableFunc(readings, func(a, b header) int { return cmp.Or(a.line-b.line, len(b.cells)-len(a.cells)) })
+	if len(readings) == 0 {
+		return header{}, errors.New("this is not JSON, and as CSV it has no header")
+	}
+	pick := names.pick
+	if names.none() {
+		pick = pickFirst
+	}
+	h, err := pick(readings)
+	if err != nil {
+		return h, err
+	}
+	if len(h.cells) == 1 && told == nil {
+		h.dialect = dialect{separator: noSeparator}
+	}
+	h = h.withPadding(readings)
+	// One row with a cell too many has a stray separator. Only if all have one is it their form.
+	beneath := slices.DeleteFunc(readings, func(row header) bool { return row.dialect != h.dialect || row.line <= h.line })
+	h.trailing = len(beneath) > 1 && !slices.ContainsFunc(beneath, func(row header) bool { return len(row.cells) != len(h.cells)+1 })
+	return h, nil
+}
+
+// withPadding returns the padded reading of a header that was typed as "a, b, c".
+func (h header) withPadding(readings []header) header {
+	if len(h.cells) > 1 && !slices.ContainsFunc(h.cells[1:], func(cell string) bool { return !strings.HasPrefix(cell, " ") }) {
+		for _, other := range readings {
+			if other.line == h.line && other.separator == h.separator && other.padded {
+				return other
+			}
+		}
+	}
+	return h
+}
+
+// pick returns the first reading that names the most inputs, among them all that are required.
+func (n inputNames) pick(readings []header) (header, error) {
+	var fits []header
+	most, nearest, lacking := 0, readings[0], n.required
+	for _, h := range readings {
+		count, missing := n.match(h.cells)
+		switch {
+		case len(missing) > 0 || count == 0:
+			if len(missing) < len(lacking) {
+				nearest, lacking = h, missing
+			}
+		case count > most:
+			most, fits = count, []header{h}
+		case count == most:
+			fits = append(fits, h)
+		}
+	}
+	switch {
+	case fits == nil && n.required == nil:
+		return header{}, fmt.Errorf("this is not JSON, and as CSV it has no header that names one of the inputs %q", slices.Compact(slices.Sorted(slices.Values(n.all))))
+	case fits == nil:
+		return header{}, fmt.Errorf("this is not JSON, and as CSV or TSV it has no header that names the inputs %q; line %d has %.40q",
+			lacking, nearest.line, nearest.cells[:min(len(nearest.cells), 20)])
+	}
+	first := fits[0]
+	for _, other := range fits[1:] {
+		switch {
+		case other.line == first.line && other.separator != first.separator && len(other.cells) > 1:
+			return header{}, errSeparators(first, other)
+		case other.line > first.line && (other.separator == first.separator || len(first.cells) == 1) && filled(other.cells) > filled(first.cells):
+			return header{}, fmt.Errorf("line %d or line %d could be the header; remove what stands above it", first.line, other.line)
+		}
+	}
+	return first, nil
+}
+
+// pickFirst returns the first row, if it has one reading and is not plainly a title.
+func pickFirst(readings []header) (header, error) {
+	first := readings[0]
+	next := slices.IndexFunc(readings, func(h header) bool { return h.line > first.line })
+	if next < 0 {
+		return header{}, errors.New("this is not JSON, and as CSV it has only a header")
+	}
+	for _, other := range readings[1:next] {
+		if other.separator != first.separator && len(other.cells) > 1 {
+			return header{}, errSeparators(first, other)
+		}
+	}
+	second := readings[next]
+	if len(second.cells) > len(first.cells) || filled(first.cells) == 1 && filled(second.cells) > 1 {
+		return header{}, fmt.Errorf("line %d could be a title or the header; remove it, or name the columns in the task's input schema", first.line)
+	}
+	return first, nil
+}
+
+func errSeparators(a, b header) error {
+	return fmt.Errorf("the cells of line %d could be separated by %q or by %q; put the names in quotes", a.line, a.separator, b.separator)
+}
