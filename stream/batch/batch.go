@@ -1,5 +1,9 @@
-// Package batch runs one task over many inputs, concurrently and in bounded
-// memory, and writes the results in the order of the inputs.
+// Package batch runs one task over many inputs, concurrently, and writes the
+// results in the order of the inputs.
+//
+// [Read] yields the rows of a file, a [Job] runs them, and a [Writer] records their
+// outcomes. For a long job, an [Output] keeps what has been paid for through a crash,
+// and a [Gate] waits for a rate limit to lift.
 package batch
 
 import (
@@ -10,6 +14,7 @@ import (
 	"iter"
 
 	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/internal/checkpoint"
 	"github.com/streamproxy/streamproxy/stream/internal/fanout"
 	"github.com/streamproxy/streamproxy/stream/internal/footprint"
 )
@@ -43,44 +48,58 @@ type Job struct {
 
 	Concurrency int    // inputs in progress at once; default [DefaultConcurrency]
 	Progress    func() // if set, called concurrently as each input ends
+
+	Gate   *Gate   // if set, no more inputs begin once it has an error
+	Output *Output // if set, saves each outcome at once, and supplies those that earlier runs got done
 }
 
 // Run yields the outcome of each input, in order. A failed input does not stop
 // the rest, and a slow one delays them only once 64 MiB of outcomes wait behind it.
 //
 // When ctx is done, no more inputs begin. Those in progress fail, and all that
-// had finished are still yielded.
+// had finished are still yielded. For those of earlier runs, the inputs are read to
+// their end. Such an outcome has only what its JSON has.
 func (j Job) Run(ctx context.Context, inputs iter.Seq[Input]) iter.Seq[Outcome] {
 	return func(yield func(Outcome) bool) {
-		for outcome := range fanout.Map(ctx, inputs, j.Concurrency, j.do) {
-			if !yield(Outcome(outcome)) {
+		for in, end := range checkpoint.Map(ctx, (*checkpoint.Output)(j.Output), inputs, checkpoint.Work[Input, ending]{
+			Workers: j.Concurrency, Do: j.do, Done: j.Progress,
+			Input:   func(in Input) json.RawMessage { return in.Value },
+			Stopped: func() bool { return j.Gate.Err() != nil },
+		}) {
+			if !yield(Outcome{in, end.Result, end.Failure}) {
 				return
 			}
 		}
 	}
 }
 
-// A sizedOutcome tells [fanout.Map] how much memory it holds.
-type sizedOutcome Outcome
+// An ending is what a checkpoint holds of an [Outcome].
+type ending struct {
+	Result  *stream.Result  `json:"done,omitempty"`
+	Failure *stream.Failure `json:"failed,omitempty"`
+}
 
-func (o sizedOutcome) Size() int { return len(o.Value) + footprint.Of(o.Result, o.Failure) }
+// Size is roughly the memory that e holds.
+func (e ending) Size() int { return footprint.Of(e.Result, e.Failure) }
 
-func (j Job) do(ctx context.Context, in Input) sizedOutcome {
-	if j.Progress != nil {
-		defer j.Progress()
-	}
-	outcome := sizedOutcome{Input: in}
+func (j Job) do(ctx context.Context, in Input) (ending, checkpoint.State) {
+	var end ending
 	var run stream.Run
 	err := in.Err
 	if err == nil {
 		run, err = j.Prepare(in.Value)
 	}
 	if err != nil {
-		outcome.Failure = &stream.Failure{Code: BadInput, Message: fmt.Sprintf("line %d: %v", in.Line, err), Err: err}
-	} else if outcome.Result, err = stream.Wait(run(ctx)); err != nil && !errors.As(err, &outcome.Failure) {
-		outcome.Failure = &stream.Failure{Code: stream.Lost, Message: err.Error(), Err: err}
+		end.Failure = &stream.Failure{Code: BadInput, Message: fmt.Sprintf("line %d: %v", in.Line, err), Err: err}
+		return end, checkpoint.Unsaved
 	}
-	return outcome
+	if end.Result, err = stream.Wait(run(ctx)); err == nil {
+		return end, checkpoint.Final
+	}
+	if !errors.As(err, &end.Failure) {
+		end.Failure = &stream.Failure{Code: stream.Lost, Message: err.Error(), Err: err}
+	}
+	return end, checkpoint.Retry
 }
 
 // Status is "done" or "failed".

@@ -23,8 +23,6 @@ type Trial struct {
 
 	Latency      time.Duration // to the ending
 	FirstPartial time.Duration // zero if there was none
-
-	interrupted bool // the evaluation was stopped first
 }
 
 // An Answer is what the model wrote in one attempt, and what was wrong with it.

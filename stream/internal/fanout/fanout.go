@@ -20,10 +20,10 @@ const (
 // in the order of the inputs. A slow call holds up the others only once results
 // with a Size of 64 MiB wait behind it.
 //
-// When ctx is done Map takes no more inputs, but still yields the result of
-// every call that it began. It returns only when those calls have. It does not
-// wait for inputs, which another goroutine reads and which may be blocked.
-func Map[In any, Out interface{ Size() int }](ctx context.Context, inputs iter.Seq[In], workers int, do func(context.Context, In) Out) iter.Seq[Out] {
+// The calls get ctx. Once stop is closed Map takes no more inputs, but still yields
+// the result of every call that it began. It returns only when those calls have. It
+// does not wait for inputs, which another goroutine reads and which may be blocked.
+func Map[In any, Out interface{ Size() int }](ctx context.Context, stop <-chan struct{}, inputs iter.Seq[In], workers int, do func(context.Context, In) Out) iter.Seq[Out] {
 	if workers <= 0 {
 		workers = DefaultWorkers
 	}
@@ -33,17 +33,19 @@ func Map[In any, Out interface{ Size() int }](ctx context.Context, inputs iter.S
 	}
 	return func(yield func(Out) bool) {
 		ctx, cancel := context.WithCancel(ctx)
-		feed, finished := channel(ctx, inputs), make(chan result)
+		returned := make(chan struct{})
+		feed, finished := channel(inputs, returned), make(chan result)
 		waiting := map[int]result{}
 		var begun, yielded, running, held int
 		defer func() {
 			cancel()
+			close(returned)
 			for range running {
 				<-finished
 			}
 		}()
 
-		for stop := ctx.Done(); feed != nil || running > 0; {
+		for stop := stop; feed != nil || running > 0; {
 			take := feed
 			if running == workers || held >= maxHeld {
 				take = nil
@@ -52,7 +54,7 @@ func Map[In any, Out interface{ Size() int }](ctx context.Context, inputs iter.S
 			case <-stop:
 				feed, stop = nil, nil
 			case in, ok := <-take:
-				if !ok || ctx.Err() != nil {
+				if !ok {
 					feed = nil
 					continue
 				}
@@ -79,15 +81,15 @@ func Map[In any, Out interface{ Size() int }](ctx context.Context, inputs iter.S
 	}
 }
 
-// channel sends the values of seq until they end or ctx is done.
-func channel[T any](ctx context.Context, seq iter.Seq[T]) <-chan T {
+// channel sends the values of seq until they end or stop is closed.
+func channel[T any](seq iter.Seq[T], stop <-chan struct{}) <-chan T {
 	values := make(chan T)
 	go func() {
 		defer close(values)
 		for value := range seq {
 			select {
 			case values <- value:
-			case <-ctx.Done():
+			case <-stop:
 				return
 			}
 		}

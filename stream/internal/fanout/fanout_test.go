@@ -22,7 +22,7 @@ func TestOrderAndWorkers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var running atomic.Int32
 		next := 0
-		for got := range Map(t.Context(), endless, 3, func(_ context.Context, n int) item {
+		for got := range Map(t.Context(), nil, endless, 3, func(_ context.Context, n int) item {
 			if now := running.Add(1); now > 3 {
 				t.Errorf("%d calls at once", now)
 			}
@@ -47,7 +47,7 @@ func TestSlowCallHoldsOthersOnlyAtTheBound(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const size = 1<<20 - overhead
 		var finished atomic.Int32
-		for range Map(t.Context(), endless, 2, func(_ context.Context, n int) item {
+		for range Map(t.Context(), nil, endless, 2, func(_ context.Context, n int) item {
 			if n == 0 {
 				time.Sleep(time.Hour)
 				if got := finished.Load(); got != maxHeld>>20 {
@@ -70,7 +70,7 @@ func TestCancelKeepsWhatFinishedWhileInputsBlock(t *testing.T) {
 			_ = yield(0) && yield(1) && yield(2)
 			<-t.Context().Done()
 		}
-		got := slices.Collect(Map(ctx, inputs, 2, func(ctx context.Context, n int) item {
+		got := slices.Collect(Map(ctx, ctx.Done(), inputs, 2, func(ctx context.Context, n int) item {
 			if n == 0 {
 				<-ctx.Done()
 			}

@@ -1,0 +1,226 @@
+package checkpoint
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"iter"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/streamproxy/streamproxy/stream/internal/jsonline"
+)
+
+// Suffix is what a checkpoint's name adds to that of its output.
+const Suffix = ".checkpoint"
+
+// The reasons to refuse an output.
+var (
+	ErrNotEmpty     = errors.New("would be overwritten")
+	ErrCannotResume = errors.New("cannot be resumed")
+)
+
+// Options say how to open an [Output]. Package batch, which exports them, describes them.
+type Options struct {
+	Resume, Overwrite bool
+	Task              map[string]string
+	Log               func(message string)
+}
+
+// An Output is a job's file of results, and its checkpoint.
+type Output struct {
+	checkpoint *checkpoint
+	log        func(message string)
+
+	file *os.File
+	// draft takes what is written while file has an earlier run's results, so that those
+	// stay in view until this run has ended in good order.
+	draft   *os.File
+	written hash.Hash
+
+	whole bool  // Map has yielded every result that there is
+	err   error // the first failure to write
+}
+
+// Open opens the output at path, and the checkpoint beside it.
+func Open(path string, options Options) (_ *Output, err error) {
+	if options.Resume && options.Overwrite {
+		return nil, errors.New("an output cannot be both resumed and overwritten")
+	}
+	o := &Output{log: options.Log, written: sha256.New(), checkpoint: &checkpoint{}}
+	defer func() {
+		if err != nil {
+			_, _ = o.file.Close(), o.checkpoint.file.Close() // either may be nil
+		}
+	}()
+	if o.file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666); err != nil {
+		return nil, err
+	}
+	info, err := o.file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return nil, err
+	}
+	occupied := info.Size() > 0 && !options.Overwrite
+	switch earlier, err := os.Stat(target + Suffix); {
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	case occupied && !options.Resume:
+		return nil, fmt.Errorf("%s is not empty, and %w", path, ErrNotEmpty)
+	case occupied && (err != nil || earlier.Size() == 0):
+		return nil, fmt.Errorf("%s %w: there is no %s", path, ErrCannotResume, target+Suffix)
+	}
+	if err := o.openCheckpoint(target+Suffix, options); err != nil {
+		return nil, err
+	}
+	if !occupied {
+		return o, o.file.Truncate(0)
+	}
+	if o.draft, err = os.CreateTemp(filepath.Dir(target), ".draft-*"); err != nil {
+		return nil, err
+	}
+	_ = os.Remove(o.draft.Name()) // so that a kill leaves nothing behind; Windows must wait for Close
+	return o, nil
+}
+
+func (o *Output) openCheckpoint(path string, options Options) (err error) {
+	c := o.checkpoint
+	if c.file, err = os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600); err != nil {
+		return err
+	}
+	if !jsonline.TryLock(c.file) {
+		return fmt.Errorf("%s is being written by another run", o.file.Name())
+	}
+	if !options.Overwrite {
+		if err := c.load(); err != nil {
+			return err
+		}
+	}
+	task := map[string]string{}
+	for name, setting := range options.Task {
+		task[name] = digestOf([]byte(setting)).String()
+	}
+	switch changes := c.changes(task); {
+	case !options.Resume && c.unwritten > 0:
+		return fmt.Errorf("%s has %d results of a run that did not end, which %w", path, c.finals(), ErrNotEmpty)
+	case !options.Resume || c.task == nil:
+		return c.restart(task)
+	case changes != "" && c.finals() == 0: // there is nothing to mix up, or to lose
+		return c.restart(task)
+	case changes != "":
+		return fmt.Errorf("%s %w: these have changed since it was written: %s", o.file.Name(), ErrCannotResume, changes)
+	}
+	return nil
+}
+
+// Check compares the inputs with those of earlier runs, and logs how they stand. It
+// returns an error if earlier runs have results, and none is for these inputs.
+func (o *Output) Check(inputs iter.Seq[json.RawMessage]) error {
+	finals := o.checkpoint.finals()
+	if finals == 0 {
+		return nil
+	}
+	seen, total, kept := keys{}, 0, 0
+	for input := range inputs {
+		if total++; o.checkpoint.saved[seen.next(input)].final {
+			kept++
+		}
+	}
+	if kept == 0 {
+		return fmt.Errorf("%s %w: the input has changed, and has none of the rows that were run", o.file.Name(), ErrCannotResume)
+	}
+	if kept < finals {
+		o.logf("the input has changed; saved results that match none of its rows are left out: %d", finals-kept)
+	}
+	o.logf("resuming: %d of %d results are saved, %d to run", kept, total, total-kept)
+	return nil
+}
+
+func (o *Output) logf(format string, args ...any) {
+	if o.log != nil {
+		o.log(fmt.Sprintf(format, args...))
+	}
+}
+
+// Write adds to the output.
+func (o *Output) Write(p []byte) (n int, err error) {
+	to := o.file
+	if o.draft != nil {
+		to = o.draft
+	}
+	if o.err == nil {
+		n, o.err = to.Write(p)
+		o.written.Write(p[:n])
+	}
+	return n, o.err
+}
+
+// Close ends the run. Its error is also that of a checkpoint that could not be kept.
+func (o *Output) Close() (err error) {
+	if o.whole && o.err == nil && o.checkpoint.fail(nil) == nil {
+		err = o.finish()
+	}
+	if o.draft != nil {
+		_, _ = o.draft.Close(), os.Remove(o.draft.Name())
+	}
+	return errors.Join(err, o.file.Close(), o.checkpoint.close())
+}
+
+// finish puts the draft in place, and records that the output has all of the results.
+func (o *Output) finish() error {
+	if o.draft != nil {
+		if err := o.keepEdits(); err != nil {
+			return err
+		}
+		if err := replace(o.file, o.draft); err != nil {
+			return err
+		}
+	}
+	if err := o.file.Sync(); err != nil {
+		return err
+	}
+	_ = o.checkpoint.append(line{Output: digest(o.written.Sum(nil)).String()}) // closing it tells of a failure
+	return nil
+}
+
+// keepEdits copies the output to a new name if it is not what the last run wrote.
+func (o *Output) keepEdits() error {
+	if o.checkpoint.output == "" {
+		return nil
+	}
+	sum := sha256.New()
+	if _, err := io.Copy(sum, o.file); err != nil || digest(sum.Sum(nil)).String() == o.checkpoint.output {
+		return err
+	}
+	folder, name := filepath.Split(o.file.Name())
+	extension := filepath.Ext(name)
+	edited, err := os.CreateTemp(filepath.Clean(folder), strings.TrimSuffix(name, extension)+".edited-*"+extension)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(replace(edited, o.file), edited.Close()); err != nil {
+		return err
+	}
+	o.logf("%s was changed after the last run; that version is kept as %s", o.file.Name(), edited.Name())
+	return nil
+}
+
+// replace gives a file the contents of another. Unlike a rename, that keeps its owner,
+// its mode and the links to it.
+func replace(file, with *os.File) error {
+	size, err := with.Seek(0, io.SeekEnd)
+	if err == nil {
+		_, err = io.Copy(io.NewOffsetWriter(file, 0), io.NewSectionReader(with, 0, size))
+	}
+	if err == nil {
+		err = file.Truncate(size)
+	}
+	return err
+}
