@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,19 +17,33 @@ type batchCmd struct {
 	jobFlags
 	Output string `short:"o" env:"-" placeholder:"FILE" help:"Where to write the results; by default standard output."`
 	Format string `env:"-" default:"auto" enum:"auto,jsonl,csv" help:"jsonl or csv; auto is csv if --output ends in .csv."`
+	resumeFlags
+}
+
+func (c *batchCmd) Validate() error {
+	if c.Resume && c.Output == "" {
+		return errors.New("--resume needs --output")
+	}
+	return nil
 }
 
 func (c *batchCmd) Run(ctx context.Context) (err error) {
-	t, err := c.open()
+	ctx, stop := untilHangup(ctx)
+	defer stop()
+	t, d, err := c.open()
 	if err != nil {
 		return err
 	}
-	out := os.Stdout
+	rows, job := newRowFile(c.File, t), c.job(t, stream.Options{})
+	if err := rows.check(ctx, c.Resume); err != nil {
+		return err
+	}
+	var out io.WriteCloser = os.Stdout
 	if c.Output != "" {
-		if out, err = c.create(c.Output); err != nil {
+		if out, err = c.openOutput(&job, c.Output, c.resumeFlags, d.settings("batch", t), rows); err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, out.Close()) }()
+		defer func() { err = withResumeHint(errors.Join(err, out.Close()), job) }()
 	}
 	write := batch.JSONLines(out)
 	if c.Format == "csv" || c.Format == "auto" && strings.EqualFold(filepath.Ext(c.Output), ".csv") {
@@ -36,28 +51,34 @@ func (c *batchCmd) Run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	job := c.job(t, stream.Options{})
-	if !isTerminal(out) { // where the rows themselves show the progress
-		defer c.track(&job, 1)()
+	if file, ok := out.(*os.File); !ok || !isTerminal(file) { // where the rows themselves show the progress
+		defer track(&job, rows)()
 	}
+	return runBatch(ctx, job, rows, write)
+}
 
-	var rows, failed int
+// runBatch writes each row's outcome, and returns an error unless all are done.
+func runBatch(ctx context.Context, job batch.Job, rows *rowFile, write batch.Writer) error {
+	var written, failed int
 	var first batch.Outcome
-	for outcome := range job.Run(ctx, batch.Read(c.File)) {
+	for outcome := range job.Run(ctx, rows.all()) {
 		if err := write(outcome); err != nil {
 			return err
 		}
-		if rows++; outcome.Failure != nil {
+		if written++; outcome.Failure != nil {
 			if failed++; failed == 1 {
 				first = outcome
 			}
 		}
 	}
+	soFar := fmt.Sprintf("%d rows were written, %d of them failed", written, failed)
 	switch {
+	case job.Gate.Err() != nil:
+		return stoppedBy(job.Gate, soFar)
 	case ctx.Err() != nil:
-		return interrupted(fmt.Sprintf("%d rows were written, %d of them failed", rows, failed))
+		return interrupted(soFar)
 	case failed > 0:
-		return fmt.Errorf("%d of %d rows failed; the first is row %d: %s: %q", failed, rows, first.Row, first.Failure.Code, first.Failure.Message)
+		return fmt.Errorf("%d of %d rows failed; the first is row %d: %s: %q", failed, written, first.Row, first.Failure.Code, first.Failure.Message)
 	}
 	return nil
 }

@@ -17,12 +17,14 @@ import (
 type extractCmd struct {
 	jobFlags
 	Input       map[string]string `env:"-" mapsep:"none" placeholder:"NAME=TEXT" help:"Another input of the task, besides text. Repeatable."`
-	PartSize    size              `default:"8000" help:"The most text in one request."`
+	PartSize    size              `help:"The most text in one request."`
 	MaxDocument size              `default:"32MiB" group:"Limits" help:"Size of the document."`
 }
 
 func (c *extractCmd) Run(ctx context.Context) error {
-	t, err := c.open()
+	ctx, stop := untilHangup(ctx)
+	defer stop()
+	t, _, err := c.open()
 	if err != nil {
 		return err
 	}
@@ -30,6 +32,7 @@ func (c *extractCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	gate := c.gate()
 	job := extract.Job{
 		Client: stream.Client{Upstream: t.Upstream}, PartSize: int(c.PartSize), Concurrency: int(c.Concurrency),
 		Request: func(text string) (stream.Request, error) {
@@ -38,6 +41,7 @@ func (c *extractCmd) Run(ctx context.Context) error {
 			inputs["text"] = text
 			input, _ := json.Marshal(inputs) // strings cannot fail
 			_, request, err := t.Request(input)
+			request.Host = gate
 			return request, err
 		},
 	}
@@ -57,24 +61,19 @@ func (c *extractCmd) Run(ctx context.Context) error {
 	return err
 }
 
-// read returns the document, unless ctx ends while standard input is still open.
 func (c *extractCmd) read(ctx context.Context) (string, error) {
 	var text []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
+	err := unlessInterrupted(ctx, func() (err error) {
 		text, err = io.ReadAll(io.LimitReader(textfile.NewReader(c.File), int64(c.MaxDocument)+1))
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return "", interrupted("there is no value")
-	case err := <-done:
-		if len(text) > int(c.MaxDocument) {
-			return "", errors.New("the document is larger than --max-document")
-		}
-		return string(text), err
+		return err
+	})
+	if err != nil {
+		return "", err
 	}
+	if len(text) > int(c.MaxDocument) {
+		return "", errors.New("the document is larger than --max-document")
+	}
+	return string(text), nil
 }
 
 func (c *extractCmd) run(ctx context.Context, job extract.Job, document string) (*stream.Result, error) {

@@ -4,8 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
+	"maps"
 	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -21,7 +25,8 @@ type jobFlags struct {
 	Task string   `arg:"" help:"A task in the configuration file."`
 	File *os.File `arg:"" optional:"" default:"-" help:"The input; by default standard input."`
 	modelFlags
-	Concurrency count `default:"8" help:"Generations in progress at once."`
+	Concurrency count    `help:"Generations in progress at once."`
+	MaxWait     duration `group:"Limits" default:"15m" help:"How long a rate limit may hold up the job."`
 }
 
 // interrupted is the error of a job that a signal stopped, and says what is left of it.
@@ -30,45 +35,84 @@ type interrupted string
 func (e interrupted) Error() string { return "interrupted: " + string(e) }
 func (interrupted) Unwrap() error   { return context.Canceled }
 
-// open returns the task, once it is known that the input can be read.
-func (f *jobFlags) open() (*task.Task, error) {
-	if info, err := f.File.Stat(); err == nil && info.IsDir() {
-		return nil, fmt.Errorf("%s is a directory", f.File.Name())
+// stoppedBy is the error of a job that the upstream stopped. Its words are quoted, so that
+// they cannot steer a terminal.
+func stoppedBy(gate *batch.Gate, left string) error {
+	return fmt.Errorf("stopped by %q: %s", gate.Err().Error(), left)
+}
+
+// untilHangup returns a context that also ends when the terminal goes away, unless the
+// job was started with nohup.
+func untilHangup(ctx context.Context) (context.Context, func()) {
+	if signal.Ignored(syscall.SIGHUP) {
+		return ctx, func() {}
 	}
-	return f.task(f.Task)
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
+}
+
+// unlessInterrupted runs read, and stops waiting for it if ctx ends, as it may while
+// standard input is still open.
+func unlessInterrupted(ctx context.Context, read func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- read() }()
+	select {
+	case <-ctx.Done():
+		return interrupted("the input was still being read")
+	case err := <-done:
+		return err
+	}
+}
+
+// open returns the task and what describes it, once it is known that the input can be read.
+func (f *jobFlags) open() (*task.Task, describer, error) {
+	if info, err := f.File.Stat(); err == nil && info.IsDir() {
+		return nil, describer{}, fmt.Errorf("%s is a directory", f.File.Name())
+	}
+	config, err := f.load()
+	switch {
+	case err != nil:
+	case len(config.Tasks) == 0:
+		err = fmt.Errorf("unknown task %q: define it in the file given by --config", f.Task)
+	case config.Tasks[f.Task] == nil:
+		err = fmt.Errorf("unknown task %q; the tasks are %s", f.Task, strings.Join(slices.Sorted(maps.Keys(config.Tasks)), ", "))
+	default:
+		if offline(config) {
+			notify(scripted)
+		}
+		return config.Tasks[f.Task], describer{replay: config.Upstreams[demoName]}, nil
+	}
+	return nil, describer{}, err
+}
+
+func (f *jobFlags) gate() *batch.Gate {
+	return &batch.Gate{MaxWait: time.Duration(f.MaxWait), Log: notify}
 }
 
 // job returns t as a job over rows.
 func (f *jobFlags) job(t *task.Task, ask stream.Options) batch.Job {
+	gate := f.gate()
+	ask.Host = gate
 	return batch.Job{
-		Concurrency: int(f.Concurrency),
-		Prepare:     func(input json.RawMessage) (stream.Run, error) { return t.Prepare(input, ask) },
+		Concurrency: int(f.Concurrency), Gate: gate,
+		Prepare: func(input json.RawMessage) (stream.Run, error) { return t.Prepare(input, ask) },
 	}
 }
 
-// create opens a file for results, unless that would destroy the input.
-func (f *jobFlags) create(path string) (*os.File, error) {
-	input, _ := f.File.Stat()
-	if output, err := os.Stat(path); err == nil && output.Mode().IsRegular() && os.SameFile(input, output) {
-		return nil, fmt.Errorf("%s is the input: write to another file", path)
+// notify tells the user something while a job runs.
+func notify(message string) {
+	if isTerminal(os.Stderr) {
+		fmt.Fprint(os.Stderr, "\r\x1b[K") // erases the progress bar, which draws itself again
 	}
-	return os.Create(path)
+	fmt.Fprintln(os.Stderr, "streamproxy:", message)
 }
 
-// track shows the progress of a job that runs each row so many times, if there
-// is a terminal to show it on. It returns the function that removes the bar.
-func (f *jobFlags) track(job *batch.Job, times int) (remove func()) {
-	if !isTerminal(os.Stderr) || isTerminal(f.File) {
+// track shows the progress of a job, if there is a terminal to show it on. It returns the
+// function that removes the bar.
+func track(job *batch.Job, rows *rowFile) (remove func()) {
+	if !isTerminal(os.Stderr) || isTerminal(rows.file) {
 		return func() {}
 	}
-	total := -1 // unknown, as for a pipe
-	if info, err := f.File.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		total = 0
-		for range batch.Read(io.NewSectionReader(f.File, 0, info.Size())) {
-			total += times
-		}
-	}
-	bar := newBar(total)
+	bar := newBar(rows.count())
 	job.Progress = func() { _ = bar.Add(1) }
 	return func() { removeBar(bar) }
 }

@@ -82,6 +82,11 @@ func TestJobsRefuseBeforeTouchingAFile(t *testing.T) {
 	for want, args := range map[string][]string{
 		"is the input":     {"batch", "say", input, "-o", input},
 		"to another file":  {"eval", "say", input, "--details", input},
+		"is not empty":     {"batch", "say", "-o", input},
+		"there is no":      {"eval", "say", "--details", input, "--resume"},
+		"needs --output":   {"batch", "say", "--resume"},
+		"used together":    {"batch", "say", "-o", input, "--resume", "--overwrite"},
+		"save the sheet":   {"batch", "say", write(t, "rows.xlsx", "PK\x03\x04"), "-o", input, "--overwrite"},
 		"the tasks are":    {"batch", "sya", "-o", input},
 		"is a directory":   {"batch", "say", filepath.Dir(input), "-o", input},
 		"no such file":     {"extract", "say", input + "x"},
@@ -92,5 +97,13 @@ func TestJobsRefuseBeforeTouchingAFile(t *testing.T) {
 			t.Errorf("%v: status %d, output %q", args, status, stdout)
 		}
 		mustHold(t, stderr, want)
+	}
+}
+
+func TestJobsNeverOverwriteTheConfiguration(t *testing.T) {
+	config := write(t, "tasks.yaml", jobTasks)
+	_, stderr, _ := run(t, "{}", "batch", "say", "--config", config, "-o", config, "--overwrite")
+	if mustHold(t, stderr, "is the configuration"); contents(t, config) != jobTasks {
+		t.Error("the configuration has changed")
 	}
 }
