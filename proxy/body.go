@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"slices"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
 )
 
 // smallBody is the size up to which a body is part of what its connection costs, so
@@ -13,11 +15,7 @@ const smallBody = 2 << 10
 
 // costOf estimates the memory that a request takes while its stream runs: a few
 // copies of its text, and its values as trees.
-func costOf(body []byte) int {
-	const copies, perValue = 4, 160
-	values := bytes.Count(body, []byte(",")) + bytes.Count(body, []byte("[")) + bytes.Count(body, []byte("{"))
-	return copies*len(body) + perValue*values
-}
+func costOf(body []byte) int { return 3*len(body) + ordered.TreeSize(body) }
 
 // readBody reads a request of at most limit bytes, and charges for it. If it refuses,
 // it also returns what it had read. The lease grows as bytes arrive, so a large

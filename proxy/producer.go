@@ -40,7 +40,7 @@ func (p *producer) record(run stream.Run) (result *stream.Result, failure *strea
 			return compacted(*event.Result), nil
 		}
 		j.note(&event)
-		if p.feed.cover(p.feed.Append(recordsOf(event)...), admitted) != nil {
+		if p.feed.Append(recordsOf(event)...); p.feed.cover(admitted) != nil {
 			j.cancel(errNoMemory)
 		}
 	}
@@ -76,7 +76,8 @@ func (p *producer) finish(result *stream.Result, failure *stream.Failure) {
 		last = append(last, failedRecord(failure))
 	}
 	j.retire()
-	p.feed.cover(p.feed.Append(last...), forced)
+	p.feed.Append(last...)
+	p.feed.cover(forced)
 	if p.stored {
 		owner := j.caller.own()
 		if j.caller.anonymous() { // addresses are too easy to come by

@@ -37,10 +37,21 @@ type reader struct {
 // newReader returns a reader that takes over the lease.
 func (p *Proxy) newReader(st *store.Stream, c caller, f *format.Format, l lease) *reader {
 	p.readers.Add(1)
-	view := format.NewView(f, format.Options{Stream: st.ID, Rate: p.limits.SnapshotRate, HideUpstreams: !c.maySeeUpstreams()})
-	r := &reader{proxy: p, stream: p.feeds.hold(st, c), format: f, view: view, lease: l, base: l.size, wake: journal.NewSignal()}
+	r := &reader{proxy: p, stream: p.feeds.hold(st, c), format: f, lease: l, base: l.size, wake: journal.NewSignal()}
+	r.view = format.NewView(f, format.Options{
+		Stream: st.ID, Rate: p.limits.SnapshotRate, HideUpstreams: !c.maySeeUpstreams(), Tape: &r.stream.tape, Hold: r.hold,
+	})
 	st.Watch(r.wake)
 	return r
+}
+
+// hold implements [format.Options.Hold].
+func (r *reader) hold(size int, optional bool) bool {
+	p := delivery
+	if optional {
+		p = newWork
+	}
+	return r.lease.resize(r.base+size, p) == nil
 }
 
 func (r *reader) close() {
@@ -78,7 +89,7 @@ func (p *Proxy) follow(ctx context.Context, c caller, id, after string, f *forma
 	r := p.newReader(st, c, f, paid.take())
 	r.leave = func() { p.store.Leave(st) }
 	data := r.await(ctx, from.Pos)
-	refused := r.stream.cover(len(data), admitted)
+	refused := r.stream.cover(admitted)
 	if refused == nil && after != "" && !r.view.Seek(data, from) {
 		refused = badID
 	}
@@ -135,7 +146,7 @@ func (r *reader) deliver(ctx context.Context, out eventWriter) (whole bool) {
 	r.view.Start(out)
 	for ctx.Err() == nil {
 		data, ended := r.stream.Bytes()
-		if !ended && (shutdown.Err() != nil || r.stream.cover(len(data), delivery) != nil || r.lease.resize(r.base+2*len(data), delivery) != nil) {
+		if !ended && (shutdown.Err() != nil || !r.stream.Local() && r.stream.cover(delivery) != nil) {
 			return r.disconnect(out)
 		}
 		now := time.Now()
@@ -145,7 +156,7 @@ func (r *reader) deliver(ctx context.Context, out eventWriter) (whole bool) {
 			lastWrite = now
 		}
 		wrote, err := out.Flush(now)
-		if ended || err != nil {
+		if ended || err != nil || r.view.Broken() {
 			return err == nil && !r.view.Broken()
 		}
 		if wrote {

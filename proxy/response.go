@@ -5,14 +5,19 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/streamproxy/streamproxy/proxy/internal/format"
 )
 
-// writePiece is the most that is written under one deadline, and about the most
-// that waits in a response's buffer.
+// writePiece is the most that is written under one deadline.
 const writePiece = 32 << 10
+
+type responseBuffer = [16 << 10]byte
+
+// responseBuffers gather events into one write. A response has one only until it flushes.
+var responseBuffers = sync.Pool{New: func() any { return new(responseBuffer) }}
 
 // A response is the eventWriter of an HTTP request: SSE, or the bare data of the json
 // and text formats.
@@ -22,10 +27,10 @@ type response struct {
 	format   *format.Format
 	deadline deadline
 	http2    bool
-	buffer   []byte
-	status   int  // if not 200
-	begun    bool // the header has been written
-	pending  bool // there are events to flush
+	buffer   []byte // of responseBuffers, or nil
+	status   int    // if not 200
+	begun    bool   // the header has been written
+	pending  bool   // there are events to flush
 	err      error
 }
 
@@ -65,22 +70,49 @@ func reset(control *http.ResponseController) {
 
 // Send implements [format.Sink].
 func (o *response) Send(e format.Event) {
-	b := o.buffer
-	switch {
-	case o.format.MediaType != format.EventStream:
-		b, o.status = append(b, e.Data...), e.Status
-	case e.Data == nil:
-		b = append(b, ":\n\n"...)
-	default:
-		if o.format.Resumable {
-			b = append(e.ID.Append(append(b, "id: "...)), '\n')
-			b = append(append(append(b, "event: "...), e.Name...), '\n')
-		}
-		b = append(append(append(b, "data: "...), e.Data...), "\n\n"...)
+	if o.pending = true; o.buffer == nil {
+		array, _ := responseBuffers.Get().(*responseBuffer)
+		o.buffer = array[:0]
 	}
-	o.buffer, o.pending = b, true
-	if len(b) > writePiece {
-		o.write(time.Now())
+	if o.format.MediaType != format.EventStream {
+		o.status = e.Status
+		o.add(e.Data, e.More)
+		return
+	}
+	const longestHead = 128
+	if cap(o.buffer)-len(o.buffer) < longestHead {
+		o.write(o.buffer, time.Now())
+		o.buffer = o.buffer[:0]
+	}
+	if e.Data == nil {
+		o.buffer = append(o.buffer, ":\n\n"...)
+		return
+	}
+	b := o.buffer
+	if o.format.Resumable {
+		b = append(e.ID.Append(append(b, "id: "...)), '\n')
+		b = append(append(append(b, "event: "...), e.Name...), '\n')
+	}
+	o.buffer = append(b, "data: "...)
+	o.add(e.Data, e.More)
+	o.add(blankLine, nil)
+}
+
+var blankLine = []byte("\n\n")
+
+// add copies what fits into the buffer, and writes the rest from where it lies.
+func (o *response) add(data []byte, more [][]byte) {
+	n := copy(o.buffer[len(o.buffer):cap(o.buffer)], data)
+	if o.buffer, data = o.buffer[:len(o.buffer)+n], data[n:]; len(data) > 0 {
+		o.write(o.buffer, time.Now())
+		if o.buffer = o.buffer[:0]; len(data) > cap(o.buffer)/2 {
+			o.write(data, time.Now())
+		} else {
+			o.buffer = append(o.buffer, data...)
+		}
+	}
+	for _, piece := range more {
+		o.add(piece, nil)
 	}
 }
 
@@ -90,7 +122,11 @@ func (o *response) Flush(now time.Time) (wrote bool, err error) {
 		return false, nil
 	}
 	o.pending = false
-	if o.write(now); o.err == nil {
+	o.write(o.buffer, now)
+	if o.buffer != nil {
+		responseBuffers.Put((*responseBuffer)(o.buffer[:cap(o.buffer)]))
+	}
+	if o.buffer = nil; o.err == nil {
 		o.err = o.control.Flush()
 	}
 	if o.http2 {
@@ -99,7 +135,7 @@ func (o *response) Flush(now time.Time) (wrote bool, err error) {
 	return true, o.err
 }
 
-func (o *response) write(now time.Time) {
+func (o *response) write(data []byte, now time.Time) {
 	if !o.begun {
 		o.begun = true
 		mediaType := o.format.MediaType
@@ -111,9 +147,8 @@ func (o *response) write(now time.Time) {
 		o.w.WriteHeader(cmp.Or(o.status, http.StatusOK))
 	}
 	if o.err == nil {
-		o.err = o.deadline.write(o.w, o.buffer, now)
+		o.err = o.deadline.write(o.w, data, now)
 	}
-	o.buffer = o.buffer[:0]
 }
 
 // A deadline disconnects a client that has stalled, however much it has to take.

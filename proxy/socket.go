@@ -136,15 +136,18 @@ func appendHead(dst []byte, ref, event string) []byte {
 	return append(append(append(dst, `,"event":"`...), event...), '"')
 }
 
-// send writes one message, unless ctx is done. If it cannot, the socket closes.
-func (s *socket) send(ctx context.Context, message []byte) {
+// send writes one message, given in pieces, unless ctx is done. If it cannot, the socket closes.
+func (s *socket) send(ctx context.Context, pieces ...[]byte) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	if ctx.Err() != nil {
 		return
 	}
 	w, err := s.conn.NextWriter(websocket.TextMessage)
-	if err != nil || s.deadline.write(w, message, time.Now()) != nil || w.Close() != nil {
+	for i := 0; i < len(pieces) && err == nil; i++ {
+		err = s.deadline.write(w, pieces[i], time.Now())
+	}
+	if err != nil || w.Close() != nil {
 		s.close()
 	}
 }

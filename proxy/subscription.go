@@ -14,7 +14,7 @@ type subscription struct {
 	cancel func() *refusal // stops its stream
 	ctx    context.Context
 	stop   context.CancelFunc // stops only the reading
-	buffer []byte
+	head   []byte             // room for the start of a message
 	wrote  bool
 }
 
@@ -52,6 +52,8 @@ func (sub *subscription) forward(r *reader) {
 	}
 }
 
+var closingBrace = []byte("}")
+
 // Send implements [format.Sink].
 func (sub *subscription) Send(e format.Event) {
 	if e.Data == nil {
@@ -60,9 +62,8 @@ func (sub *subscription) Send(e format.Event) {
 	if e.ID == format.End {
 		sub.release()
 	}
-	b := e.ID.Append(append(appendHead(sub.buffer[:0], sub.ref, e.Name), `,"id":"`...))
-	sub.buffer = append(append(append(b, `","data":`...), e.Data...), '}')
-	sub.socket.send(sub.ctx, sub.buffer)
+	sub.head = append(e.ID.Append(append(appendHead(sub.head[:0], sub.ref, e.Name), `,"id":"`...)), `","data":`...)
+	sub.socket.send(sub.ctx, append(append(append(make([][]byte, 0, 8), sub.head, e.Data), e.More...), closingBrace)...)
 	sub.wrote = true
 }
 

@@ -38,16 +38,16 @@ func (a *agui) show() time.Duration {
 		a.say(a.kept < a.walker.Pos)
 	}
 	a.begin("STATE_DELTA")
-	a.data = append(a.data, `,"delta":[`...)
-	start := len(a.data)
+	a.out.data = append(a.out.data, `,"delta":[`...)
+	start := len(a.out.data)
 	_, whole := a.appendChanges(tape.ReplaceStrings)
-	switch ops := a.data[start:]; {
+	switch ops := a.out.data[start:]; {
 	case whole || bytes.HasPrefix(ops, []byte(`{"op":"add","path":"",`)) || bytes.HasPrefix(ops, []byte(`{"op":"replace","path":"",`)):
 		a.snapshot()
 	case len(ops) == 0:
 		return 0
 	default:
-		a.data = append(a.data, ']')
+		a.out.data = append(a.out.data, ']')
 		a.finish()
 	}
 	return a.pace()
@@ -55,7 +55,8 @@ func (a *agui) show() time.Duration {
 
 func (a *agui) snapshot() {
 	a.begin("STATE_SNAPSHOT")
-	a.json("snapshot", a.doc.Snapshot())
+	a.json("snapshot", nil)
+	a.addSnapshot()
 	a.finish()
 }
 
@@ -73,12 +74,17 @@ func (a *agui) notice(name string, data []byte) {
 	a.finish()
 }
 
+func (a *agui) overhead() int { return len(a.history) }
+
 func (a *agui) heartbeat() { a.send(Event{}) }
 
 // done ends with a snapshot, which holds even if the client refused a delta, as
 // it does one whose path has __proto__ in it.
 func (a *agui) done(rest []byte) {
 	a.endReasoning()
+	if a.parts && !a.hold(2*len(a.View.text)+ordered.TreeSize(a.View.text), false) { // for its tree
+		return
+	}
 	a.endTurn(ordered.Trusted(rest).Get("message"))
 	a.snapshot()
 	a.beginRun("RUN_FINISHED")
@@ -106,7 +112,8 @@ func (a *agui) event(kind string, members ...string) {
 }
 
 func (a *agui) begin(kind string) {
-	a.data = ordered.AppendQuote(append(a.data[:0], `{"type":`...), kind)
+	a.out.begin(`{"type":`)
+	a.out.data = ordered.AppendQuote(a.out.data, kind)
 }
 
 func (a *agui) beginRun(kind string) {
@@ -115,13 +122,17 @@ func (a *agui) beginRun(kind string) {
 	a.text("runId", a.run)
 }
 
-func (a *agui) text(key, value string) { a.json(key, ordered.AppendQuote(nil, value)) }
+func (a *agui) text(key, value string) {
+	a.json(key, nil)
+	a.out.data = ordered.AppendQuote(a.out.data, value)
+}
 
 func (a *agui) json(key string, value []byte) {
-	a.data = append(append(ordered.AppendQuote(append(a.data, ','), key), ':'), value...)
+	a.out.data = append(ordered.AppendQuote(append(a.out.data, ','), key), ':')
+	a.out.add(value)
 }
 
 func (a *agui) finish() {
-	a.data = append(a.data, '}')
-	a.send(Event{Data: a.data})
+	a.out.data = append(a.out.data, '}')
+	a.sendBuilt(Event{})
 }

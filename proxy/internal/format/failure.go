@@ -16,19 +16,41 @@ import (
 type failure struct {
 	Code    stream.Code `json:"code"`
 	Message string      `json:"message"`
-	data    []byte
+	members [][][]byte  // each is a name, a colon and a value, in pieces that lie elsewhere
 }
 
 // newFailure returns a failure that arose in delivering a stream, not in producing it.
-func newFailure(code stream.Code, message string, partial []byte) failure {
-	data, _ := (&stream.Failure{Code: code, Message: message, Partial: partial}).MarshalJSON() // partial is valid JSON
-	return failure{code, message, data}
+// Its partial is the view's value.
+func (v *View) newFailure(code stream.Code, message string) failure {
+	data, _ := (&stream.Failure{Code: code, Message: message}).MarshalJSON() // it has no JSON of another's
+	f := failure{code, message, membersOf(data)}
+	if i := slices.IndexFunc(f.members, named("partial")); len(v.text) > 0 {
+		f.members[i] = [][]byte{[]byte(`"partial":`), v.text, v.doc.AppendClosers(nil)}
+	}
+	return f
 }
 
-func readFailure(data []byte) (failure, error) {
-	f := failure{data: data}
-	err := json.Unmarshal(data, &f)
+func readFailure(data []byte) (f failure, err error) {
+	if err = json.Unmarshal(data, &f); err == nil {
+		f.members = membersOf(data)
+	}
 	return f, err
+}
+
+func membersOf(object []byte) (members [][][]byte) {
+	start := 0
+	_ = jsonparser.ObjectEach(object, func(_, _ []byte, _ jsonparser.ValueType, end int) error { // it is valid JSON
+		members, start = append(members, [][]byte{bytes.TrimLeft(object[start:end], "{,")}), end
+		return nil
+	})
+	return members
+}
+
+// named returns a test of whether a member has one of the names.
+func named(names ...string) func(member [][]byte) bool {
+	return func(member [][]byte) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return bytes.HasPrefix(bytes.TrimSpace(member[0]), []byte(`"`+name+`"`)) })
+	}
 }
 
 // hideUpstream removes what the upstream said, which may quote the prompt or name an account.
@@ -43,20 +65,12 @@ func (f *failure) hideUpstream() {
 
 // replace drops the members with these names, and adds those of them that source has.
 func (f *failure) replace(source []byte, names ...string) {
-	var members [][]byte
-	collect := func(object []byte, named bool) {
-		start := 0
-		_ = jsonparser.ObjectEach(object, func(name, _ []byte, _ jsonparser.ValueType, end int) error { // both are valid JSON
-			if slices.Contains(names, string(name)) == named {
-				members = append(members, bytes.TrimLeft(object[start:end], "{, "))
-			}
-			start = end
-			return nil
-		})
+	f.members = slices.DeleteFunc(f.members, named(names...))
+	for _, member := range membersOf(source) {
+		if named(names...)(member) {
+			f.members = append(f.members, member)
+		}
 	}
-	collect(f.data, false)
-	collect(source, true)
-	f.data = slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}"))
 }
 
 func (f *failure) event() Event {
@@ -71,5 +85,12 @@ func (f *failure) event() Event {
 	case stream.Lost:
 		status = http.StatusServiceUnavailable
 	}
-	return Event{Name: "failed", ID: End, Data: f.data, Status: status}
+	var pieces [][]byte
+	for i, member := range f.members {
+		if i > 0 {
+			pieces = append(pieces, []byte(","))
+		}
+		pieces = append(pieces, member...)
+	}
+	return Event{Name: "failed", ID: End, Data: []byte("{"), More: append(pieces, []byte("}")), Status: status}
 }

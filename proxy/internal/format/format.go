@@ -1,10 +1,12 @@
 // Package format turns a stream's journal into the events that a reader asked
 // for. It knows nothing of connections: a [Sink] frames the events.
 //
-// Each reader has a [View]: an offset into the journal, and a copy of the value as
-// a tape, which is its JSON so far without the closing quotes and brackets.
-// [View.Read] applies the new records to that copy and calls the renderer of the
-// reader's [Format], which builds the events.
+// Each reader has a [View]: an offset into the journal, and a place on the value's
+// tape, which is its JSON so far without the closing quotes and brackets. The views
+// of a stream have one [SharedTape], and send long text straight from there or from
+// the journal, so a view is small however large the value is. [View.Read] applies
+// the new records and calls the renderer of the reader's [Format], which builds the
+// events.
 //
 // An edit is not an event. It only marks the value as changed, and the value is
 // sent once the journal has been read to its end and the format's pace allows. So
@@ -72,6 +74,7 @@ type renderer interface {
 	beforeFinal()     // the final value is about to replace the last partial
 	done(rest []byte) // rest is the done event's data, less the value
 	failed(failure)
+	overhead() int // the bytes that it holds
 }
 
 // followsValue reports whether a notice is about the value so far, which must then be
@@ -87,13 +90,24 @@ func (base) credit() time.Duration { return 0 }
 func (base) notice(string, []byte) {}
 func (base) heartbeat()            {}
 func (base) beforeFinal()          {}
+func (base) overhead() int         { return 0 }
 
 // An Event is one message to a reader. One without data is a heartbeat.
 type Event struct {
-	Name   string // empty in formats whose events have no names
-	ID     ID     // meaningful in resumable formats
-	Data   []byte // one line of JSON, but for the text format
-	Status int    // of a failure: the HTTP status, if the response has not begun
+	Name   string   // empty in formats whose events have no names
+	ID     ID       // meaningful in resumable formats
+	Data   []byte   // one line of JSON, but for the text format
+	More   [][]byte // the rest of Data, if it is in pieces
+	Status int      // of a failure: the HTTP status, if the response has not begun
+}
+
+// Size returns the length of the event's data.
+func (e *Event) Size() int {
+	size := len(e.Data)
+	for _, piece := range e.More {
+		size += len(piece)
+	}
+	return size
 }
 
 // A Sink takes events. Their data is valid during the call.

@@ -10,8 +10,9 @@ import (
 type native struct{ base }
 
 func (n native) start() {
-	n.data = append(ordered.AppendQuote(append(n.data[:0], `{"id":`...), n.options.Stream), '}')
-	n.send(Event{Name: "start", Data: n.data})
+	n.out.begin(`{"id":`)
+	n.out.data = append(ordered.AppendQuote(n.out.data, n.options.Stream), '}')
+	n.sendBuilt(Event{Name: "start"})
 }
 
 func (n native) notice(name string, data []byte) {
@@ -28,9 +29,11 @@ func (n native) notice(name string, data []byte) {
 func (n native) heartbeat() { n.send(Event{}) }
 
 func (n native) done(rest []byte) {
-	n.data = append(append(n.data[:0], `{"value":`...), n.doc.Tape()...)
-	n.data = append(append(n.data, ','), rest[1:]...)
-	n.send(Event{Name: "done", ID: End, Data: n.data})
+	n.out.begin(`{"value":`)
+	n.out.add(n.text)
+	n.out.data = append(n.out.data, ',')
+	n.out.add(rest[1:])
+	n.sendBuilt(Event{Name: "done", ID: End})
 }
 
 func (n native) failed(f failure) {
@@ -41,17 +44,18 @@ func (n native) failed(f failure) {
 // sendValue closes the event being built with "invalid" and "open", and sends it.
 func (n native) sendValue(name string) {
 	if n.invalid != nil {
-		n.data = append(append(append(n.data, `,"invalid":[`...), n.invalid...), ']')
+		n.out.data = append(append(append(n.out.data, `,"invalid":[`...), n.invalid...), ']')
 	}
-	n.data = append(n.doc.AppendOpen(append(n.data, `,"open":`...)), '}')
-	n.send(Event{Name: name, ID: ID{n.pos, n.pos}, Data: n.data})
+	n.out.data = append(n.doc.AppendOpen(append(n.out.data, `,"open":`...)), '}')
+	n.sendBuilt(Event{Name: name, ID: ID{n.pos, n.pos}})
 }
 
 // snapshots sends the whole value each time, paced by its size.
 type snapshots struct{ native }
 
 func (s snapshots) show() time.Duration {
-	s.data = append(append(s.data[:0], `{"value":`...), s.doc.Snapshot()...)
+	s.out.begin(`{"value":`)
+	s.addSnapshot()
 	s.sendValue("partial")
 	return s.pace()
 }

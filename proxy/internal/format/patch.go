@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"time"
 
+	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/internal/tape"
 )
 
@@ -25,12 +26,14 @@ func pointerDebt(length int) int { return max(0, length-freePointer) }
 type patches struct{ native }
 
 func (p patches) show() time.Duration {
-	p.data = append(p.data[:0], `{"ops":[`...)
+	p.out.begin(`{"ops":[`)
 	debt, whole := p.appendChanges(tape.AppendStrings)
 	if whole {
-		p.data = tape.Change{Op: "replace", Value: p.doc.Snapshot()}.Append(p.data)
+		p.out.data = append(p.out.data, `{"op":"replace","path":"","value":`...)
+		p.addSnapshot()
+		p.out.data = append(p.out.data, '}')
 	}
-	p.data = append(p.data, ']')
+	p.out.data = append(p.out.data, ']')
 	p.sendValue("patch")
 	return time.Duration(debt+p.openDebt) * timePerByte
 }
@@ -45,30 +48,49 @@ func (p patches) done(rest []byte) {
 }
 
 // appendChanges appends the changes since the last call to the event being
-// built, and returns their debt. If their pointers outweigh the value, it appends
-// nothing and reports that the whole value should be sent instead.
+// built, and returns their debt. If their pointers outweigh the value, or there is no
+// memory for them, it appends nothing and reports that the whole value should be sent
+// instead.
 func (v *View) appendChanges(mode tape.Strings) (debt int, whole bool) {
-	text := v.doc.Tape()
-	start, limit := len(v.data), len(text)+rootSlack
+	out, limit := &v.out, len(v.text)+rootSlack
+	start, room := len(out.data), cap(out.data)
 	// Each comma may be a change beneath the long open pointer. With many, even listing
 	// their pointers would take too long.
-	if v.openDebt > 0 && v.openDebt*bytes.Count(text[min(v.kept, len(text)):], []byte(",")) > limit {
+	if v.openDebt > 0 && v.openDebt*bytes.Count(v.text[min(v.kept, len(v.text)):], []byte(",")) > limit {
 		v.doc.Restart()
-		debt = limit + 1
+		debt, whole = limit, true
 	}
-	v.doc.Changes(mode, func(c tape.Change) {
-		if debt += pointerDebt(len(c.Path)); debt > limit {
+	compared := v.doc.Compared() != nil
+	if compared && !v.hold(ordered.TreeSize(v.doc.Compared())+2*ordered.TreeSize(v.text), true) {
+		v.doc.Restart()
+		compared = false
+	}
+	v.doc.ChangesInPlace(mode, func(c tape.Change, before, after []byte) {
+		if debt += pointerDebt(len(c.Path)); cap(out.data) > room && !whole && !compared {
+			room, whole = cap(out.data), !v.hold(0, true)
+		}
+		if whole = whole || debt > limit; whole {
 			return
 		}
-		if len(v.data) > start {
-			v.data = append(v.data, ',')
+		if len(out.data) > start {
+			out.data = append(out.data, ',')
 		}
-		v.data = c.Append(v.data)
+		value := c.Value
+		c.Value = value[:0] // the members before it, and a closing brace
+		out.data = c.Append(out.data)
+		out.data = append(out.data[:len(out.data)-1], before...)
+		if compared { // the value is not on the tape
+			out.data = append(out.data, value...)
+		} else {
+			out.add(value)
+		}
+		out.data = append(append(out.data, after...), '}')
 	})
-	v.openDebt = pointerDebt(len(v.doc.AppendOpen(v.data[len(v.data):])) - len(`""`))
-	if debt > limit {
-		v.data = v.data[:start]
-		return limit, true
+	v.doc.Share(len(v.text), v.text) // a comparison leaves it with a copy
+	v.openDebt = pointerDebt(len(v.doc.AppendOpen(out.data[len(out.data):])) - len(`""`))
+	if whole {
+		out.truncate(start)
+		out.data = bytes.Clone(out.data)
 	}
-	return debt, false
+	return min(debt, limit), whole
 }

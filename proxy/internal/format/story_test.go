@@ -145,7 +145,9 @@ func randomJSON(rng *rand.Rand, kind, depth int) string {
 type events []format.Event
 
 func (list *events) Send(e format.Event) {
-	e.Data = bytes.Clone(e.Data)
+	if e.Data != nil {
+		e.Data, e.More = slices.Concat(e.Data, slices.Concat(e.More...)), nil
+	}
 	*list = append(*list, e)
 }
 

@@ -78,6 +78,8 @@ func (t *text) copy(source []byte) {
 	t.emit(t.wire[start:])
 }
 
+func (t *text) overhead() int { return cap(t.wire) }
+
 func closer(opener byte) byte { return `}]"`[bytes.IndexByte([]byte(`{["`), opener)] }
 
 // heartbeat sends a space. A string cannot take one, so it is closed first, if
@@ -96,12 +98,13 @@ func (t *text) heartbeat() {
 func (t *text) done(rest []byte) {
 	final := t.doc.Tape()
 	var sent tape.Doc
-	sent.Edit(0, t.wire)
+	sent.Share(0, t.wire)
 	switch {
 	case sent.Leads(final):
 		t.emit(final[len(t.wire):])
+	case t.wire[0] == '{' && !t.hold(ordered.TreeSize(t.wire)+ordered.TreeSize(final), false):
 	case t.wire[0] != '{' || !t.mend(ordered.Trusted(sent.Snapshot()), ordered.Trusted(final)):
-		f := newFailure(stream.Invalid, "the final value does not fit the text already sent; the other formats can deliver it", final)
+		f := t.newFailure(stream.Invalid, "the final value does not fit the text already sent; the other formats can deliver it")
 		f.replace(rest, "attempts", "usage", "model", "calls")
 		t.failed(f)
 	}
@@ -144,7 +147,8 @@ func (t *text) failed(f failure) {
 		t.separate()
 		t.wire = append(t.wire, '"')
 	}
-	t.emit(slices.Concat(t.wire[start:], []byte("\n"), event.Data, []byte("\n")))
+	newline := []byte("\n")
+	t.send(Event{Data: t.wire[start:], More: slices.Concat([][]byte{newline, event.Data}, event.More, [][]byte{newline})})
 	t.broken = true
 }
 

@@ -3,6 +3,7 @@ package journal
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // A Journal is the records of one stream. The zero value is empty. It is safe
@@ -12,6 +13,8 @@ type Journal struct {
 	data     []byte
 	ended    bool
 	watchers []Signal
+
+	size, ever atomic.Int64
 }
 
 // Append adds records, all at once, and returns the journal's size. It does
@@ -49,10 +52,32 @@ func (j *Journal) Copy(end int, piece []byte) bool {
 }
 
 func (j *Journal) add(r Record) {
-	if !j.ended {
-		j.data, j.ended = r.append(j.data), r.Kind.Ends()
+	if j.ended {
+		return
+	}
+	const head, ending = 16, 512
+	room, more := cap(j.data), head+len(r.Data)
+	if (r.Kind == Final || r.Kind.Ends()) && more > room-len(j.data) { // it is kept for long, and grows no further
+		j.data = append(make([]byte, 0, len(j.data)+more+ending), j.data...)
+	}
+	if j.data, j.ended = r.append(Grow(j.data, more)), r.Kind.Ends(); cap(j.data) != room {
+		j.size.Store(int64(cap(j.data)))
+		j.ever.Add(int64(cap(j.data)))
 	}
 }
+
+// Grow makes room for n more bytes. An array grows by half, which keeps the sum of
+// all that it has outgrown within twice its size.
+func Grow(data []byte, n int) []byte {
+	if n <= cap(data)-len(data) {
+		return data
+	}
+	return append(make([]byte, 0, max(len(data)+n, cap(data)*3/2, 256)), data...)
+}
+
+// Footprint returns the size of the journal's array, and that of all the arrays it has
+// had. A reader that stalls keeps the one that it was reading.
+func (j *Journal) Footprint() (now, ever int) { return int(j.size.Load()), int(j.ever.Load()) }
 
 func (j *Journal) notify() {
 	for _, signal := range j.watchers {
