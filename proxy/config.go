@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/streamproxy/streamproxy/stream"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
@@ -34,6 +36,11 @@ type Config struct {
 	// OnEnd, if set, gets the record of each stream before its readers get the ending.
 	// It is called concurrently.
 	OnEnd func(Ending)
+
+	// Traces, if set, gets a span for each stream, under the caller's traceparent, and
+	// one for each call to a model. They hold prompts and answers only with TraceContent.
+	Traces       trace.TracerProvider
+	TraceContent bool
 
 	// StateKey encrypts the state in done's message. Nodes must share it. By default it
 	// is derived from the upstream's key.

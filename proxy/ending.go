@@ -23,6 +23,7 @@ type Ending struct {
 	Outcome string // "done", a failure's code, or "relayed" for a request that was only passed on
 	Reason  string // why it was only relayed
 	Took    time.Duration
+	Trace   string // the id of its trace, if it is traced
 
 	Attempts int
 	Keywords []string // the schema keywords that failed in any attempt, such as "required"
@@ -98,6 +99,7 @@ func (j *job) report(complete func(*Ending)) {
 	complete(&e)
 	e.Took = time.Since(j.began)
 	p := j.proxy
+	j.trace.end(&e)
 	p.metrics.countEnding(&e)
 	e.log(j.ctx, p.log)
 	if p.config.OnEnd != nil {
@@ -117,7 +119,7 @@ func (e *Ending) log(ctx context.Context, log *slog.Logger) {
 	for _, a := range [...]slog.Attr{
 		slog.String("subject", e.Subject), slog.String("model", e.Model), slog.String("upstream", e.Upstream), slog.String("request_id", e.RequestID),
 		slog.Int("cached_tokens", e.Usage.CachedTokens), slog.Int("reasoning_tokens", e.Usage.ReasoningTokens), slog.Bool("estimated", e.Usage.Estimated),
-		slog.String("keywords", strings.Join(e.Keywords, ",")), slog.String("reason", e.Reason),
+		slog.String("keywords", strings.Join(e.Keywords, ",")), slog.String("reason", e.Reason), slog.String("trace", e.Trace),
 		slog.Int("upstream_status", e.UpstreamStatus), slog.String("upstream_code", e.UpstreamCode),
 	} {
 		if v := a.Value; !v.Equal(slog.StringValue("")) && !v.Equal(slog.IntValue(0)) && !v.Equal(slog.BoolValue(false)) {

@@ -27,6 +27,7 @@ type job struct {
 	task    Task
 	catalog *catalog // as it was at admission
 	began   time.Time
+	trace   *jobTrace // nil without tracing
 
 	ctx    context.Context // set by begin
 	cancel context.CancelCauseFunc
@@ -42,7 +43,7 @@ type job struct {
 
 // admit makes the checks that need no body. The task "" stands for a request of the
 // caller's own to an upstream.
-func (p *Proxy) admit(c caller, taskName string, _ http.Header) (*job, *refusal) {
+func (p *Proxy) admit(c caller, taskName string, header http.Header) (*job, *refusal) {
 	catalog := p.catalog.Load()
 	if refused := c.mayStart(taskName, catalog.tasks); refused != nil {
 		return nil, refused
@@ -59,6 +60,7 @@ func (p *Proxy) admit(c caller, taskName string, _ http.Header) (*job, *refusal)
 	if refused := j.lease.resize(streamCost, newWork); refused != nil {
 		return nil, refused
 	}
+	j.trace = p.tracer.prepare(header)
 	return j, nil
 }
 
@@ -118,6 +120,7 @@ func (j *job) begin(parent context.Context) *refusal {
 		return shuttingDown
 	}
 	j.priority = admitted
+	parent = j.trace.start(parent, j)
 	timed, stopTimer := context.WithTimeoutCause(parent, p.limits.Deadline, errDeadline)
 	j.ctx, j.cancel = context.WithCancelCause(timed)
 	unhook := context.AfterFunc(p.producing, func() { j.cancel(errShutdown) })
@@ -170,15 +173,22 @@ func (j *job) Reserve(n int) bool {
 
 // Call implements [stream.Host].
 func (j *job) Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (upstream.Reply, error) {
-	finish := j.startCall(&r)
+	ctx, finish := j.startCallIn(ctx, &r)
 	reply, err := upstream.Generate(ctx, m, r, yield)
 	finish(&reply, err)
 	return reply, err
 }
 
-// startCall notes a call to a model, which is over when finish is called.
-func (j *job) startCall(_ *upstream.Request) (finish func(*upstream.Reply, error)) {
-	return func(reply *upstream.Reply, _ error) {
+// startCall notes a call to a model that the proxy makes itself. It is over when finish is called.
+func (j *job) startCall(r *upstream.Request) (finish func(*upstream.Reply, error)) {
+	_, finish = j.startCallIn(j.ctx, r)
+	return finish
+}
+
+func (j *job) startCallIn(ctx context.Context, r *upstream.Request) (_ context.Context, finish func(*upstream.Reply, error)) {
+	ctx, span := j.trace.startCall(ctx, r)
+	return ctx, func(reply *upstream.Reply, err error) {
+		j.trace.endCall(span, reply, err)
 		j.mu.Lock()
 		defer j.mu.Unlock()
 		j.ending.addCall(reply)

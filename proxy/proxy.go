@@ -31,6 +31,7 @@ type Proxy struct {
 	access  *access
 	store   *store.Store
 	metrics *metrics
+	tracer  *tracer // nil without tracing
 	routes  *http.ServeMux
 
 	catalog atomic.Pointer[catalog]
@@ -71,7 +72,7 @@ func New(c Config) (*Proxy, error) {
 	p.feeds = feeds{ledger: &p.ledger, held: map[*store.Stream]*feed{}}
 	p.producing, p.stopProducers = context.WithCancelCause(context.Background())
 	p.reading, p.stopReads = context.WithCancelCause(context.Background())
-	p.metrics = newMetrics(p)
+	p.metrics, p.tracer = newMetrics(p), newTracer(c)
 	p.routes = p.newRoutes()
 	return p, nil
 }

@@ -5,11 +5,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -75,9 +77,13 @@ func untilSignal() context.Context {
 	return ctx
 }
 
+// release is the version that the linker is given. An image needs it, since it is built without Git's history.
+var release string
+
 func version() string {
+	built := "(unknown)"
 	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version + " " + info.GoVersion
+		built = info.Main.Version
 	}
-	return "(unknown)"
+	return cmp.Or(release, built) + " " + runtime.Version()
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/streamproxy/streamproxy/internal/vendorkey"
@@ -34,7 +35,7 @@ const demoName = "demo"
 
 const scripted = "no upstream configured: answers are scripted, not a model's; set --upstream to use one"
 
-// load returns the upstreams and tasks. It starts the replay, which runs until the process ends.
+// load returns the upstreams and tasks. The first call starts the replay, which runs until the process ends.
 func (f *modelFlags) load() (*task.Config, error) {
 	demo, err := startReplay()
 	if err != nil {
@@ -90,7 +91,7 @@ func (f *modelFlags) upstream() *upstream.Upstream {
 func offline(config *task.Config) bool { return config.Upstreams[""] == config.Upstreams[demoName] }
 
 // startReplay serves the scripted model on a loopback port, so that it is called like any other.
-func startReplay() (*upstream.Upstream, error) {
+var startReplay = sync.OnceValues(func() (*upstream.Upstream, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("starting the replay: %w", err)
@@ -98,7 +99,7 @@ func startReplay() (*upstream.Upstream, error) {
 	server := &http.Server{Handler: replay.Demo(), ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = server.Serve(listener) }()
 	return &upstream.Upstream{URL: "http://" + listener.Addr().String() + "/v1"}, nil
-}
+})
 
 // addScenarios offers each of the replay's scenarios as a task, unless its name is taken.
 func addScenarios(config *task.Config, limits stream.Limits) {
