@@ -173,26 +173,13 @@ func (j *job) Reserve(n int) bool {
 
 // Call implements [stream.Host].
 func (j *job) Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (upstream.Reply, error) {
-	ctx, finish := j.startCallIn(ctx, &r)
+	ctx, span := j.trace.startCall(ctx, &r)
 	reply, err := upstream.Generate(ctx, m, r, yield)
-	finish(&reply, err)
+	j.trace.endCall(span, &reply, err)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.ending.addCall(&reply)
 	return reply, err
-}
-
-// startCall notes a call to a model that the proxy makes itself. It is over when finish is called.
-func (j *job) startCall(r *upstream.Request) (finish func(*upstream.Reply, error)) {
-	_, finish = j.startCallIn(j.ctx, r)
-	return finish
-}
-
-func (j *job) startCallIn(ctx context.Context, r *upstream.Request) (_ context.Context, finish func(*upstream.Reply, error)) {
-	ctx, span := j.trace.startCall(ctx, r)
-	return ctx, func(reply *upstream.Reply, err error) {
-		j.trace.endCall(span, reply, err)
-		j.mu.Lock()
-		defer j.mu.Unlock()
-		j.ending.addCall(reply)
-	}
 }
 
 // note takes from an event what the metrics and the ending need.

@@ -1,6 +1,7 @@
 package proxy_test
 
 import (
+	"fmt"
 	"io"
 	"net"
 	"strings"
@@ -8,13 +9,31 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
+	"github.com/gomodule/redigo/redis"
 
 	"github.com/streamproxy/streamproxy/proxy"
 )
 
-func init() { logging.Disable() }
+// do runs one command on a Redis.
+func (d *daemon) do(command string, args ...any) (any, error) {
+	conn, err := redis.Dial("tcp", d.address)
+	if err != nil {
+		d.t.Fatal(err)
+	}
+	defer conn.Close()
+	return conn.Do(command, args...)
+}
+
+func (d *daemon) must(command string, args ...any) {
+	d.t.Helper()
+	if _, err := d.do(command, args...); err != nil {
+		d.t.Fatal(err)
+	}
+}
+
+func keyOf(path string) string {
+	return "streamproxy:v1:stream:" + strings.TrimPrefix(path, "/v1/streams/")
+}
 
 // relay forwards connections to an address, until cut is called.
 func relay(t *testing.T, to string) (address string, cut func()) {
@@ -95,17 +114,61 @@ func TestRedisLoss(t *testing.T) {
 	}
 }
 
+func TestRedisRestartsFromASnapshot(t *testing.T) {
+	t.Parallel()
+	for _, endsFirst := range []bool{false, true} {
+		t.Run(fmt.Sprint("the stream ends first: ", endsFirst), func(t *testing.T) {
+			t.Parallel()
+			server, model := startRedis(t), newPuppet()
+			a, b := serve(t, model, proxy.Config{Redis: server.url()}), serve(t, model, proxy.Config{Redis: server.url()})
+			own, ownReply := halfway(t, model, a, "")
+			r := b.do("GET", own.path+"?format=patch", "")
+			v := watch().until(t, r, halfCard)
+			// The snapshot is so old that the nodes' inboxes in it have expired.
+			server.must("EVAL", `for _, key in ipairs(redis.call('KEYS', '*:node:*')) do redis.call('DEL', key) end`, 0)
+			server.must("SAVE")
+			model.say(" Love")
+			v.until(t, r, `{"name":"Ada Love"}`)
+			finish := func() {
+				model.say(`lace","age":36}`, stop)
+				own.expect(t, ownReply, card)
+				v.expect(t, r, card)
+			}
+			if endsFirst {
+				finish()
+				r.text()
+			}
+			server.kill()
+			server.start()
+			if !endsFirst {
+				finish()
+			}
+			watch().expect(t, serve(t, model, proxy.Config{Redis: server.url()}).do("GET", own.path, ""), card)
+		})
+	}
+}
+
+// These entries are as the first release wrote them.
+func TestStreamOfTheFirstRelease(t *testing.T) {
+	t.Parallel()
+	server := startRedis(t)
+	key, edit, ending := keyOf("OLD"), "\x01\x00\x0c"+firstHalf, "\x05\x00\x20"+card+"\x06\x00\x0e"+`{"attempts":1}`
+	server.must("XADD", key, "0-1", "node", "GONE")
+	server.must("XADD", key, fmt.Sprint(len(edit), "-1"), "records", edit)
+	server.must("XADD", key, fmt.Sprint(len(edit+ending), "-1"), "records", ending)
+	n := serve(t, newPuppet(), proxy.Config{Redis: server.url()})
+	watch().expect(t, n.do("GET", "/v1/streams/OLD?format=patch", ""), card)
+	watch().expect(t, n.do("GET", fmt.Sprint("/v1/streams/OLD?after=", len(edit)), ""), card)
+}
+
 // The producer lives, but Redis lacks the ending of a stream that it has forgotten.
 func TestRedisLostTheEnding(t *testing.T) {
 	t.Parallel()
 	server, model := startRedis(t), newPuppet()
 	config := proxy.Config{Redis: server.url()}
 	a, b := serve(t, model, config), serve(t, model, config)
-	client := redis.NewClient(&redis.Options{Addr: server.address})
-	defer client.Close()
 	path := a.detach()
-	key := "streamproxy:v1:stream:" + strings.TrimPrefix(path, "/v1/streams/")
-	equal(t, client.Copy(t.Context(), key, key+"OLD", 0, false).Val(), 1)
+	server.must("COPY", keyOf(path), keyOf(path)+"OLD")
 	watch().expect(t, b.do("GET", path+"OLD", ""), "lost")
 }
 
@@ -113,14 +176,12 @@ func TestRedisKeys(t *testing.T) {
 	t.Parallel()
 	server, model := startRedis(t), newPuppet()
 	a := serve(t, model, proxy.Config{Redis: server.url()})
-	client := redis.NewClient(&redis.Options{Addr: server.address})
-	defer client.Close()
 	check := func(count int) {
 		t.Helper()
-		keys := client.Keys(t.Context(), "*").Val()
+		keys, _ := redis.Strings(server.do("KEYS", "*"))
 		equal(t, len(keys), count)
 		for _, key := range keys {
-			if ttl := client.PTTL(t.Context(), key).Val(); ttl <= 0 || !strings.HasPrefix(key, "streamproxy:v1:") {
+			if ttl, _ := redis.Int(server.do("PTTL", key)); ttl <= 0 || !strings.HasPrefix(key, "streamproxy:v1:") {
 				t.Errorf("%s expires in %v", key, ttl)
 			}
 		}

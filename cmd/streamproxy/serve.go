@@ -10,8 +10,6 @@ import (
 	"runtime/debug"
 	"syscall"
 
-	"github.com/redis/go-redis/v9/logging"
-
 	"github.com/streamproxy/streamproxy/internal/otlp"
 	"github.com/streamproxy/streamproxy/proxy"
 	"github.com/streamproxy/streamproxy/stream/task"
@@ -37,7 +35,6 @@ func (c *serveCmd) Run(ctx context.Context) error {
 	c.stateKey = c.StateKey
 	log := c.logger()
 	slog.SetDefault(log)
-	logging.Disable() // go-redis's own lines are not structured; the proxy logs Redis's troubles
 	hangUps := make(chan os.Signal, 1)
 	signal.Notify(hangUps, syscall.SIGHUP)
 	config, err := c.load()

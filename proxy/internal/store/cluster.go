@@ -7,12 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/redis/go-redis/v9"
+	"github.com/gomodule/redigo/redis"
 
 	"github.com/streamproxy/streamproxy/proxy/internal/journal"
 )
@@ -23,7 +24,7 @@ import (
 // was anonymous. Each other entry is a run of records, and its id is the offset at which they end.
 //
 // A node's inbox exists while the node lives. Other nodes post to it which of its
-// streams they are reading, and which to cancel; a post that finds no inbox tells
+// streams they are reading, and which to cancel; posts that find no inbox tell
 // them that the node has died.
 const (
 	journalPrefix = "streamproxy:" + journal.Version + ":stream:"
@@ -37,16 +38,14 @@ const (
 	fieldCancel    = "cancel"
 )
 
-const (
-	redisTimeout = 2 * time.Second
-	batchDelay   = 10 * time.Millisecond // the least time between two writes, or two reads
-)
+const batchDelay = 10 * time.Millisecond // the least time between two writes, or two reads
 
 // A cluster connects a store to the other nodes. Three goroutines serve all
 // streams, off the producers' path: one writes, one reads, one renews the inbox.
 type cluster struct {
 	store   *Store
-	client  *redis.Client
+	own     *pool // for those goroutines, which no flood of requests may hold up
+	callers *pool
 	log     *slog.Logger
 	node    string
 	silence time.Duration // after which a node counts as dead
@@ -63,25 +62,24 @@ type cluster struct {
 	lastMail string // the id of the last entry taken from the inbox
 }
 
-// Connect shares a new store's streams through the Redis at url. Readers on other
+// Connect shares a new store's streams through the Redis at a URL. Readers on other
 // nodes give this one up once it has been silent for the given time.
-func (s *Store) Connect(url string, silence time.Duration, log *slog.Logger) error {
-	options, err := redis.ParseURL(url)
-	if err != nil { // its text may hold the password
+func (s *Store) Connect(address string, silence time.Duration, log *slog.Logger) error {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" || parsed.Scheme != "redis" && parsed.Scheme != "rediss" { // err may hold the password
 		return errors.New("the Redis URL is not of the form redis://[user:password@]host:port[/db]")
 	}
 	beat := min(silence, s.options.Unread) / 10
-	options.DialTimeout, options.ReadTimeout, options.WriteTimeout = redisTimeout, redisTimeout, redisTimeout
-	options.MaxRetries, options.DialerRetries = 1, 1 // the loops try again soon enough
 	ctx, stop := context.WithCancel(context.Background())
 	c := &cluster{
-		store: s, client: redis.NewClient(options), log: log, node: rand.Text(),
+		store: s, own: newPool(address), callers: newPool(address), log: log, node: rand.Text(),
 		silence: silence, beat: beat, stop: stop, grown: journal.NewSignal(), lastMail: "0",
 		uploads: map[string]*upload{}, urgent: map[string]*upload{}, copies: map[string]*replica{},
 	}
-	if err := c.renewInbox(ctx); err != nil {
+	_, err = c.own.do(ctx, "EVAL", "return 1", 0)
+	if err = cmp.Or(err, c.renewInbox(ctx)); err != nil {
 		stop()
-		return errors.Join(fmt.Errorf("cannot use Redis (6.2 or later) at %s: %w", options.Addr, err), c.client.Close())
+		return errors.Join(fmt.Errorf("cannot use Redis (6.2 or later, with scripts) at %s: %w", parsed.Host, err), c.own.Close())
 	}
 	s.cluster = c
 	c.loops.Go(func() { c.writeLoop(ctx) })
@@ -94,14 +92,14 @@ func (c *cluster) close() {
 	c.stop()
 	ctx := context.Background()
 	if !c.down.Load() {
-		c.wakeReader(ctx)
+		c.wakeReader(ctx, c.own)
 	}
 	c.loops.Wait()
 	c.writeAll(ctx, c.uploads)
 	if !c.down.Load() {
-		c.client.Del(ctx, inboxPrefix+c.node)
+		_, _ = c.own.do(ctx, "DEL", inboxPrefix+c.node) // or else it expires
 	}
-	_ = c.client.Close() // there is nobody left to tell
+	_, _ = c.own.Close(), c.callers.Close() // there is nobody left to tell
 }
 
 func (c *cluster) beatLoop(ctx context.Context) {
@@ -123,56 +121,47 @@ func (c *cluster) renewInbox(ctx context.Context) error {
 	c.mu.Lock()
 	read := c.lastMail
 	c.mu.Unlock()
-	_, err := c.client.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
-		pipe.XAdd(ctx, &redis.XAddArgs{Stream: inboxPrefix + c.node, MinID: read, Values: []string{fieldRead, ""}})
-		pipe.PExpire(ctx, inboxPrefix+c.node, c.silence)
-		return nil
-	})
+	return c.own.add(ctx, inboxPrefix+c.node, c.silence, "MINID", read, "*", fieldRead, "")
+}
+
+// post sends stream ids to a node. The error is redis.ErrNil if it has no inbox.
+func post(ctx context.Context, via *pool, node, field string, ids ...string) error {
+	_, err := redis.String(via.do(ctx, "XADD", inboxPrefix+node, "NOMKSTREAM", "*", field, strings.Join(ids, " ")))
 	return err
 }
 
-// post sends stream ids to a node. The error is redis.Nil if the node is dead.
-func (c *cluster) post(ctx context.Context, node, field string, ids ...string) error {
-	values := []string{field, strings.Join(ids, " ")}
-	return c.client.XAdd(ctx, &redis.XAddArgs{Stream: inboxPrefix + node, NoMkStream: true, Values: values}).Err()
-}
-
-func (c *cluster) receive(ctx context.Context, mail redis.XMessage) {
-	for _, id := range strings.Fields(field(mail, fieldRead)) {
-		c.store.count(id, 0)
-		if !c.makeUrgent(id) {
+func (c *cluster) receive(ctx context.Context, mail entry) {
+	for _, id := range strings.Fields(mail.fields[fieldRead]) {
+		if st := c.store.count(id, 0); st != nil {
+			c.makeUrgent(st)
+		} else {
 			c.seal(ctx, id)
 		}
 	}
-	c.store.cancelLocal(field(mail, fieldCancel))
+	c.store.cancelLocal(mail.fields[fieldCancel])
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.lastMail = mail.ID
+	c.lastMail = mail.id
 }
 
-// first returns the first entry of a stream's journal.
-func (c *cluster) first(ctx context.Context, id string) (redis.XMessage, error) {
-	entries, err := c.client.XRange(ctx, journalPrefix+id, firstEntry, firstEntry).Result()
+// first returns the fields of the first entry of a stream's journal.
+func (c *cluster) first(ctx context.Context, id string) (map[string]string, error) {
+	entries, err := entriesOf(c.callers.do(ctx, "XRANGE", journalPrefix+id, firstEntry, firstEntry))
 	if err != nil || len(entries) == 0 {
-		return redis.XMessage{}, cmp.Or(err, ErrNotFound)
+		return nil, cmp.Or(err, ErrNotFound)
 	}
-	return entries[0], nil
+	return entries[0].fields, nil
 }
 
 func (c *cluster) cancel(ctx context.Context, id string) error {
 	first, err := c.first(ctx, id)
 	if err == nil {
-		err = c.post(ctx, field(first, fieldNode), fieldCancel, id)
+		err = post(ctx, c.callers, first[fieldNode], fieldCancel, id)
 	}
-	if errors.Is(err, redis.Nil) {
+	if errors.Is(err, redis.ErrNil) {
 		return nil // the stream died with its node
 	}
 	return err
-}
-
-func field(entry redis.XMessage, name string) string {
-	value, _ := entry.Values[name].(string)
-	return value
 }
 
 // sleep reports false if ctx ends first.

@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/redis/go-redis/v9"
+	"github.com/gomodule/redigo/redis"
 
 	"github.com/streamproxy/streamproxy/proxy/internal/journal"
 )
@@ -21,7 +20,10 @@ const maxEntries = 1000
 type replica struct {
 	Stream
 	producer string
-	alive    time.Time // when the producer was last known to live; only beatLoop uses it
+
+	// Only beatLoop uses these.
+	alive   time.Time // when the producer was last known to live
+	missing time.Time // since when it has had no inbox, if it has none
 }
 
 func (c *cluster) open(ctx context.Context, id string) (*Stream, error) {
@@ -29,19 +31,19 @@ func (c *cluster) open(ctx context.Context, id string) (*Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	producer := field(first, fieldNode)
+	producer := first[fieldNode]
 	c.mu.Lock()
 	r := c.copies[id]
 	if r == nil {
-		r = &replica{Stream: Stream{ID: id, Anonymous: field(first, fieldAnonymous) == "true"}, producer: producer, alive: time.Now()}
+		r = &replica{Stream: Stream{ID: id, Anonymous: first[fieldAnonymous] == "true"}, producer: producer, alive: time.Now()}
 		c.copies[id] = r
 	}
 	r.readers++
 	c.mu.Unlock()
 
-	if err = c.load(ctx, r); err == nil && r.running() {
-		err = c.reportReaders(ctx, producer, []*replica{r})
-		c.wakeReader(ctx)
+	if err = c.load(ctx, c.callers, r); err == nil && r.running() {
+		_ = post(ctx, c.callers, producer, fieldRead, id) // each beat does it again
+		c.wakeReader(ctx, c.callers)
 	}
 	if err != nil {
 		c.leave(&r.Stream)
@@ -59,9 +61,9 @@ func (c *cluster) leave(st *Stream) {
 }
 
 // load brings a replica up to date.
-func (c *cluster) load(ctx context.Context, r *replica) error {
+func (c *cluster) load(ctx context.Context, via *pool, r *replica) error {
 	for {
-		entries, err := c.client.XRangeN(ctx, journalPrefix+r.ID, "("+r.lastEntry(), "+", maxEntries).Result()
+		entries, err := entriesOf(via.do(ctx, "XRANGE", journalPrefix+r.ID, "("+r.lastEntry(), "+", "COUNT", maxEntries))
 		r.addEntries(entries)
 		if len(entries) < maxEntries || !r.running() {
 			return err
@@ -80,73 +82,72 @@ func (c *cluster) readLoop(ctx context.Context) {
 				keys, after = append(keys, journalPrefix+id), append(after, r.lastEntry())
 			}
 		}
-		news, err := c.client.XRead(ctx, &redis.XReadArgs{Streams: slices.Concat(keys, after), Count: maxEntries, Block: time.Second}).Result()
-		if err != nil && !errors.Is(err, redis.Nil) {
-			sleep(ctx, c.beat)
-		}
-		for _, key := range news {
-			if id, ok := strings.CutPrefix(key.Stream, journalPrefix); ok {
-				copies[id].addEntries(key.Messages)
-				continue
+		news, err := c.own.do(ctx, "XREAD", redis.Args{"COUNT", maxEntries, "BLOCK", (redisTimeout / 2).Milliseconds(), "STREAMS"}.AddFlat(keys).AddFlat(after)...)
+		err = eachPair(news, err, func(key string, list any) error {
+			entries, err := entriesOf(list, nil)
+			if id, ok := strings.CutPrefix(key, journalPrefix); ok {
+				copies[id].addEntries(entries)
+				return err
 			}
-			for _, mail := range key.Messages {
+			for _, mail := range entries {
 				c.receive(ctx, mail)
 			}
+			return err
+		})
+		if err != nil && !errors.Is(err, redis.ErrNil) {
+			sleep(ctx, c.beat)
 		}
 	}
 }
 
 // wakeReader ends the blocking read early. If that fails, it ends within a second.
-func (c *cluster) wakeReader(ctx context.Context) { _ = c.post(ctx, c.node, fieldRead) }
+func (c *cluster) wakeReader(ctx context.Context, via *pool) { _ = post(ctx, via, c.node, fieldRead) }
 
 // checkProducers tells other nodes that their streams are being read here, and
 // ends the replicas whose producer is dead or has long been out of reach.
 func (c *cluster) checkProducers(ctx context.Context) {
-	byProducer := map[string][]*replica{}
+	byProducer, ids := map[string][]*replica{}, map[string][]string{}
 	c.mu.Lock()
 	for _, r := range c.copies {
 		if r.running() {
-			byProducer[r.producer] = append(byProducer[r.producer], r)
+			byProducer[r.producer], ids[r.producer] = append(byProducer[r.producer], r), append(ids[r.producer], r.ID)
 		}
 	}
 	c.mu.Unlock()
 	for producer, replicas := range byProducer {
-		reached := !c.down.Load() && c.reportReaders(ctx, producer, replicas) == nil
+		err := errDown
+		if !c.down.Load() {
+			err = post(ctx, c.own, producer, fieldRead, ids[producer]...)
+		}
 		for _, r := range replicas {
-			if reached {
-				r.alive = time.Now()
-			} else if time.Since(r.alive) > c.silence {
-				r.markLost()
-			}
+			c.judge(ctx, r, err)
 		}
 	}
 }
 
-// reportReaders tells a producer that its streams have readers here. If it is dead, the
-// replicas load what it last wrote, and end as lost unless that has an ending.
-func (c *cluster) reportReaders(ctx context.Context, producer string, replicas []*replica) error {
-	ids := make([]string, len(replicas))
-	for i, r := range replicas {
-		ids[i] = r.ID
-	}
-	err := c.post(ctx, producer, fieldRead, ids...)
-	if !errors.Is(err, redis.Nil) {
-		return err
-	}
-	for _, r := range replicas {
-		if err := c.load(ctx, r); err != nil {
-			return err
+var errDown = errors.New("there is no way to Redis")
+
+// judge takes note of how a post to a replica's producer went.
+func (c *cluster) judge(ctx context.Context, r *replica, err error) {
+	switch {
+	case err == nil:
+		r.alive, r.missing = time.Now(), time.Time{}
+	case !errors.Is(err, redis.ErrNil):
+		if r.missing = (time.Time{}); time.Since(r.alive) > c.silence {
+			r.markLost()
 		}
-		r.markLost()
+	case r.missing.IsZero(): // after a restart of Redis, a node that lives needs a moment to make a new inbox
+		r.missing = time.Now()
+	case time.Since(r.missing) > c.silence/4 && c.load(ctx, c.own, r) == nil:
+		r.markLost() // unless what it last wrote has an ending
 	}
-	return nil
 }
 
-func (r *replica) addEntries(entries []redis.XMessage) {
-	for _, entry := range entries {
-		offset, _, _ := strings.Cut(entry.ID, "-")
+func (r *replica) addEntries(entries []entry) {
+	for _, e := range entries {
+		offset, _, _ := strings.Cut(e.id, "-")
 		end, err := strconv.Atoi(offset)
-		if err != nil || !r.Copy(end, []byte(field(entry, fieldRecords))) {
+		if err != nil || !r.Copy(end, []byte(e.fields[fieldRecords])) {
 			r.markLost()
 		}
 	}

@@ -95,7 +95,7 @@ func (s *Store) Add(ctx context.Context, st *Stream) error {
 // with one key keep at most share bytes, so that they cannot push out all others.
 func (s *Store) End(st *Stream, key any, share int) {
 	if s.cluster != nil {
-		s.cluster.makeUrgent(st.ID)
+		s.cluster.makeUrgent(st)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -214,10 +214,10 @@ func (s *Store) cancelLocal(id string) bool {
 	return st != nil
 }
 
-func (s *Store) has(id string) bool {
+func (s *Store) find(id string) *Stream {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.streams[id] != nil
+	return s.streams[id]
 }
 
 // Degraded reports whether the store has a Redis and cannot reach it.

@@ -7,9 +7,10 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
-	"github.com/redis/go-redis/v9"
+	"github.com/gomodule/redigo/redis"
 )
 
 // maxBatch is the bytes after which other streams wait for the next round trip.
@@ -20,48 +21,71 @@ const maxBatch = 4 << 20
 // stream or the stream has ended.
 type upload struct {
 	*Stream
-	named   bool      // Redis has the first entry
-	sent    int       // and the journal up to here
-	renewed time.Time // when the key's expiry was last put off
-
-	naming, adding *redis.StringCmd // the commands under way
-	target         int              // what sent will be if they succeed
+	sent    int         // how much of the journal Redis had
+	checked time.Time   // when it said so
+	wanted  atomic.Bool // another node is waiting for more
 }
+
+// extend adds records to a journal if they start where it ends, and returns where it ends
+// then. So a Redis that has lost some or all of it, as by restarting from a snapshot, is
+// never left with a gap. The arguments are the node, whether the caller was anonymous, the
+// offset, the records and the expiry.
+var extend = redis.NewScript(1, `
+local last, size = redis.call('XREVRANGE', KEYS[1], '+', '-', 'COUNT', 1)[1], 0
+if last then
+	size = tonumber(string.match(last[1], '%d+'))
+else
+	redis.call('XADD', KEYS[1], '`+firstEntry+`', '`+fieldNode+`', ARGV[1], '`+fieldAnonymous+`', ARGV[2])
+end
+if size == tonumber(ARGV[3]) and #ARGV[4] > 0 then
+	size = size + #ARGV[4]
+	redis.call('XADD', KEYS[1], string.format('%d-1', size), '`+fieldRecords+`', ARGV[4])
+end
+redis.call('PEXPIRE', KEYS[1], ARGV[5])
+return size`)
 
 // announce tells Redis of a new stream. If that fails, a later write does it.
 func (c *cluster) announce(ctx context.Context, st *Stream) error {
 	u := &upload{Stream: st}
-	c.write(ctx, []*upload{u})
-	named := u.named
+	c.write(ctx, c.callers, []*upload{u})
+	written := !u.checked.IsZero()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.uploads[st.ID] = u
-	if !named {
+	if !written {
 		return errors.New("the stream could not be written to Redis")
 	}
 	return nil
 }
 
-// makeUrgent makes a stream's upload urgent, and reports whether there is one.
-func (c *cluster) makeUrgent(id string) bool {
+// makeUrgent makes a stream's upload urgent. If that was complete, it is checked again.
+func (c *cluster) makeUrgent(st *Stream) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if u := c.uploads[id]; u != nil && c.urgent[id] == nil {
-		c.urgent[id] = u
-		u.Watch(c.grown)
-		c.grown.Notify()
+	u := c.uploads[st.ID]
+	data, ended := st.Bytes()
+	if u == nil {
+		u = &upload{Stream: st, sent: len(data)}
+		c.uploads[st.ID] = u
 	}
-	return c.uploads[id] != nil
+	if c.urgent[st.ID] == nil && !ended {
+		u.Watch(c.grown)
+	}
+	c.urgent[st.ID] = u
+	u.wanted.Store(true)
+	c.grown.Notify()
 }
 
-// seal ends a journal that this node no longer uploads. It adds an entry far beyond
+// seal ends a journal that this node no longer has. It adds an entry far beyond
 // the last, and a replica that sees the gap reports the stream as lost. That matters
 // only if Redis lost the ending or never took it: other replicas have ended already.
 func (c *cluster) seal(ctx context.Context, id string) {
-	pipe := c.client.TxPipeline()
-	pipe.XAdd(ctx, &redis.XAddArgs{Stream: journalPrefix + id, ID: entryID(math.MaxInt32), Values: []string{fieldRecords, ""}})
-	pipe.PExpire(ctx, journalPrefix+id, c.store.options.Retention)
-	_, _ = pipe.Exec(ctx) // the readers will ask again
+	c.mu.Lock()
+	uploading := c.uploads[id] != nil
+	c.mu.Unlock()
+	if !uploading {
+		_ = c.own.add(ctx, journalPrefix+id, c.store.options.Retention, entryID(math.MaxInt32), fieldRecords, "") // the readers will ask again
+	}
 }
 
 func (c *cluster) writeLoop(ctx context.Context) {
@@ -86,11 +110,11 @@ func (c *cluster) writeAll(ctx context.Context, set map[string]*upload) {
 	c.mu.Unlock()
 	var dropped []string
 	for _, u := range uploads {
-		if _, ended := u.Bytes(); ended && !c.store.has(u.ID) {
+		if _, ended := u.Bytes(); ended && c.store.find(u.ID) == nil {
 			dropped = append(dropped, u.ID)
 		}
 	}
-	c.write(context.WithoutCancel(ctx), uploads)
+	c.write(context.WithoutCancel(ctx), c.own, uploads)
 	for _, u := range uploads {
 		if data, ended := u.Bytes(); ended && u.sent == len(data) {
 			dropped = append(dropped, u.ID)
@@ -104,56 +128,46 @@ func (c *cluster) writeAll(ctx context.Context, set map[string]*upload) {
 	}
 }
 
-// write sends Redis what it lacks of the uploads.
-func (c *cluster) write(ctx context.Context, uploads []*upload) {
-	for len(uploads) > 0 && !c.down.Load() {
-		pipe, count := c.client.TxPipeline(), 0 // a transaction, so that no key is left without an expiry
-		for size := 0; size < maxBatch && count < len(uploads); count++ {
-			size += c.queue(ctx, pipe, uploads[count])
+// write sends Redis what it lacks of the uploads, and renews their expiry now and then.
+func (c *cluster) write(ctx context.Context, via *pool, uploads []*upload) {
+	due := slices.DeleteFunc(slices.Clone(uploads), func(u *upload) bool {
+		data, _ := u.Bytes()
+		return !u.wanted.Swap(false) && u.sent == len(data) && time.Since(u.checked) < c.silence
+	})
+	for len(due) > 0 && !c.down.Load() {
+		count := 0
+		sizes, err := redis.Values(via.with(ctx, func(conn redis.Conn) (any, error) {
+			for size := 0; size < maxBatch && count < len(due); count++ {
+				size += c.queue(conn, due[count])
+			}
+			return conn.Do("")
+		}))
+		if err != nil {
+			return
 		}
-		_, _ = pipe.Exec(ctx) // each command has its own error
-		for _, u := range uploads[:count] {
-			u.noteResults()
+		for i, u := range due[:count] {
+			if size, err := redis.Int(sizes[i], nil); err == nil {
+				data, _ := u.Bytes()
+				if size < u.sent {
+					due = append(due, u)
+				}
+				u.sent, u.checked = min(size, len(data)), time.Now()
+			}
 		}
-		uploads = uploads[count:]
+		due = due[count:]
 	}
 }
 
-// queue adds the commands that bring a journal up to date, and returns their size.
-func (c *cluster) queue(ctx context.Context, pipe redis.Pipeliner, u *upload) int {
+// queue sends the command that brings a journal up to date, and returns its size.
+func (c *cluster) queue(conn redis.Conn, u *upload) int {
 	data, ended := u.Bytes()
-	key, news := journalPrefix+u.ID, data[u.sent:]
-	u.naming, u.adding, u.target = nil, nil, len(data)
-	if !u.named {
-		u.naming = pipe.XAdd(ctx, &redis.XAddArgs{Stream: key, ID: firstEntry, Values: []string{fieldNode, c.node, fieldAnonymous, strconv.FormatBool(u.Anonymous)}})
+	expiry := c.store.options.Retention
+	if !ended {
+		expiry += 3 * c.silence
 	}
-	if len(news) > 0 {
-		u.adding = pipe.XAdd(ctx, &redis.XAddArgs{Stream: key, ID: entryID(len(data)), NoMkStream: true, Values: []any{fieldRecords, news}})
-	}
-	switch {
-	case ended:
-		pipe.PExpire(ctx, key, c.store.options.Retention)
-	case !u.named || time.Since(u.renewed) > c.silence:
-		pipe.PExpire(ctx, key, c.store.options.Retention+3*c.silence)
-		u.renewed = time.Now()
-	}
+	news := data[u.sent:]
+	_ = extend.Send(conn, journalPrefix+u.ID, c.node, strconv.FormatBool(u.Anonymous), u.sent, news, expiry.Milliseconds()) // an error stays with the connection
 	return len(news)
-}
-
-// noteResults takes note of how the queued commands went.
-func (u *upload) noteResults() {
-	u.named = u.named || added(u.naming)
-	if added(u.adding) {
-		u.sent = u.target
-	} else if u.adding != nil && errors.Is(u.adding.Err(), redis.Nil) {
-		u.named, u.sent = false, 0 // Redis has lost the key
-	}
-}
-
-// added reports whether an entry is there now. It may have been there before, if
-// the reply to an earlier try went missing.
-func added(cmd *redis.StringCmd) bool {
-	return cmd != nil && (cmd.Err() == nil || redis.HasErrorPrefix(cmd.Err(), "The ID specified in XADD is equal or smaller"))
 }
 
 // entryID is the id of the entry whose records end at offset.
