@@ -95,6 +95,7 @@ test.for(["SSE", "WebSocket"])(
       Promise.all(["/title", "/priority"].map((path) => field(page, path).getAttribute("data-state")));
     const bytes = async () => Number((await page.locator("#meters dd").first().innerText()).replace(/\D/g, ""));
     expect(await states()).toEqual(["awaited", "awaited"]);
+    call.think("A browser bug.");
     call.write('{"title":"Saf');
     await expect.poll(states).toEqual(["growing", "awaited"]);
     const before = await bytes();
@@ -103,7 +104,10 @@ test.for(["SSE", "WebSocket"])(
     call.write('ari","priority":"high",');
     await expect.poll(() => page.locator("#meters dd").last().innerText()).toBe("1×");
     await expect.poll(states).toEqual(["complete", "complete"]);
-    expect(await page.innerText("#raw")).toBe('{"title":"Safari","priority":"high",');
+    expect(await page.locator("#raw pre").allInnerTexts()).toEqual([
+      "A browser bug.",
+      '{"title":"Safari","priority":"high",',
+    ]);
     expect(await bytes()).toBeGreaterThan(before);
 
     await press(page, "Stop");
@@ -126,7 +130,7 @@ test.for([
   expect(JSON.stringify(call.body)).toContain("Write a ticket");
 });
 
-test("a repair shows on the field that it mends", async () => {
+test("a field is marked as soon as it is wrong, and then as it is repaired", async () => {
   const { page, call } = await ask();
   const ticket = {
     title: "A",
@@ -135,7 +139,9 @@ test("a repair shows on the field that it mends", async () => {
     labels: [],
     reporter: { name: "M", email: "m@example.com" },
   };
-  call.end(JSON.stringify({ ...ticket, estimate_hours: 0 }));
+  call.write(JSON.stringify({ ...ticket, estimate_hours: 0 }).slice(0, -1));
+  await expect.poll(() => field(page, "/estimate_hours").textContent()).toBe("fails the schema");
+  call.end("}");
   await expect.poll(() => field(page, "/estimate_hours").textContent()).toMatch(/^Repairing: /);
   expect(await page.innerText("#raw .again")).toMatch(/attempt 2\n\/estimate_hours must be/);
   (await model.next()).end('{"estimate_hours": 1}');
@@ -198,14 +204,32 @@ test("what cannot run clears the last stream, and its error stays", async () => 
   expect([...(await shown()), await page.innerText("#verdict")]).toEqual(["", "", "", ""]);
 });
 
-test("a failure lists all of its errors", async () => {
+test("a failure lists all of its errors, and counts columns in characters", async () => {
   const page = await fast("playground");
   await echo(page, "{}", '{"required": ["a", "b", "c", "d", "e"]}');
   await says(page, "with 5 errors");
   expect(await page.locator("#verdict code").allInnerTexts()).toEqual(["/a", "/b", "/c", "/d", "/e"]);
   await echo(page, `[${"1,".repeat(120)}1]`, '{"items": {"minimum": 2}}');
   await says(page, "with 100 or more errors");
+  await echo(page, '{"é語😀":1 @}', "");
+  await says(page, "line 1, column 10");
 });
+
+test.for(["SSE", "WebSocket"])(
+  "over %s, numbers keep their digits, in the text and in the schema",
+  async (transport) => {
+    const page = await fast("playground");
+    await choose(page, transport);
+    const numbers = ["1790123456789012345", "0.12345678901234567890123"];
+    await echo(page, `{id: ${numbers[0]}, rates: [${numbers[1]}]}`, `{"properties": {"id": {"const": ${numbers[0]}}}}`);
+    await expect.poll(() => page.locator("#view .text").allInnerTexts()).toEqual(numbers);
+    await reaches(page, "done");
+    await choose(page, "JSON");
+    expect((await page.innerText("#view")).match(/[\d.]+/g)).toEqual(numbers);
+    await echo(page, "{id: 1790123456789012345}", '{"properties": {"id": {"maximum": 1790123456789012344}}}');
+    await says(page, /1 error.*1790123456789012344/s);
+  },
+);
 
 test("each fix has its place, and the value can be read and copied as JSON", async () => {
   const page = await fast("playground", { permissions: ["clipboard-read", "clipboard-write"] });

@@ -8,6 +8,8 @@ export interface Scene {
   state: State;
   /** The stream has not ended, so more may come. */
   running: boolean;
+  /** The pointers of the values that are known to be wrong or missing. */
+  invalid: Set<string>;
   /** Why the model was asked again, or why the stream failed, by pointer. */
   problems: Map<string, string>;
   /** What the proxy mended, in words, by pointer. */

@@ -25,6 +25,7 @@ export function tick(at: Cursor): Piece {
 /** Draws what was wrong with a value, if anything was. */
 export function note({ scene, pointer }: Cursor): Piece | false {
   const problem = scene.problems.get(pointer);
+  if (problem === undefined && scene.invalid.has(pointer)) return h("span.note.invalid", "fails the schema");
   if (problem === undefined) return scene.fixes.has(pointer) && h("span.note.fixed", scene.fixes.get(pointer));
   if (scene.state.status === "done") return h("span.note.repaired", h("b", "Repaired: "), problem);
   return scene.running ? h("span.note.repairing", h("b", "Repairing: "), problem) : h("span.note.invalid", problem);

@@ -1,5 +1,6 @@
 // JSON whose numbers keep their digits. One that a double would change is held as raw JSON, which
 // JSON.stringify writes as it is.
+import { parse } from "../../client/src/json.js";
 
 declare global {
   interface JSON {
@@ -12,9 +13,8 @@ export const exactNumber = (digits: string): object => JSON.rawJSON(digits);
 
 /** Parses JSON that is to be sent on. */
 export function parseExactly(text: string): unknown {
-  return JSON.parse(text, (_, value: unknown, { source = "" }: { source?: string } = {}) =>
-    typeof value === "number" && String(value) !== source ? exactNumber(source) : value,
-  );
+  JSON.parse(text); // only this names the true place of a mistake
+  return parse(text, exactNumber);
 }
 
 /** Reports whether a value is an object or an array. Raw JSON, which has no prototype, is neither. */

@@ -1,6 +1,6 @@
 import { stream, type Stream } from "@streamproxy/client";
 import { byId, draw, h } from "./dom.js";
-import { indented } from "./json.js";
+import { exactNumber, indented } from "./json.js";
 import { askForKey, keyHeaders } from "./key.js";
 import { echoFromInputs, keepInputs, liveFromInputs, markInput, Mistake } from "./playground.js";
 import { captionOf, scenarioShow, type Server, type Show } from "./shows.js";
@@ -32,6 +32,7 @@ function play(show: Show): void {
     url: ".",
     request: show.request,
     raw: true,
+    bigNumber: exactNumber,
     transport: setting("transport") === "websocket" ? "websocket" : "fetch",
     headers,
     ...show.options,

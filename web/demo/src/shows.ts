@@ -20,7 +20,7 @@ export interface Scenario {
 /** Something to stream, and how to present it. */
 export interface Show {
   request: object;
-  options: Pick<Options, "upstream" | "attempts">;
+  options: Pick<Options, "upstream" | "attempts" | "reasoning">;
   view: View;
   /** Where the text comes from. */
   origin: string;
@@ -79,7 +79,7 @@ export function echoShow(text: string, schema: unknown, speed: number): Show {
 export function liveShow(dialect: string, model: string, prompt: string, schema: unknown): Show {
   return {
     request: body(dialect, model, prompt, schema),
-    options: {},
+    options: { reasoning: true },
     view: (at) => generic(at, schema),
     origin: `Live from ${model}`,
   };

@@ -43,9 +43,17 @@ export function present(stream: Stream, show: Show, wire: Wire): () => void {
 
   const paint = () => {
     const running = !isFinal(last);
-    const root = new Cursor({ state: last, running, problems, fixes: fixesByPlace(last.result), memo }, last.value, "");
+    const scene = {
+      state: last,
+      running,
+      invalid: new Set(last.invalid),
+      problems,
+      fixes: fixesByPlace(last.result),
+      memo,
+    };
+    const root = new Cursor(scene, last.value, "");
     draw(page.view.element, page.asJSON.checked ? h("pre.json", indented(last.value)) : show.view(root));
-    draw(page.raw.element, rawText(last, repairs));
+    draw(page.raw.element, thoughts(last), rawText(last, repairs));
     draw(page.status, withAttributes({ "data-status": statusOf(last) }, h("span.badge", statusOf(last))));
     draw(page.verdict, verdict(last));
     draw(
@@ -84,6 +92,10 @@ export function present(stream: Stream, show: Show, wire: Wire): () => void {
     page.display.removeEventListener("change", paint);
     unsubscribe();
   };
+}
+
+function thoughts({ reasoning }: State): Piece | false {
+  return reasoning !== "" && h("div.reasoning", h("b", "Reasoning"), h("pre", reasoning));
 }
 
 /** Draws the model's text, with the reasons for each attempt after the first. */
