@@ -12,7 +12,7 @@ export function generic(at: Cursor, schema: unknown, depth = 0): Piece {
   if (depth >= maxDepth || !isNested(at.value, schema)) return leaf(at);
   const isList = at.value === undefined ? child(schema, "items") !== undefined : Array.isArray(at.value);
   const content = isList ? list(at, child(schema, "items"), depth) : members(at, schema, depth);
-  return h("div", at.closed && content.children.length === 0 ? h("span.muted", "empty") : content, note(at));
+  return h("div", at.closed && content.children.length === 0 ? h("code", isList ? "[]" : "{}") : content, note(at));
 }
 
 /** Draws a value so that its type shows: only a string has quotes. */

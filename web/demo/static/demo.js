@@ -134,12 +134,12 @@ n.text",r),B(e)))}function T(e){return e.complete?P({role:"img","aria-label":"fi
 problems.get(t);return n===void 0&&e.invalid.has(t)?i("span.note.invalid","fails the schema"):n===void 0?e.fixes.has(t)&&i("span.note.fixed",e.fixes.get(t)):e.state.
 status==="done"?i("span.note.repaired",i("b","Repaired: "),n):e.running?i("span.note.repairing",i("b","Repairing: "),n):i("span.note.invalid",n)}function Vt(e){
 return e.complete?"complete":e.value===void 0?e.scene.running?"awaited":"absent":e.scene.running&&!e.closed?"growing":"unfinished"}function ae(e){return typeof e==
-"string"?e:JSON.stringify(e)}function ce(e){return ae(e).replaceAll("_"," ")}var Kt=8;function I(e,t,n=0){if(n>=Kt||!st(e.value,t))return Gt(e);let o=(e.value===void 0?b(t,"items")!==void 0:Array.isArray(e.value))?Xt(e,b(t,"items"),n):Yt(
-e,t,n);return i("div",e.closed&&o.children.length===0?i("span.muted","empty"):o,B(e))}function Gt(e){if(typeof e.value!="string")return i("div.leaf.literal",w(e),
-T(e));let t=`"${e.value}${e.closed?'"':""}`;return i("div.leaf",w(e,{format:()=>t}),T(e))}function Xt(e,t,n){return i("ul.any-list",e.each(2,r=>i("li",I(r,t,n+1))))}
-function Yt(e,t,n){let r=b(t,"properties"),o=[...new Set([...it(r),...it(e.value)])].flatMap(s=>{let a=e.get(s);if(e.closed&&a.value===void 0&&!B(a))return[];let c=b(
-r,s),p=st(a.value,c)?"div.nested":"div";return i(p,i("dt",s),i("dd",I(a,c,n+1)))});return i("dl.any-object",o)}function st(e,t){return e!==void 0?V(e):(b(t,"pro\
-perties")??b(t,"items"))!==void 0}function it(e){return V(e)?Object.keys(e):[]}var C={size:"short"},at={size:"long"},ct=new Intl.NumberFormat("en",{style:"currency",currency:"EUR"}),Qt={size:"short",format:e=>ct.format(Number(e))},K=e=>i("\
+"string"?e:JSON.stringify(e)}function ce(e){return ae(e).replaceAll("_"," ")}var Kt=8;function I(e,t,n=0){if(n>=Kt||!st(e.value,t))return Gt(e);let r=e.value===void 0?b(t,"items")!==void 0:Array.isArray(e.value),o=r?Xt(e,b(t,"items"),n):
+Yt(e,t,n);return i("div",e.closed&&o.children.length===0?i("code",r?"[]":"{}"):o,B(e))}function Gt(e){if(typeof e.value!="string")return i("div.leaf.literal",w(
+e),T(e));let t=`"${e.value}${e.closed?'"':""}`;return i("div.leaf",w(e,{format:()=>t}),T(e))}function Xt(e,t,n){return i("ul.any-list",e.each(2,r=>i("li",I(r,t,
+n+1))))}function Yt(e,t,n){let r=b(t,"properties"),o=[...new Set([...it(r),...it(e.value)])].flatMap(s=>{let a=e.get(s);if(e.closed&&a.value===void 0&&!B(a))return[];
+let c=b(r,s),p=st(a.value,c)?"div.nested":"div";return i(p,i("dt",s),i("dd",I(a,c,n+1)))});return i("dl.any-object",o)}function st(e,t){return e!==void 0?V(e):(b(
+t,"properties")??b(t,"items"))!==void 0}function it(e){return V(e)?Object.keys(e):[]}var C={size:"short"},at={size:"long"},ct=new Intl.NumberFormat("en",{style:"currency",currency:"EUR"}),Qt={size:"short",format:e=>ct.format(Number(e))},K=e=>i("\
 h3",w(e),T(e)),D=e=>i("p.lead",w(e,at),T(e)),Ce=e=>i("li",w(e,at),T(e)),W=(e,t,n)=>i("div.fact",i("span.label",e),w(t,{size:"short",format:n}));function Zt(e){let t=n=>i(
 "li",i("b",w(n.get("amount"),C)),w(n.get("name")),T(n));return i("article",K(e.get("title")),D(e.get("description")),i("div.facts",W("Difficulty",e.get("difficu\
 lty")),W("Time",e.get("minutes"),n=>`${ae(n)} min`),W("Serves",e.get("servings"))),i("div.columns.uneven",i("section",i("h4","Ingredients"),i("ul.ingredients",e.
