@@ -27,7 +27,7 @@ func command(t testing.TB, args ...string) *exec.Cmd {
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, os.Args[0], args...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
-		return strings.HasPrefix(v, "STREAMPROXY_") || strings.Contains(v, "_API_KEY=")
+		return strings.HasPrefix(v, "STREAMPROXY_") || strings.HasPrefix(v, "OTEL_") || strings.Contains(v, "_API_KEY=")
 	})
 	cmd.Env = append(cmd.Env, asCommand+"=1", "GORACE=atexit_sleep_ms=0")
 	return cmd
