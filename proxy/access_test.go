@@ -92,7 +92,7 @@ func TestBadConfigs(t *testing.T) {
 	t.Parallel()
 	for _, c := range []proxy.Config{
 		{AllowOrigins: []string{"app.example.com"}}, {AllowOrigins: []string{"https://example.com/app"}}, {AllowOrigins: []string{"https://*.example.com"}},
-		{AllowOrigins: []string{"://"}}, {TrustedProxies: []string{"nginx"}}, {Limits: proxy.Limits{Streams: -1}}, {Tasks: map[string]proxy.Task{"t": {}}},
+		{AllowOrigins: []string{"://"}}, {StateKey: "short"}, {TrustedProxies: []string{"nginx"}}, {Limits: proxy.Limits{Streams: -1}}, {Tasks: map[string]proxy.Task{"t": {}}},
 		{Upstreams: map[string]*upstream.Upstream{"": nil}}, {Upstreams: map[string]*upstream.Upstream{"local": {URL: "localhost"}}},
 	} {
 		if _, err := proxy.New(c); err == nil {

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/streamproxy/streamproxy/proxy/internal/store"
+	"github.com/streamproxy/streamproxy/stream/conversation"
 )
 
 // A Proxy is an [http.Handler]. Its responses last as long as their streams, so a
@@ -51,6 +52,9 @@ type Proxy struct {
 func New(c Config) (*Proxy, error) {
 	limits, err := c.Limits.withDefaults()
 	if err != nil {
+		return nil, err
+	}
+	if _, err := conversation.NewKey(c.StateKey, nil, ""); err != nil {
 		return nil, err
 	}
 	p := &Proxy{config: c, limits: limits, log: cmp.Or(c.Logger, slog.Default())}

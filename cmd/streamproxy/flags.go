@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/streamproxy/streamproxy/internal/bytesize"
 	"github.com/streamproxy/streamproxy/proxy"
 	"github.com/streamproxy/streamproxy/stream"
 	"github.com/streamproxy/streamproxy/stream/batch"
@@ -86,7 +86,7 @@ func (*cli) BeforeReset(parser *kong.Kong) error {
 		"max-memory": size(l.Memory), "deadline": duration(l.Deadline), "snapshot-rate": size(l.SnapshotRate),
 		"heartbeat": duration(l.Heartbeat), "unread": duration(l.Unread), "retention": duration(l.Retention),
 		"stall": duration(l.Stall), "node-silence": duration(l.NodeSilence), "drain": duration(l.Drain),
-		"concurrency": batch.DefaultConcurrency, "part-size": size(extract.DefaultPartSize),
+		"max-wait": duration(batch.DefaultMaxWait), "concurrency": batch.DefaultConcurrency, "part-size": size(extract.DefaultPartSize),
 	}
 	return kong.Visit(parser.Model, func(node kong.Visitable, next kong.Next) error {
 		if flag, ok := node.(*kong.Flag); ok && defaults[flag.Name] != nil {
@@ -111,22 +111,15 @@ func (c *count) UnmarshalText(text []byte) error {
 	return nil
 }
 
-var units = map[string]int{"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30}
-
 func (s *size) UnmarshalText(text []byte) error {
-	name := strings.TrimLeft(string(text), "0123456789")
-	n, err := strconv.Atoi(strings.TrimSuffix(string(text), name))
-	unit := units[strings.ToLower(strings.TrimSpace(name))]
-	if err != nil || n < 1 || unit == 0 || n > math.MaxInt/unit {
-		return fmt.Errorf("expected a size such as 65536, 64KiB or 16MiB, not %q", text)
-	}
-	*s = size(n * unit)
-	return nil
+	n, err := bytesize.Parse(string(text))
+	*s = size(n)
+	return err
 }
 
 func (s size) String() string {
-	for _, name := range []string{"GiB", "MiB", "KiB"} {
-		if unit := units[strings.ToLower(name)]; int(s)%unit == 0 {
+	for i, name := range []string{"GiB", "MiB", "KiB"} {
+		if unit := 1 << (30 - 10*i); int(s)%unit == 0 {
 			return strconv.Itoa(int(s)/unit) + name
 		}
 	}

@@ -3,11 +3,9 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -61,23 +59,6 @@ func (f *modelFlags) load() (*task.Config, error) {
 		addScenarios(config, defaults.Limits)
 	}
 	return config, nil
-}
-
-// task returns the task of that name.
-func (f *modelFlags) task(name string) (*task.Task, error) {
-	config, err := f.load()
-	switch {
-	case err != nil:
-		return nil, err
-	case config.Tasks[name] != nil:
-		if offline(config) {
-			fmt.Fprintln(os.Stderr, "streamproxy:", scripted)
-		}
-		return config.Tasks[name], nil
-	case len(config.Tasks) == 0:
-		return nil, fmt.Errorf("unknown task %q: define it in the file given by --config", name)
-	}
-	return nil, fmt.Errorf("unknown task %q; the tasks are %s", name, strings.Join(slices.Sorted(maps.Keys(config.Tasks)), ", "))
 }
 
 func (f *modelFlags) upstream() *upstream.Upstream {
