@@ -85,12 +85,17 @@ var statuses = map[stream.Code]int{
 	stream.Cancelled: http.StatusServiceUnavailable, stream.Lost: http.StatusServiceUnavailable,
 }
 
+const notValid = "the model's answer is not valid"
+
 // fail sends a failure in the vendor's form: as the response, or as its last event.
 func (x *Exchange) fail(client *relay.Client, f *stream.Failure) {
 	failure := dialect.Failure{Status: cmp.Or(statuses[f.Code], http.StatusUnprocessableEntity), Code: string(f.Code), Message: f.Message}
-	if f.Code == stream.Upstream && x.relay.Finished { // the answer is at fault, and its repair could not be had
-		failure.Status, failure.Message = http.StatusUnprocessableEntity, "the answer is not valid, and asking for a repair failed: "+f.Message
-	} else if f.Upstream != nil && f.Upstream.Code != "" {
+	switch {
+	case f.Code == stream.Upstream && x.relay.Finished:
+		failure.Status, failure.Message = http.StatusUnprocessableEntity, notValid+", and asking for a repair failed: "+f.Message
+	case f.Code == stream.Invalid, f.Code == stream.Malformed, f.Code == stream.NoJSON:
+		failure.Message = notValid + ": " + f.Message
+	case f.Upstream != nil && f.Upstream.Code != "":
 		failure.Code = f.Upstream.Code
 	}
 	problems := ordered.NewArray()

@@ -10,7 +10,7 @@ import (
 )
 
 // ErrTakenBack is the error of a valid answer that does not go on from what has been sent.
-var ErrTakenBack = errors.New("the answer changed after part of it had been sent")
+var ErrTakenBack = errors.New("what was right did not go on from what had been sent; to allow any repair, hold all of the answer")
 
 var errNotStreamed = errors.New("the upstream did not stream its answer, though it had begun to")
 

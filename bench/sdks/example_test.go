@@ -1,4 +1,4 @@
-package openai_test
+package sdks_test
 
 import (
 	"context"
