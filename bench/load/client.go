@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,6 +17,9 @@ import (
 )
 
 var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 100}}
+
+// peerKey is sent with every request, for a peer that must have a key.
+var peerKey = "sk-" + rand.Text() + rand.Text()
 
 // A call is one stream's request, and what its response must hold.
 type call struct {
@@ -74,6 +78,9 @@ func (s *running) fetch(ctx context.Context, c call) (*receipt, error) {
 
 func (s *running) readHTTP(ctx context.Context, body []byte, to io.Writer) error {
 	url := s.processes[0].url() + "/v1/streams?format=" + s.format
+	if s.format == vendors || s.format == "" {
+		url = s.processes[0].url() + "/v1/chat/completions"
+	}
 	if len(s.processes) < 3 {
 		return exchange(ctx, http.MethodPost, url, body, to)
 	}
@@ -94,6 +101,7 @@ func exchange(ctx context.Context, method, url string, body []byte, to io.Writer
 		return err
 	}
 	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Authorization", "Bearer "+peerKey)
 	response, err := client.Do(request)
 	if err != nil {
 		return err

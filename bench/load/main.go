@@ -4,8 +4,8 @@
 //
 // A mock upstream, the server under test and the clients are separate processes
 // on loopback. Every run is bounded in streams and in time, and a stream counts
-// only if it ends with the right value; of a peer, only the status and a closing
-// brace are checked. The tables are Markdown. Figures vary by a fifth between runs.
+// only if it ends with the right value; of the drop-in, only its verdict is checked, and of
+// a peer the status and a closing brace. The tables are Markdown. Figures vary by a fifth between runs.
 //
 //	go run ./load                  # every table, in a few minutes
 //	go run ./load -rows paced,paced,open
@@ -13,7 +13,8 @@
 //	go run ./load -rows unpaced -peer 'Other=node other.mjs'
 //
 // A peer is a shell command. It must listen on 127.0.0.1:$PORT, and answer a POST
-// of a Chat Completions request by calling $UPSTREAM_URL with that model and schema.
+// to /v1/chat/completions by calling $UPSTREAM_URL with that model and schema.
+// Requests have $PEER_KEY as their bearer token.
 package main
 
 import (
@@ -33,6 +34,7 @@ type bench struct {
 	rounds        int
 	chunks        int
 	clients       int
+	streams       int
 	length        time.Duration
 	peers         []server
 	profile       string
@@ -43,7 +45,7 @@ var tables = []struct {
 	name  string
 	print func(*bench) error
 }{
-	{"unpaced", (*bench).unpaced}, {"paced", (*bench).paced}, {"open", (*bench).open}, {"bytes", (*bench).bytes},
+	{"unpaced", (*bench).unpaced}, {"paced", (*bench).paced}, {"dropin", (*bench).dropIn}, {"open", (*bench).open}, {"bytes", (*bench).bytes},
 	{"repair", (*bench).repair}, {"formats", (*bench).formats}, {"tools", (*bench).tools}, {"redis", (*bench).redis},
 }
 
@@ -70,9 +72,10 @@ func drive() error {
 	flag.IntVar(&b.rounds, "rounds", 12, "rounds of each unpaced run")
 	flag.IntVar(&b.chunks, "chunks", 20_000, "chunks in one unpaced round")
 	flag.IntVar(&b.clients, "clients", 1, "streams at a time in an unpaced round")
+	flag.IntVar(&b.streams, "streams", 500, "streams at a time in a paced run")
 	flag.DurationVar(&b.length, "length", 6*time.Second, "how long a paced stream lasts")
 	flag.StringVar(&b.profile, "profile", "", "write a CPU profile of the last proxy to this `file`")
-	flag.Func("peer", "also measure `name=command` in the unpaced and paced tables; may be repeated", func(s string) error {
+	flag.Func("peer", "also measure `name=command` in the unpaced, paced and dropin tables; may be repeated", func(s string) error {
 		name, command, ok := strings.Cut(s, "=")
 		if !ok {
 			return errors.New("want name=command")

@@ -29,7 +29,11 @@ type server struct {
 var (
 	baseline = server{name: "bytes only"}
 	patch    = server{name: "streamproxy", format: "patch"}
+	dropIn   = server{name: "streamproxy, drop-in", format: vendors}
 )
+
+// vendors stands for the vendor's own format, in which the drop-in answers.
+const vendors = "chat"
 
 // running is a server's processes: its nodes, and then its Redis.
 type running struct {
@@ -59,7 +63,7 @@ func (b *bench) with(s server, use func(*running) error) (err error) {
 	}
 	switch {
 	case s.command != "":
-		add(startShell(s.command, env...))
+		add(startShell(s.command, append(env, "PEER_KEY="+peerKey)...))
 	case s.format == "":
 		add(startRole("bytes", env...))
 	default:
@@ -90,6 +94,8 @@ func (b *bench) prepare(s server, d document) (call, error) {
 	case s.command != "":
 		c.want = []byte("}") // a peer's format is its own
 	case s.format == "":
+	case s.format == vendors:
+		c.want = []byte(`"streamproxy":{"attempts":1,`)
 	case d.shape == clock:
 		c.want = []byte(`;"}` + map[string]string{"patch": `,"attempts"`, "snapshot": `,"attempts"`}[s.format])
 	default:

@@ -47,7 +47,7 @@ func start(cmd *exec.Cmd, env []string) (*process, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	for range 1000 {
+	for range 6000 {
 		if conn, err := net.Dial("tcp", p.address); err == nil {
 			return p, conn.Close()
 		}

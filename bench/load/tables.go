@@ -52,12 +52,20 @@ func (b *bench) unpaced() error {
 }
 
 func (b *bench) paced() error {
-	return b.compare(" (targets: 1.25 × the CPU, 2 × the memory, 5 ms more at p99)", 500, 50, false, append([]server{patch}, b.peers...)...)
+	return b.compare(" (targets: 1.05 × the CPU, 1.5 × the memory, 5 ms more at p99)", b.streams, 50, false, append([]server{patch}, b.peers...)...)
+}
+
+func (b *bench) dropIn() error {
+	const targets = " (targets: 1.25 × the CPU, 1.75 × the memory)"
+	if err := b.compare(targets, b.streams, 50, false, append([]server{dropIn}, b.peers...)...); err != nil {
+		return err
+	}
+	return b.compare(", as tool calls", b.streams, 50, true, dropIn)
 }
 
 func (b *bench) open() error { return b.compare(" (target: none lost)", 5000, 5, false, patch) }
 
-func (b *bench) tools() error { return b.compare(", as tool calls", 500, 50, true, patch) }
+func (b *bench) tools() error { return b.compare(", as tool calls", b.streams, 50, true, patch) }
 
 func (b *bench) formats() error {
 	var servers []server
@@ -67,11 +75,11 @@ func (b *bench) formats() error {
 			servers = append(servers, server{name: format + ", WebSocket", format: format, socket: true})
 		}
 	}
-	return b.compare(", by format", 500, 50, false, servers...)
+	return b.compare(", by format", b.streams, 50, false, servers...)
 }
 
 func (b *bench) redis() error {
-	return b.compare(", with Redis (all nodes and Redis together)", 500, 50, false, patch,
+	return b.compare(", with Redis (all nodes and Redis together)", b.streams, 50, false, patch,
 		server{name: "read where produced", format: "patch", nodes: 1}, server{name: "read on another node", format: "patch", nodes: 2})
 }
 
