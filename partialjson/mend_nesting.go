@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/internal/tape"
 )
 
@@ -23,7 +22,7 @@ func (m *mender) supplyClosers(depth int) {
 	m.fix(fixMissingCloser)
 	g, from, missing := m.containerGuide(depth), m.nest.frames[depth].start, len(m.nest.frames)-depth
 	ofLists := slices.ContainsFunc(m.nest.frames[depth:], func(f frame) bool { return bytes.HasPrefix(m.out[f.start:], []byte("[[")) })
-	if m.closeTo(depth); ofLists && m.failure == "" && m.spend(len(m.out)-from) && mixesLists(ordered.Trusted(m.out[from:])) {
+	if m.closeTo(depth); ofLists && m.failure == "" && m.spend(len(m.out)-from) && mixesLists(m.out[from:]) {
 		m.fail(twoNestings)
 	}
 	for text := m.out[from:]; m.guide != nil && missing > 0 && m.failure == "" && m.spend(len(text)); {
@@ -57,11 +56,22 @@ func (m *mender) supplyClosers(depth int) {
 	}
 }
 
-// mixesLists reports whether a list in v has both lists and other elements, as when a row
-// that was not closed has swallowed the next.
-func mixesLists(v *ordered.Value) bool {
-	isList := func(item *ordered.Value) bool { return item.Kind == ordered.Array }
-	return isList(v) && slices.ContainsFunc(v.Items, isList) && !isList(v.Items[0]) || slices.ContainsFunc(v.Items, mixesLists)
+// mixesLists reports whether a list on a tape has a list after another kind of element,
+// as when a row that was not closed has swallowed the next.
+func mixesLists(text []byte) bool {
+	var w tape.Walker
+	var flat []bool // for each open value: it is a list, and does not begin with one
+	for token := w.Next(text); token != tape.None; token = w.Next(text) {
+		switch {
+		case token == tape.Array && len(flat) > 0 && flat[len(flat)-1]:
+			return true
+		case token < tape.Scalar:
+			flat = append(flat, token == tape.Array && text[w.Pos] != '[')
+		case token == tape.End:
+			flat = flat[:len(flat)-1]
+		}
+	}
+	return false
 }
 
 // A cut is a comma in a tape before which closers would give the next member to an

@@ -39,6 +39,9 @@ type Parser struct {
 	// as written, unless Strict is set. A repeated key is a fix, or an error if it would
 	// discard a different array or object.
 	Careful bool
+	// Reserve, if not nil, is asked for the n bytes of memory that it takes to remove repeated
+	// keys, many times the text, and is given them back with -n. If it refuses, there is ErrLimit.
+	Reserve func(n int) bool
 
 	f        finder
 	room     int    // bytes that may yet be written

@@ -1,6 +1,7 @@
 package partialjson
 
 import (
+	"fmt"
 	"strconv"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
@@ -9,6 +10,12 @@ import (
 // dropRepeats leaves each key of the answer only once, with its last value.
 func (p *Parser) dropRepeats() error {
 	c := &p.f.chooser
+	if n := ordered.TreeBytes(c.saved); p.Reserve != nil {
+		if !p.Reserve(n) {
+			return fmt.Errorf("%w: there is not enough memory", ErrLimit)
+		}
+		defer p.Reserve(-n)
+	}
 	r := repeats{Reader: ordered.NewReader(c.saved), from: c.best.from, careful: p.Careful}
 	r.fixes = fixLog{c.savedFixes.located(c.saved), c.savedFixes.count}
 	once := r.value().JSON()

@@ -20,6 +20,7 @@ type call struct {
 	visible   bool // the answer is shown in partials
 
 	size, space int // bytes so far; of them, the whitespace at the end
+	tally       tally
 }
 
 // ask makes one call. The outcome has a value that is yet to be judged, or a code.
@@ -42,14 +43,14 @@ func (g *generation) ask(ctx context.Context, m upstream.Model, question upstrea
 	}
 	g.answers = append(g.answers, transcript(reply.Message))
 
-	o := &c.outcome
+	o := new(c.outcome) // which keeps no reader alive
 	o.reply = reply.Message
 	switch {
 	case g.gone:
 		o.abort(Cancelled, context.Canceled)
 	case o.code != "":
 	case err != nil:
-		c.fail(ctx, err)
+		c.fail(ctx, o, err)
 	case reply.Finish == upstream.Refused:
 		o.abort(Refused, errors.New(cmp.Or(reply.Refusal, "the model declined to answer")))
 	case reply.Finish == upstream.Length:
@@ -62,6 +63,7 @@ func (g *generation) ask(ctx context.Context, m upstream.Model, question upstrea
 		o.abort(Upstream, &upstream.Error{Code: "action_required", Message: message})
 	default:
 		c.answer.finish(o)
+		g.memory.ranOut(o)
 	}
 	return o
 }
@@ -70,6 +72,7 @@ var upstreamBroke = []schema.Problem{{Message: "the upstream failed during the a
 
 func (c *call) receive(d upstream.Delta) bool {
 	switch {
+	case c.memory != nil && !c.afford(&d):
 	case d.Kind == upstream.Reasoning:
 		if c.Reasoning && len(d.Text) > 0 {
 			c.emit(Event{Kind: Reasoning, Text: string(d.Text)})
@@ -130,8 +133,7 @@ func (c *call) failFast() {
 	}
 }
 
-func (c *call) fail(ctx context.Context, err error) {
-	o := &c.outcome
+func (c *call) fail(ctx context.Context, o *outcome, err error) {
 	var vendor *upstream.Error
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):

@@ -12,11 +12,13 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
-// ErrTooLarge is wrapped by the error for a schema beyond [Limits].
+// ErrTooLarge is wrapped by the error for a schema beyond [Limits], and by the error or
+// [Failure] for memory that a [Host] refused.
 var ErrTooLarge = errors.New("too large")
 
 // A Client runs generations on one model. It is safe for concurrent use.
@@ -66,7 +68,10 @@ func (c Client) prepare(r Request) (g generation, err error) {
 	if len(r.DraftCalls) > 0 && len(question.Tools) == 0 {
 		return g, errors.New("a draft with calls needs the request's tools")
 	}
-	g.rules, err = newRules(question, r.Options, r.Check)
+	if g.rules, err = newRules(question, r.Options, r.Check); err == nil && g.memory != nil {
+		schemas := g.memory
+		g.releaseSchemas = sync.OnceFunc(func() { schemas.releaseTo(0) })
+	}
 	return g, err
 }
 

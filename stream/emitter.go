@@ -96,9 +96,11 @@ func (s *emitter) replace(p *progress) (kept int) {
 	return 0
 }
 
-// extendedBy reports whether a value only adds to what is shown.
+// extendedBy reports whether a value only adds to what is shown. That takes a tree of each,
+// so a long one is taken not to.
 func (s *emitter) extendedBy(value []byte) bool {
-	return s.stands(value) && tape.Extends(s.doc.Snapshot(), value)
+	const long = 32 << 10
+	return max(len(value), len(s.doc.Tape())) < long && s.stands(value) && tape.Extends(s.doc.Snapshot(), value)
 }
 
 // stands reports whether a value starts with all that was told as settled.

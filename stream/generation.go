@@ -18,6 +18,8 @@ type generation struct {
 	model upstream.Model
 	draft upstream.Model // if set, it gives the first answer, at no cost
 
+	releaseSchemas func() // when the first run ends
+
 	emitter
 	request  upstream.Request // for the next whole answer
 	told     []schema.Problem // the errors that the model was last told of
@@ -29,12 +31,19 @@ type generation struct {
 	asked    string // the name of the last model
 	usage    upstream.Usage
 	answers  []string
+	hidden   int // bytes that replies hold beside their answers
 }
 
 // events is the [Run] of a generation that is prepared. Each loop has its own copy.
 func (g generation) events(ctx context.Context) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		g := g
+		if g.memory != nil {
+			rules := *g.rules
+			g.rules, rules.memory = &rules, newAccount(g.Host)
+			defer g.releaseSchemas()
+			defer g.memory.releaseTo(0)
+		}
 		g.yield, g.request, g.retries = yield, g.question, g.Limits.Retries
 		g.parts, g.settles = g.tools != nil, g.check == nil
 		g.run(ctx)
@@ -46,11 +55,12 @@ func (g *generation) run(ctx context.Context) {
 	o := g.answer(ctx)
 	for o.code != "" && !o.final && g.mayAskAgain() && !g.gone {
 		g.attempts++
+		g.memory.releaseTo(g.retained(o))
 		if g.emit(Event{Kind: Repair, Attempt: g.attempts, Errors: o.problems}); !g.gone {
 			o = g.repair(ctx, o)
 		}
 	}
-	if o.code == "" {
+	if !g.memory.ranOut(o) && o.code == "" {
 		g.finish(g.result(o), o.inPlace)
 	} else if !g.gone {
 		g.yield(Event{}, g.failure(o))
@@ -94,7 +104,7 @@ func (g *generation) turn(o *outcome) upstream.Message {
 	if message.Calls = nil; g.tools == nil {
 		message.Text = string(o.value)
 	} else {
-		for _, part := range ordered.Trusted(o.value).Items {
+		for _, part := range ordered.Outer(o.value, partLevels).Items {
 			if arguments := part.Get("arguments"); arguments != nil {
 				call := o.reply.Calls[len(message.Calls)]
 				call.Arguments = string(arguments.JSON())

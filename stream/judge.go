@@ -15,7 +15,7 @@ import (
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
-// rules are what an answer has to satisfy. They do not change once made.
+// rules are what an answer has to satisfy. Each run has a copy, with its own account.
 type rules struct {
 	Options
 	question  upstream.Request
@@ -24,14 +24,19 @@ type rules struct {
 	tools     map[string]*schema.Schema
 	toolNames []string
 	check     func(json.RawMessage) error
+	memory    *account
 }
 
-func newRules(r upstream.Request, o Options, check func(json.RawMessage) error) (*rules, error) {
+func newRules(r upstream.Request, o Options, check func(json.RawMessage) error) (_ *rules, err error) {
 	if o.Attempts < 0 {
 		return nil, errors.New("attempts must be at least 1")
 	}
-	c := &rules{Options: o.withDefaults(), question: r, source: r.Schema, check: check}
-	var err error
+	c := &rules{Options: o.withDefaults(), question: r, source: r.Schema, check: check, memory: newAccount(o.Host)}
+	defer func() {
+		if err != nil {
+			c.memory.releaseTo(0)
+		}
+	}()
 	if len(r.Schema) > 0 {
 		if c.schema, err = c.compile(r.Schema); err != nil {
 			return nil, err
@@ -56,10 +61,11 @@ func (c *rules) compile(doc json.RawMessage) (*schema.Schema, error) {
 	if len(doc) > c.Limits.Schema {
 		return nil, fmt.Errorf("the schema is %w: the limit is %d bytes", ErrTooLarge, c.Limits.Schema)
 	}
-	if c.NoFormats {
-		return schema.CompileWithoutFormats(doc)
+	s, err := schema.Compiler{NoFormats: c.NoFormats, Reserve: c.memory.reserver()}.Compile(doc)
+	if err != nil && c.memory != nil && c.memory.refused {
+		return nil, fmt.Errorf("schema: %w", errNoMemory)
 	}
-	return schema.Compile(doc)
+	return s, err
 }
 
 // An outcome is what came of one attempt.
@@ -108,13 +114,13 @@ func (o *outcome) abort(code Code, err error) {
 func (c *rules) judge(o *outcome) {
 	switch {
 	case c.tools != nil:
-		o.value = c.judgeParts(o, ordered.Trusted(o.value))
+		o.value = c.judgeParts(o)
 	case c.copiesSchema(o.value):
 		o.reject(Invalid, "", schema.Problem{Message: "this is the schema itself, not data that fits it"})
 	default:
 		o.value = c.judgeValue(o, "", c.schema, o.value)
 	}
-	if o.code == "" && c.check != nil {
+	if !c.memory.ranOut(o) && o.code == "" && c.check != nil {
 		if o.err = c.check(o.value); o.err != nil {
 			o.reject(Invalid, "", problemOf(o.err))
 		}
@@ -135,6 +141,9 @@ func (c *rules) copiesSchema(value []byte) bool {
 	if len(value) > len(c.source) || !bytes.Contains(value, []byte(`"properties":`)) {
 		return false
 	}
+	if !c.memory.reserve(ordered.TreeBytes(c.source) + ordered.TreeBytes(value)) {
+		return false
+	}
 	source, _ := ordered.Parse(c.source)
 	return ordered.Trusted(value).Equal(source)
 }
@@ -143,22 +152,19 @@ func (c *rules) judgeValue(o *outcome, path string, s *schema.Schema, value []by
 	if s == nil {
 		return value
 	}
-	problems, err := s.Validate(value)
-	if len(problems) > 0 && !c.NoCoercion {
-		if coerced, fixes := s.Coerce(value); len(fixes) > 0 {
-			o.fixed(path, fixes, len(fixes))
-			value = coerced
-			problems, err = s.Validate(value)
-		}
-	}
-	if err != nil {
+	verdict, err := c.memory.charge(s).Judge(value, !c.NoCoercion)
+	if o.fixed(path, verdict.Fixes, verdict.FixCount); err != nil {
 		o.abort(TooLarge, err)
 	}
-	o.reject(Invalid, path, problems...)
-	return value
+	o.reject(Invalid, path, verdict.Problems...)
+	return verdict.Value
 }
 
-func (c *rules) judgeParts(o *outcome, parts *ordered.Value) []byte {
+// partLevels is how many levels of a list of parts lie around its calls' arguments and its answer.
+const partLevels = 2
+
+func (c *rules) judgeParts(o *outcome) []byte {
+	parts := ordered.Outer(o.value, partLevels)
 	called, answered := len(c.question.Forced) == 0, false
 	for i, part := range parts.Items {
 		path, member, s := "/"+strconv.Itoa(i), "value", c.schema
@@ -175,7 +181,7 @@ func (c *rules) judgeParts(o *outcome, parts *ordered.Value) []byte {
 		default:
 			answered = true
 		}
-		part.Set(member, ordered.Trusted(c.judgeValue(o, path+"/"+member, s, part.Get(member).JSON())))
+		part.Set(member, ordered.Outer(c.judgeValue(o, path+"/"+member, s, part.Get(member).JSON()), 0))
 		if arguments := part.Get("arguments"); arguments != nil && arguments.Kind != ordered.Object && o.code == "" {
 			o.reject(Invalid, path, schema.Problem{Path: "/arguments", Message: "must be an object"})
 		}

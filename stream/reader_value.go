@@ -36,13 +36,15 @@ type valueReader struct {
 	filter   *schema.Filter // nil without a schema
 	wrapper  *wrapper
 	resets   int
+	read     int  // bytes of the parser's tape at the last update
 	doubtful bool // its violation is not certain
 	progress
 }
 
 func (c *rules) newValueReader(s *schema.Schema) *valueReader {
 	r := &valueReader{parser: partialjson.Parser{Strict: c.Strict, Careful: true, MaxDepth: c.Limits.Depth, MaxBytes: c.Limits.Answer}}
-	if s != nil {
+	r.parser.Reserve = c.memory.reserver()
+	if s = c.memory.charge(s); s != nil {
 		r.parser.Root, r.parser.Guide, r.filter = s.Root(), s.Guide(!c.NoCoercion), s.NewFilter(!c.NoCoercion)
 	}
 	return r
@@ -65,6 +67,7 @@ func (r *valueReader) write(text []byte) { _, _ = r.parser.Write(text) } // Clos
 func (r *valueReader) update() *progress {
 	p := &r.progress
 	p.text, p.kept = r.parser.Stable()
+	r.read = len(p.text)
 	p.settled, p.reset, r.resets = r.parser.Settled(), r.resets != r.parser.Resets(), r.parser.Resets()
 	r.doubtful = r.doubtful && !p.reset
 	if r.wrapper != nil {
@@ -79,10 +82,9 @@ func (r *valueReader) update() *progress {
 	return p
 }
 
-// closed reports whether the value has begun and ended, and its tape shows that.
+// closed reports whether the value had begun and ended at the last update, and its tape shows that.
 func (r *valueReader) closed() bool {
-	_, open := r.parser.Open()
-	return !open && r.parser.Snapshot() != nil && !r.stopped()
+	return r.read > 0 && len(r.parser.Snapshot()) == r.read && !r.stopped()
 }
 
 func (r *valueReader) stopped() bool {

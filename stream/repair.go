@@ -18,6 +18,9 @@ import (
 func (g *generation) repair(ctx context.Context, o *outcome) *outcome {
 	for o.code == Invalid && o.value != nil {
 		d := g.document(o)
+		if g.memory.ranOut(o) {
+			return o
+		}
 		if fixes := repair.Trim(d); fixes != nil {
 			o = g.changed(o, d.Value, fixes)
 		} else if plan := repair.NewPlan(d); plan != nil {
@@ -33,7 +36,13 @@ func (g *generation) repair(ctx context.Context, o *outcome) *outcome {
 }
 
 func (g *generation) document(o *outcome) repair.Document {
-	value := ordered.Trusted(o.value)
+	pointers := make([]string, len(o.problems))
+	for i, problem := range o.problems {
+		pointers[i] = problem.Path
+	}
+	// Each element that is trimmed, and the new value with its copies, take as much again.
+	value := ordered.Sparse(o.value, pointers, func(bytes int) bool { return g.memory.reserve(2 * bytes) })
+	g.memory.reserve(2 * len(o.value))
 	nodes := map[string]outline.Node{}
 	return repair.Document{Value: value, Problems: o.problems, Schema: func(path []string) (outline.Node, int) {
 		source, depth := g.source, 0
@@ -45,7 +54,7 @@ func (g *generation) document(o *outcome) repair.Document {
 				source = g.toolSource(value.Str(path[0], "name"))
 			}
 		}
-		if _, ok := nodes[string(source)]; !ok {
+		if _, ok := nodes[string(source)]; !ok && g.memory.reserve(2*ordered.TreeBytes(source)) {
 			nodes[string(source)] = outline.Parse(source)
 		}
 		return nodes[string(source)], depth
@@ -90,7 +99,7 @@ func (g *generation) byValue(ctx context.Context, o *outcome, value *ordered.Val
 		if said.value == nil && len(said.reply.Calls) == 1 { // it called the tool again all the same
 			said.value, _ = partialjson.Repair([]byte(said.reply.Calls[0].Arguments))
 		}
-		if said.value != nil {
+		if said.value != nil && g.memory.reserve(ordered.TreeBytes(said.value)) {
 			reply = ordered.Trusted(g.judgeValue(said, "", guide, said.value))
 		}
 	}
@@ -115,6 +124,10 @@ func (g *generation) newAnswer(ctx context.Context, last *outcome) *outcome {
 	old := g.kept
 	o := g.answer(ctx)
 	if old == nil || o.value == nil || o.final {
+		return o
+	}
+	// Two trees, and a fix for each value that differs.
+	if !g.memory.reserve(2*ordered.TreeBytes(old.value)+2*ordered.TreeBytes(o.value)+ordered.TreeBytes(g.source)) && g.memory.ranOut(o) {
 		return o
 	}
 	before, after := ordered.Trusted(old.value), ordered.Trusted(o.value)

@@ -3,6 +3,7 @@ package stream
 import (
 	"bytes"
 	"crypto/rand"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,6 +35,9 @@ var (
 	word            = regexp.MustCompile(`[A-Za-z\d]+`)
 )
 
+// perWordByte is the memory that [rules.quotes] takes for each byte of a call.
+const perWordByte = 16
+
 // A textCall is a call that was read from text.
 type textCall struct {
 	name      string
@@ -64,6 +68,9 @@ func (c *rules) textCalls(o *outcome, text string) (before string, calls []textC
 	} else if c.mayBeEnvelope(text) {
 		bodies = []string{text}
 	}
+	if bodies != nil && !c.memory.reserve(2*ordered.TreeBytes([]byte(text))+perWordByte*len(text)+2*ordered.TreeBytes(c.question.Body)) {
+		return text, nil
+	}
 	for _, body := range bodies {
 		call := c.readCall(body)
 		if call.read.code != "" {
@@ -80,7 +87,10 @@ func (c *rules) textCalls(o *outcome, text string) (before string, calls []textC
 // mayBeEnvelope reports whether text is an object that names a tool, or the start of one,
 // and is not what the answer's own schema asks for.
 func (c *rules) mayBeEnvelope(text string) bool {
-	whole, _ := ordered.Parse([]byte(text))
+	var whole *ordered.Value
+	if b := []byte(text); json.Valid(b) && strings.Contains(text, `"name"`) && c.memory.reserve(ordered.TreeBytes(b)) {
+		whole = ordered.Outer(b, 1)
+	}
 	start := envelopeStart.FindStringSubmatch(text)
 	if whole.Get("name") == nil && (start == nil || c.tools[start[1]] == nil) {
 		return false

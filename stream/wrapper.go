@@ -33,7 +33,7 @@ func (w *wrapper) value(answer []byte) []byte {
 	if w == nil {
 		return answer
 	}
-	switch v := ordered.Trusted(answer); {
+	switch v := ordered.Outer(answer, 1); {
 	case v.Get("value") == nil:
 		return answer
 	case len(v.Keys) == 1:

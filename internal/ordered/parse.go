@@ -1,6 +1,7 @@
 package ordered
 
 import (
+	"bytes"
 	"encoding/json"
 	"unicode/utf8"
 )
@@ -73,6 +74,12 @@ func (r *Reader) More() bool {
 	}
 	r.pos++
 	return false
+}
+
+// Scalars returns how many numbers and literals of a list are next, before its end or any other value.
+func (r *Reader) Scalars() int {
+	rest := r.text[r.pos:]
+	return 1 + bytes.Count(rest[:bytes.IndexAny(rest, `"{[]`)], []byte(","))
 }
 
 // peek skips to the next value or closer and returns its first byte.

@@ -152,7 +152,9 @@ func (v *Value) size() int {
 		n += len(key) + len(`"":`)
 	}
 	for _, item := range v.Items {
-		n += item.size()
+		if item != elided {
+			n += item.size()
+		}
 	}
 	return n
 }
@@ -173,8 +175,14 @@ func (v *Value) Append(dst []byte) []byte {
 	case Object:
 		brackets = "{}"
 	}
+	if v.Text != "" { // see [Outer]
+		return append(dst, v.Text...)
+	}
 	dst = append(dst, brackets[0])
 	for i, item := range v.Items {
+		if item == elided {
+			continue
+		}
 		if i > 0 {
 			dst = append(dst, ',')
 		}

@@ -33,6 +33,10 @@ func (g *graph) check(m *meter, n *node, in instance) *failure {
 	if in.depth*g.height > maxNesting {
 		stop("the value is nested too deeply for it")
 	}
+	m.hold(levelBytes * in.depth * g.height)
+	if g.annotated { // the library keeps a set of what is not yet evaluated
+		m.hold(3 * in.bytes)
+	}
 	r := &run{meter: m, id: strconv.FormatUint(g.lastRun.Add(1), 36), start: n, dynamic: g.dynamic}
 	g.runs.Store(r.id, r)
 	defer g.runs.Delete(r.id)
@@ -58,7 +62,7 @@ func (e *extension) Validate(ctx *context, v any) {
 }
 
 // takeOver moves keywords from n.lib to n.
-func (g *graph) takeOver(n *node) {
+func (g *graph) takeOver(n *node, overlaps *overlaps) {
 	s := n.lib
 	if s.DraftVersion < 2019 && s.Ref != nil { // its siblings do not count, but the library has compiled these
 		s.Const, s.Contains, s.PropertyNames, s.If, s.Then, s.Else = nil, nil, nil, nil, nil, nil
@@ -81,7 +85,7 @@ func (g *graph) takeOver(n *node) {
 	}
 	if f := take(&s.Format); f != nil && g.formats {
 		n.format = &format{f.Name, f.Validate, syntaxes()[f.Name]}
-		if n.pattern != nil && n.format.syntax != nil && g.overlaps.disjoint(n.pattern, n.format.syntax) {
+		if n.pattern != nil && n.format.syntax != nil && overlaps.disjoint(n.pattern, n.format.syntax) {
 			n.format = nil // nothing could pass both, and the pattern is the more specific
 		}
 	}

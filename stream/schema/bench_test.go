@@ -80,7 +80,7 @@ func BenchmarkCompile(b *testing.B) {
 	for _, w := range []struct{ name, doc string }{{"table", table}, {"5000-properties", wide(5000)}, {"largest", wide(maxSubschemas - 1)}} {
 		b.Run(w.name, func(b *testing.B) {
 			for b.Loop() {
-				if _, err := compile([]byte(w.doc), true); err != nil {
+				if _, err := (Compiler{}).compile("", []byte(w.doc)); err != nil {
 					b.Fatal(err)
 				}
 			}

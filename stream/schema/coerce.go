@@ -2,6 +2,8 @@ package schema
 
 import (
 	"bytes"
+	"encoding/json"
+	"math"
 	"slices"
 	"strconv"
 
@@ -31,17 +33,36 @@ const (
 // It returns compact JSON and a fix for each, or value itself if there was
 // nothing to convert. The result may still be invalid.
 func (s *Schema) Coerce(value []byte) ([]byte, []partialjson.Fix) {
-	v, err := ordered.Parse(value)
-	if err != nil {
-		return value, nil
+	if source := s.compact(value); source != nil {
+		if v := s.coerce(source, math.MaxInt); v.Fixes != nil {
+			return v.Value, v.Fixes
+		}
 	}
+	return value, nil
+}
+
+// coerce is Coerce for a tape, and lists at most so many fixes. Without any, it returns nothing.
+func (s *Schema) coerce(source []byte, maxFixes int) Verdict {
 	f := s.NewFilter(true)
-	f.keep = true
-	coerced, _ := f.Update(v.JSON(), 0)
-	if f.fixes == nil || f.stopped != nil {
-		return value, nil
+	f.keep, f.maxFixes, f.out = true, maxFixes, make([]byte, 0, len(source))
+	defer f.meter.releaseTo(0)
+	if coerced, _ := f.Update(source, 0); f.fixes != nil && f.stopped == nil {
+		return Verdict{Value: coerced, Fixes: f.fixes, FixCount: f.fixCount}
 	}
-	return coerced, f.fixes
+	return Verdict{}
+}
+
+// compact returns a JSON text as a tape, or nil if it is not JSON.
+func (s *Schema) compact(text []byte) []byte {
+	const maxDepth = 10_000 // as in encoding/json
+	if !json.Valid(text) {
+		return nil
+	}
+	p := partialjson.Parser{Strict: true, MaxDepth: maxDepth, MaxBytes: len(text), Reserve: s.reserve}
+	if _, _ = p.Write(text); p.Close() != nil {
+		return nil
+	}
+	return p.Snapshot()
 }
 
 // coerceScalar ends the innermost value, a scalar or string that fails as written, with
@@ -142,9 +163,11 @@ func (f *Filter) noteFix(kind string) {
 	case fixKeySpelling, fixExtraWrapper, fixMissingWrapper, fixExtraList, fixMissingList: // later text may prove it wrong
 		f.pauseAt(f.top().from)
 	}
-	if f.noteFault(); f.keep {
+	f.noteFault()
+	if f.fixCount++; f.fixCount <= f.maxFixes {
 		path := ordered.Pointer(f.path())
 		f.meter.charge(len(path) / 4)
+		f.meter.hold(entryInMap + len(path))
 		f.fixes = append(f.fixes, partialjson.Fix{Kind: kind, Path: path, Offset: -1})
 	}
 }

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -82,7 +83,12 @@ func (f *Filter) respell(c *cursor, key []byte, name string) {
 	parent, v := f.innermost()
 	if !parent.watched {
 		f.meter.charge((c.From - parent.start) / 16)
-		parent.keys, parent.watched = keysBefore(c.text[parent.start:c.memberStart()]), true
+		parent.keys, parent.watched = map[string]string{}, true
+		for earlier := range keysOf(c.text[parent.start:c.memberStart()]) {
+			if parent.shape == nil || parent.shape.declares(earlier) { // no other can be taken
+				parent.keys[string(earlier)] = string(earlier)
+			}
+		}
 	}
 	switch written, taken := parent.keys[name]; {
 	case taken && written != string(key):
@@ -110,20 +116,16 @@ func (f *Filter) collide(key []byte) {
 	}
 }
 
-// keysBefore returns the keys in the beginning of an object, each mapped to itself.
-func keysBefore(object []byte) map[string]string {
-	keys := map[string]string{}
+// keysOf yields the escaped keys of an object on a tape, which may be only its beginning.
+func keysOf(object []byte) iter.Seq[[]byte] {
 	object = bytes.TrimSuffix(object, []byte(","))
-	var w tape.Walker
-	for w.Next(object); ; {
-		depth := w.Depth()
-		token := w.Next(object)
-		if token == tape.None {
-			return keys
-		}
-		if depth == 1 {
-			key := string(w.Key(object))
-			keys[key] = key
+	return func(yield func([]byte) bool) {
+		var w tape.Walker
+		for w.Next(object); ; {
+			depth := w.Depth()
+			if token := w.Next(object); token == tape.None || depth == 1 && token != tape.End && !yield(w.Key(object)) {
+				return
+			}
 		}
 	}
 }

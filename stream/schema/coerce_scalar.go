@@ -50,7 +50,7 @@ func takesNumbers(f *form) bool {
 }
 
 func (f *Filter) readingsOfString(forms []*form, s string) []reading {
-	readings := []reading{f.readListed(forms, s), {fix: fixCoerced, text: unquotedValue(s)}}
+	readings := []reading{f.readListed(forms, s), {fix: fixCoerced, text: f.unquotedValue(s)}}
 	if s = strings.TrimSpace(s); len(s) > maxFormatted {
 		return readings
 	}
@@ -124,7 +124,7 @@ func onlyListed(fix string, found []string) reading {
 }
 
 // unquotedValue returns the number, boolean, object or array that s spells, as a tape, or nil.
-func unquotedValue(s string) []byte {
+func (f *Filter) unquotedValue(s string) []byte {
 	if s == "true" || s == "True" || s == "TRUE" || s == "false" || s == "False" || s == "FALSE" {
 		return []byte(strings.ToLower(s))
 	}
@@ -132,10 +132,15 @@ func unquotedValue(s string) []byte {
 	if !json.Valid(text) {
 		return nil
 	}
-	v := ordered.Trusted(text)
-	value := v.JSON()
-	if v.Kind == ordered.Number && v.Text == s || v.Kind >= ordered.Array && lossless(text, value) {
-		return value
+	switch trimmed := bytes.TrimSpace(text); ordered.KindAt(trimmed[0]) {
+	case ordered.Number:
+		if len(trimmed) == len(text) {
+			return text
+		}
+	case ordered.Array, ordered.Object:
+		if value := f.schema.compact(text); value != nil && lossless(text, value) {
+			return value
+		}
 	}
 	return nil
 }

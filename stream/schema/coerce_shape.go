@@ -102,7 +102,7 @@ func (f *Filter) unwrapMembers(c *cursor, w wrapper) {
 
 // readQuotedMembers ends the innermost value, an open object, with the one in a string.
 func (f *Filter) readQuotedMembers(quoted []byte) {
-	inner := unquotedValue(unquote(quoted))
+	inner := f.unquotedValue(unquote(quoted))
 	if inner == nil {
 		f.giveUp()
 	}

@@ -22,8 +22,15 @@ const (
 	maxSubschemas   = 20_000
 	maxIDs          = 1000
 	maxSchemaDepth  = 128
-	maxInstructions = 500_000 // in all patterns together
+	maxInstructions = 500_000  // in all patterns together
+	maxLocations    = 64 << 20 // bytes in the addresses of all subschemas
 	maxCompileTime  = 10 * time.Second
+)
+
+// The memory of a subschema in bytes: what stays of it, and what the library needs on top to compile it.
+const (
+	subschemaBytes = 1536
+	compilingBytes = 2048
 )
 
 // base is the address of every schema, and is left out of messages.
@@ -37,11 +44,14 @@ type compiler struct {
 	patterns     map[string]*pattern
 	instructions int
 	count, ids   int
+	locations    int // bytes
 	deadline     time.Time
+	memory       *meter
+	kept         int // how much of that memory the compiled schema will hold
 }
 
 func (c *compiler) compile(doc []byte) error {
-	in, err := parse(bytes.TrimPrefix(doc, []byte("\ufeff")))
+	in, err := parse(c.memory, bytes.TrimPrefix(doc, []byte("\ufeff")))
 	switch {
 	case err != nil:
 		return fmt.Errorf("not JSON: %w", err)
@@ -52,7 +62,9 @@ func (c *compiler) compile(doc []byte) error {
 	}
 	c.sources, c.patterns = map[*jsonschema.Schema]map[string]any{}, map[string]*pattern{}
 	c.deadline = time.Now().Add(maxCompileTime)
-	c.prepare(in.value, true)
+	c.kept = c.memory.held
+	c.keep(3*c.kept + 4096*len(largeExponent.FindAllIndex(doc, -1))) // names and listed values are indexed, with every digit
+	c.prepare(in.value, true, len(base))
 
 	lib := jsonschema.NewCompiler()
 	lib.UseLoader(jsonschema.SchemeURLLoader{})
@@ -64,6 +76,12 @@ func (c *compiler) compile(doc []byte) error {
 		c.root, err = lib.Compile(base)
 	}
 	return explain(err)
+}
+
+// keep accounts for memory that the compiled schema will hold.
+func (c *compiler) keep(bytes int) {
+	c.memory.hold(bytes)
+	c.kept += bytes
 }
 
 // record is the compile hook of a vocabulary without keywords. It is the one way to
@@ -82,12 +100,15 @@ func (c *compiler) record(ctx *jsonschema.CompilerContext, source map[string]any
 
 func (c *compiler) pattern(source string) (jsonschema.Regexp, error) {
 	if c.patterns[source] == nil {
-		p, err := newPattern(source)
+		p, err := parsePattern(c.memory, source)
 		if err != nil {
 			return nil, err
 		}
 		if c.instructions += p.instructions; c.instructions > maxInstructions {
 			stop("its patterns are too large")
+		}
+		if c.keep(p.bytes); p.compile() != nil {
+			stop("the pattern %s is too large", quote(source))
 		}
 		c.patterns[source] = p
 	}
@@ -96,22 +117,31 @@ func (c *compiler) pattern(source string) (jsonschema.Regexp, error) {
 
 // prepare counts the subschemas in v before the library spends time on them. Unless
 // they declare an older draft, it also upgrades the keywords that 2020-12 would refuse.
-func (c *compiler) prepare(v any, latest bool) {
+// The address of v has about so many bytes.
+func (c *compiler) prepare(v any, latest bool, address int) {
 	if list, ok := v.([]any); ok {
 		for _, item := range list {
-			c.prepare(item, latest)
+			c.prepare(item, latest, address+len("/0000"))
 		}
 		return
 	}
 	s, ok := v.(map[string]any)
 	if _, isBool := v.(bool); ok || isBool {
-		c.count++
+		c.count, c.locations = c.count+1, c.locations+address
+		c.keep(subschemaBytes + address)
+		c.memory.hold(compilingBytes + 4*address)
 	}
 	if s["$id"] != nil || s["id"] != nil {
 		c.ids++
 	}
 	if c.count > maxSubschemas || c.ids > maxIDs {
 		stop("more than %d subschemas, or %d with an id", maxSubschemas, maxIDs)
+	}
+	if c.locations > maxLocations {
+		stop("its names are too long")
+	}
+	if id, ok := s["$id"].(string); ok {
+		address += len(id)
 	}
 	if draft, ok := s["$schema"].(string); ok {
 		latest = !strings.Contains(draft, "/draft-0") && !strings.Contains(draft, "/2019-09/")
@@ -127,18 +157,19 @@ func (c *compiler) prepare(v any, latest bool) {
 			}
 		case map[string]any, []any:
 			if named, ok := child.(map[string]any); ok && outline.Holds(keyword) == outline.NamedSchemas {
-				for _, child := range named {
-					c.prepare(child, latest)
+				for name, child := range named {
+					c.prepare(child, latest, address+len(keyword)+3*len(name)) // escaped at worst
 				}
 			} else if !slices.Contains(literals, keyword) { // also an unknown keyword, into which a $ref may point
-				c.prepare(child, latest)
+				c.prepare(child, latest, address+3*len(keyword))
 			}
 		}
 	}
 }
 
 var (
-	countLimits = regexp.MustCompile(`^(min|max)(Length|Items|Contains|Properties)$`)
+	countLimits   = regexp.MustCompile(`^(min|max)(Length|Items|Contains|Properties)$`)
+	largeExponent = regexp.MustCompile(`[eE][+-]?\d\d+[\s,\]}]`)
 	// literals are the keywords whose values may look like schemas, but must stay as written.
 	literals = []string{"const", "enum", "default", "examples", "example", "dependentRequired"}
 )

@@ -24,17 +24,18 @@ type Filter struct {
 	settling
 	faults faults
 
-	source    cursor
-	meter     meter
-	stopped   error
-	stack     []frame // an imaginary array around the root, then the open values
-	hold      int     // index in stack of the outermost value held back, or 0
-	out       []byte
-	shown     int // bytes of out
-	marks     marks
-	fixes     []partialjson.Fix
-	violation *violation
-	resets    int
+	source             cursor
+	meter              meter
+	stopped            error
+	stack              []frame // an imaginary array around the root, then the open values
+	hold               int     // index in stack of the outermost value held back, or 0
+	out                []byte
+	shown              int // bytes of out
+	marks              marks
+	fixes              []partialjson.Fix // the first maxFixes
+	fixCount, maxFixes int
+	violation          *violation
+	resets             int
 }
 
 // A cursor is a place in a tape: the source, or JSON that was sent as a string.
@@ -101,8 +102,9 @@ func (s *Schema) NewFilter(coerce bool) *Filter {
 }
 
 func (f *Filter) reset(coerce bool) {
-	*f = Filter{schema: f.schema, coerces: f.coerces, coerce: coerce, keep: f.keep, resets: f.resets, out: f.out[:0]}
-	f.pause = math.MaxInt
+	f.meter.releaseTo(0)
+	*f = Filter{schema: f.schema, coerces: f.coerces, coerce: coerce, keep: f.keep, maxFixes: f.maxFixes, resets: f.resets, out: f.out[:0]}
+	f.pause, f.meter.reserve = math.MaxInt, f.schema.reserve
 	f.stack = append(make([]frame, 0, 6), frame{kind: ordered.Array, forms: []*form{f.schema.top}, at: -1})
 }
 

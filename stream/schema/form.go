@@ -200,23 +200,25 @@ func (s *Schema) allows(m *meter, f *form, text []byte) bool {
 		return true
 	}
 	m.charge(len(text) / 8)
-	in := read(text)
+	defer m.releaseTo(m.held)
+	in := read(m, text)
 	return in.oversize == nil && !slices.ContainsFunc(f.judges, func(n *node) bool { return s.graph.check(m, n, in) != nil })
 }
 
 func (f *form) lists(m *meter, text []byte) bool {
 	m.charge(len(text) / 32)
-	_, ok := lookup(f.values, text)
+	_, ok := lookup(m, f.values, text)
 	return ok
 }
 
 // lookup finds a value, as it stands on a tape, in a map by identity.
-func lookup[V any](byIdentity map[string]V, text []byte) (V, bool) {
+func lookup[V any](m *meter, byIdentity map[string]V, text []byte) (V, bool) {
 	v, ok := byIdentity[string(text)]
 	if kind := ordered.KindAt(text[0]); ok || kind < ordered.Array && (kind != ordered.Number || !bytes.ContainsAny(text, "-.eE")) {
 		return v, ok
 	}
-	if in := read(text); in.oversize == nil {
+	defer m.releaseTo(m.held)
+	if in := read(m, text); in.oversize == nil {
 		v, ok = byIdentity[string(appendIdentity(nil, in.value))]
 	}
 	return v, ok

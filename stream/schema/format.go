@@ -43,7 +43,8 @@ var syntaxes = sync.OnceValue(func() map[string]*pattern {
 		"semver":       `\d+\.\d+\.\d+([+-].+)?`,
 		"json-pointer": `(/[\s\S]*)?`, "relative-json-pointer": `\d+(#|/[\s\S]*)?`,
 	} {
-		patterns[name], _ = newPattern(`^(?:` + source + `)$`) // the tests try each
+		patterns[name], _ = parsePattern(new(meter), `^(?:`+source+`)$`) // the tests try each
+		_ = patterns[name].compile()
 	}
 	return patterns
 })
@@ -55,7 +56,7 @@ func (f *format) check(m *meter, s string) (err error) {
 	m.charge(1 + len(s)/256)
 	switch f.name {
 	case "regex": // the library's check would keep every value in its compiler
-		_, err = newPattern(s)
+		_, err = parsePattern(m, s)
 	case "duration", "period": // ISO 8601 allows a fraction of a second, and the library does not
 		err = f.library(fraction.ReplaceAllString(s, "S"))
 	case "uri", "iri", "uri-reference", "iri-reference":

@@ -95,7 +95,7 @@ func TestDisjoint(t *testing.T) {
 		}
 		patterns = append(patterns, p)
 	}
-	o := overlaps{known: map[[2]*pattern]bool{}}
+	o := overlaps{memory: new(meter), known: map[[2]*pattern]bool{}}
 	for _, p := range patterns {
 		for _, q := range patterns {
 			shared := slices.ContainsFunc(texts, func(s string) bool { return p.MatchString(s) && q.MatchString(s) })
@@ -128,7 +128,7 @@ func TestFormatsMatchTheirSyntax(t *testing.T) {
 
 func TestEverySyntaxIsLinear(t *testing.T) {
 	for name, p := range syntaxes() {
-		if p == nil || p.linear == nil {
+		if p == nil || p.backtracking != nil {
 			t.Errorf("%s: %v", name, p)
 		}
 	}

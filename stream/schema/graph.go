@@ -52,27 +52,27 @@ type patterned struct {
 
 // A graph is the nodes of one schema.
 type graph struct {
-	root         *node
-	nodes        []*node
-	byLib        map[*jsonschema.Schema]*node
-	instructions int  // in all patterns
-	height       int  // the longest chain
-	dynamic      bool // the target of some reference depends on the way to it
-	formats      bool // they are asserted
-	overlaps     overlaps
+	root      *node
+	nodes     []*node
+	byLib     map[*jsonschema.Schema]*node
+	bytes     int  // an estimate of the memory held
+	height    int  // the longest chain
+	dynamic   bool // the target of some reference depends on the way to it
+	annotated bool // some node is
+	formats   bool // they are asserted
 
 	runs    sync.Map // the validations under way, by id
 	lastRun atomic.Uint64
 }
 
-func newGraph(doc []byte, formats bool) (*graph, error) {
-	var c compiler
+func newGraph(m *meter, doc []byte, formats bool) (*graph, error) {
+	c := compiler{memory: m}
 	if err := c.compile(doc); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(c.objects, func(a, b *jsonschema.Schema) int { return cmp.Compare(a.Location, b.Location) })
-	g := &graph{byLib: map[*jsonschema.Schema]*node{}, instructions: c.instructions, formats: formats}
-	g.overlaps.known = map[[2]*pattern]bool{}
+	g := &graph{byLib: map[*jsonschema.Schema]*node{}, bytes: c.kept, formats: formats}
+	overlaps := &overlaps{memory: m, known: map[[2]*pattern]bool{}}
 	dynamicRefs := resolveDynamic(c.objects)
 	g.dynamic = dynamicRefs > 0
 	for _, s := range c.objects {
@@ -80,7 +80,7 @@ func newGraph(doc []byte, formats bool) (*graph, error) {
 	}
 	g.root = g.node(c.root)
 	for i := 0; i < len(g.nodes); i++ { // this adds nodes
-		g.takeOver(g.nodes[i])
+		g.takeOver(g.nodes[i], overlaps)
 	}
 	for _, n := range g.nodes {
 		if err := g.measure(n, 1); err != nil {
@@ -169,7 +169,7 @@ func (g *graph) measure(n *node, depth int) error {
 // annotate marks n, and all that it applies in place, as annotated.
 func (g *graph) annotate(n *node) {
 	if !n.annotated {
-		n.annotated = true
+		n.annotated, g.annotated = true, true
 		for _, next := range g.inPlace(n) {
 			g.annotate(next)
 		}

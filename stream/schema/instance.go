@@ -15,22 +15,26 @@ import (
 type instance struct {
 	value    any
 	depth    int
+	bytes    int       // of memory
 	oversize []Problem // numbers that exact arithmetic cannot afford
 }
 
 // parse reads one JSON value. It is several times as fast as decoding into an
 // interface, mostly because strings share one copy of the text.
-func parse(text []byte) (instance, error) {
+func parse(m *meter, text []byte) (instance, error) {
 	if !json.Valid(text) {
 		return instance{}, json.Unmarshal(text, new(json.RawMessage))
 	}
-	return read(text), nil
+	return read(m, text), nil
 }
 
 // read is parse for text that is known to be valid, as on a tape.
-func read(text []byte) instance {
-	r := reader{Reader: ordered.NewReader(text)}
+func read(m *meter, text []byte) instance {
+	before := m.held
+	m.hold(len(text))
+	r := reader{Reader: ordered.NewReader(text), memory: m}
 	r.value = r.read()
+	r.bytes = m.held - before
 	return r.instance
 }
 
@@ -38,8 +42,26 @@ func read(text []byte) instance {
 type reader struct {
 	ordered.Reader
 	instance
-	path []step
+	path   []step
+	memory *meter
 }
+
+// The memory of an instance, in bytes.
+const (
+	boxBytes     = 16 // a number or string in an interface; an interface in an array
+	arrayBytes   = 24
+	objectBytes  = 336 // with room for its first members
+	firstMembers = 8
+	memberBytes  = 112 // each later one, in a table that is at times being doubled
+)
+
+// smallNumbers are the first integers, ready to be shared.
+var smallNumbers = func() (numbers [1000]any) {
+	for i := range numbers {
+		numbers[i] = json.Number(strconv.Itoa(i))
+	}
+	return numbers
+}()
 
 // A step leads to a member, or to an element if index is not negative.
 type step struct {
@@ -55,25 +77,51 @@ func (r *reader) read() any {
 	case ordered.Bool:
 		return text == "true"
 	case ordered.String:
+		r.memory.hold(boxBytes + len(text)/2) // with escapes, it is a copy
 		return text
 	case ordered.Object:
-		object := map[string]any{}
-		for r.More() {
-			name := r.Quoted()
-			object[name] = r.child(step{name, -1})
-		}
-		return object
+		return r.object()
 	case ordered.Array:
-		array := []any{}
-		for r.More() {
-			array = append(array, r.child(step{index: len(array)}))
-		}
-		return array
+		return r.array()
 	}
+	if len(text) <= len("999") && text[0] != '-' {
+		if n, err := strconv.Atoi(text); err == nil {
+			return smallNumbers[n]
+		}
+	}
+	r.memory.hold(boxBytes)
 	if oversize(text) && len(r.oversize) < MaxProblems {
 		r.oversize = append(r.oversize, Problem{Path: r.pointer(), Message: "must be a number of at most 1000 digits, with an exponent of at most 1000", Keyword: "type"})
 	}
 	return json.Number(text)
+}
+
+func (r *reader) object() map[string]any {
+	r.memory.hold(objectBytes)
+	object := map[string]any{}
+	for r.More() {
+		if len(object) >= firstMembers {
+			r.memory.hold(memberBytes)
+		}
+		name := r.Quoted()
+		object[name] = r.child(step{name, -1})
+	}
+	return object
+}
+
+func (r *reader) array() []any {
+	r.memory.hold(arrayBytes)
+	array := []any{}
+	for r.More() {
+		if n := len(array); n == cap(array) {
+			size := n + max(n/2, r.Scalars(), 2)
+			r.memory.hold(boxBytes * size)
+			array = append(make([]any, 0, size), array...)
+			r.memory.held -= boxBytes * n
+		}
+		array = append(array, r.child(step{index: len(array)}))
+	}
+	return array
 }
 
 func (r *reader) child(s step) any {

@@ -48,6 +48,7 @@ func (f *Filter) noteInvalid(pointer string) {
 	if f.faults.spent += len(pointer) + len(`"",`); f.faults.spent > basePointerBytes+pointerBytesPerByte*f.source.Pos {
 		stop("too much of the value fails")
 	}
+	f.meter.hold(entryInMap + len(pointer))
 	f.faults.add(pointer)
 }
 

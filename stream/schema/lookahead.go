@@ -64,8 +64,7 @@ func (f *Filter) resolveSilence(c *cursor, text []byte) bool {
 	object.skimmed = true
 	f.meter.charge((c.lookahead.reached - object.start) / 16)
 	var seen nameSet
-	for _, name := range ordered.Trusted(c.text[object.start:c.lookahead.reached]).Keys {
-		key := ordered.AppendEscaped(nil, name)
+	for key := range keysOf(c.text[object.start:c.lookahead.reached]) {
 		folded := fold(nil, string(key))
 		f.meter.charge(len(object.forms) / 8)
 		for _, form := range object.forms {

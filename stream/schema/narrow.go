@@ -120,7 +120,7 @@ func (v *frame) retainParent(passes func(*form, *shape) bool) {
 // pick sets the forms of v to those that their index gives for a value, and
 // reports whether there are any.
 func (v *frame) pick(forms []*form, l *valueIndex, text []byte) bool {
-	groups, _ := lookup(l.groups, text)
+	groups, _ := lookup(new(meter), l.groups, text) // of a scalar
 	v.own = v.own[:0]
 	for _, i := range groups {
 		v.own = append(v.own, forms[i])

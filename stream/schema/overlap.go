@@ -12,8 +12,9 @@ const maxOverlapSteps = 1 << 18
 
 // An overlaps finds out whether two patterns have a string in common.
 type overlaps struct {
-	steps int
-	known map[[2]*pattern]bool
+	steps  int
+	memory *meter
+	known  map[[2]*pattern]bool
 }
 
 // disjoint reports whether it is certain that no string matches both patterns.
@@ -21,6 +22,7 @@ func (o *overlaps) disjoint(p, q *pattern) bool {
 	pair := [2]*pattern{p, q}
 	disjoint, ok := o.known[pair]
 	if !ok {
+		defer o.memory.releaseTo(o.memory.held)
 		a, b := o.automaton(p), o.automaton(q)
 		disjoint = a != nil && b != nil && !o.mayMatchBoth(a, b)
 		o.known[pair] = disjoint
@@ -50,6 +52,7 @@ func (o *overlaps) automaton(p *pattern) *syntax.Prog {
 	if o.steps += instructions(tree); o.steps > maxOverlapSteps {
 		return nil
 	}
+	o.memory.hold(programBytes(tree))
 	prog, _ := syntax.Compile(tree.Simplify()) // never fails
 	return prog
 }
@@ -77,6 +80,7 @@ func (o *overlaps) mayMatchBoth(a, b *syntax.Prog) bool {
 			continue
 		}
 		seen[s] = true
+		o.memory.hold(entryInMap)
 		x, y := &a.Inst[s.pc[0]], &b.Inst[s.pc[1]]
 		o.steps += 1 + (len(x.Rune)+len(y.Rune))/16
 		side, inst := 0, x // the one to move without reading

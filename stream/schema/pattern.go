@@ -18,32 +18,63 @@ const (
 // it needs backtracking, as lookaround and backreferences do.
 type pattern struct {
 	source       string
+	expr         string // in Go's syntax, if linear is to be compiled from it
+	sequence     *sequence
 	linear       *regexp.Regexp
 	backtracking *regexp2.Regexp
 	instructions int
+	bytes        int // an estimate of the memory that it holds once compiled
 }
 
-func newPattern(source string) (*pattern, error) {
+// parsePattern checks a pattern, and leaves what may be costly to [pattern.compile].
+func parsePattern(m *meter, source string) (*pattern, error) {
+	const perByte, perClass = 256, 16 << 10 // a class such as \p{L} has hundreds of ranges
 	p := &pattern{source: source, instructions: len(source)}
+	p.bytes = perByte*len(source) + perClass*(strings.Count(source, `\p`)+strings.Count(source, `\P`))
+	defer m.releaseTo(m.held)
+	m.hold(p.bytes)
 	if expr, ok := toRE2(source); ok {
 		if tree, err := syntax.Parse(expr, syntax.Perl); err == nil {
-			p.instructions = instructions(tree)
-			if p.instructions > maxInstructions {
-				stop("the pattern %s is too large", quote(source))
+			if p.sequence = newSequence(tree); p.sequence != nil {
+				p.bytes = p.sequence.bytes()
+			} else {
+				p.expr, p.instructions, p.bytes = expr, instructions(tree), programBytes(tree)
 			}
-			p.linear, err = regexp.Compile(expr)
-			return p, err
+			return p, nil
 		}
 	}
 	var err error
 	for _, mode := range []regexp2.RegexOptions{regexp2.Unicode, regexp2.None} { // the second forgives needless escapes
 		p.backtracking, err = regexp2.Compile(source, regexp2.ECMAScript|mode, regexp2.OptionMaxBacktrackingStackSize(maxBacktrack))
 		if err == nil {
-			p.backtracking.MatchTimeout = matchTimeout
+			p.backtracking.MatchTimeout, p.bytes = matchTimeout, p.bytes+8<<10
 			return p, nil
 		}
 	}
 	return nil, err
+}
+
+func (p *pattern) compile() (err error) {
+	if p.sequence == nil && p.backtracking == nil {
+		p.linear, err = regexp.Compile(p.expr)
+	}
+	return err
+}
+
+// programBytes estimates the memory that package regexp takes for re. It may
+// make a second program, in which each instruction has a copy of the classes that may follow.
+func programBytes(re *syntax.Regexp) int {
+	const base, perInstruction, perRune = 1024, 192, 24
+	return base + perInstruction*instructions(re) + perRune*classRunes(re)
+}
+
+// classRunes counts the ends of ranges in re, once for each repetition.
+func classRunes(re *syntax.Regexp) int {
+	n := len(re.Rune)
+	for _, sub := range re.Sub {
+		n += classRunes(sub)
+	}
+	return n * max(1, re.Min, re.Max)
 }
 
 // instructions estimates the size of the program for re.
@@ -64,6 +95,10 @@ func (p *pattern) String() string { return p.source }
 func (p *pattern) MatchString(s string) bool { return p.match(&meter{size: len(s)}, s) }
 
 func (p *pattern) match(m *meter, s string) bool {
+	if p.sequence != nil {
+		m.charge(1 + len(s)/64)
+		return p.sequence.match(s)
+	}
 	if p.linear != nil {
 		m.charge(1 + len(s)*p.instructions/128)
 		return p.linear.MatchString(s)

@@ -1,13 +1,10 @@
 package schema
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
-	"sync"
-
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-	"golang.org/x/sync/singleflight"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/partialjson"
@@ -19,41 +16,63 @@ type Schema struct {
 	builder *shapeBuilder
 	top     *form // of an imaginary array around the root value
 	bytes   int   // an estimate of the memory held
+	cached  bool  // that memory is the cache's
+	reserve func(int) bool
 }
 
 // Compile returns the schema in doc. Recently used schemas come from a cache.
 // The error wraps [ErrTooComplex] if the schema is past a limit.
-func Compile(doc []byte) (*Schema, error) { return compileCached(doc, true) }
+func Compile(doc []byte) (*Schema, error) { return Compiler{}.Compile(doc) }
 
 // CompileWithoutFormats is [Compile] with the keyword format as only an annotation,
 // in every draft. It then has no effect on validation, coercion or partials.
-func CompileWithoutFormats(doc []byte) (*Schema, error) { return compileCached(doc, false) }
+func CompileWithoutFormats(doc []byte) (*Schema, error) {
+	return Compiler{NoFormats: true}.Compile(doc)
+}
 
-func compileCached(doc []byte, formats bool) (*Schema, error) {
-	key := strconv.FormatBool(formats) + string(doc)
+// A Compiler is [Compile] with settings.
+type Compiler struct {
+	NoFormats bool // as in [CompileWithoutFormats]
+
+	// Reserve, if set, is asked for n bytes of memory before they are used, and is given them
+	// back with a negative n. If it refuses, the error wraps [ErrTooComplex]. The memory of a
+	// schema that is not kept in the cache stays reserved.
+	Reserve func(n int) bool
+}
+
+// Compile returns the schema in doc.
+func (c Compiler) Compile(doc []byte) (*Schema, error) {
+	key := strconv.FormatBool(c.NoFormats) + string(doc)
 	if s := compiled.get(key); s != nil {
 		return s, nil
 	}
-	s, err, _ := compiled.flights.Do(key, func() (any, error) {
-		s, err := compile(doc, formats)
-		if err == nil {
-			compiled.add(key, s)
-		}
-		return s, err
-	})
+	own := false
+	compile := func() (any, error) {
+		own = true
+		return c.compile(key, doc)
+	}
+	s, err, _ := compiled.flights.Do(key, compile)
+	if !own && errors.Is(err, errNoMemory) { // that was another caller's
+		s, err = compile()
+	}
+	if err == nil && !s.(*Schema).cached && c.Reserve != nil && !c.Reserve(s.(*Schema).bytes) {
+		err = errNoMemory
+	}
 	if err != nil {
 		return nil, fmt.Errorf("schema: %w", err)
 	}
 	return s.(*Schema), nil
 }
 
-func compile(doc []byte, formats bool) (_ *Schema, err error) {
+func (c Compiler) compile(key string, doc []byte) (_ *Schema, err error) {
+	m := &meter{reserve: c.Reserve}
+	defer m.releaseTo(0)
 	defer catch(&err)
-	g, err := newGraph(doc, formats)
+	g, err := newGraph(m, doc, !c.NoFormats)
 	if err != nil {
 		return nil, err
 	}
-	s := &Schema{graph: g, builder: newShapeBuilder(g)}
+	s := &Schema{graph: g, builder: newShapeBuilder(g, m)}
 	s.top = &form{rest: s.builder.of(g.root)}
 	if g.dynamic { // a part of it means nothing alone
 		s.top.rest.blind, s.top.rest.sureAfter = anyKind, math.MaxInt
@@ -63,8 +82,23 @@ func compile(doc []byte, formats bool) (_ *Schema, err error) {
 			u.index(s.builder)
 		}
 	}
-	s.bytes = 24*len(doc) + 1024*len(g.nodes) + 64*g.instructions + 128*s.builder.reserve()
+	s.bytes = g.bytes + entryBytes*s.builder.reserve()
+	room := maxCachedBytes
+	if c.Reserve != nil {
+		room = maxAccountedBytes
+	}
+	if s.cached = true; !compiled.add(key, s, room) {
+		s.cached = false
+	}
 	return s, nil
+}
+
+// Reserving returns a copy of s that accounts for the memory of its work on values, as a
+// [Compiler] does. Only a [Filter] keeps any reserved after a call; that is its owner's to release.
+func (s *Schema) Reserving(reserve func(n int) bool) *Schema {
+	accounted := *s
+	accounted.reserve = reserve
+	return &accounted
 }
 
 // Root tells a parser what to look for: an object or an array, if the schema
@@ -77,42 +111,4 @@ func (s *Schema) Root() partialjson.Root {
 		return partialjson.ArrayRoot
 	}
 	return partialjson.AnyRoot
-}
-
-var compiled = newCache(1024, 128<<20)
-
-// A cache holds the most recently used schemas, within a count and a size.
-type cache struct {
-	flights singleflight.Group
-
-	mu      sync.Mutex
-	schemas *simplelru.LRU[string, *Schema]
-	size    int // bytes
-	room    int
-}
-
-func newCache(entries, bytes int) *cache {
-	c := &cache{size: bytes, room: bytes}
-	c.schemas, _ = simplelru.NewLRU(entries, func(_ string, s *Schema) { c.room += s.bytes }) // fails only without entries
-	return c
-}
-
-func (c *cache) get(key string) *Schema {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	s, _ := c.schemas.Get(key)
-	return s
-}
-
-func (c *cache) add(key string, s *Schema) {
-	if s.bytes > c.size {
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.schemas.Remove(key)
-	c.schemas.Add(key, s)
-	for c.room -= s.bytes; c.room < 0; {
-		c.schemas.RemoveOldest()
-	}
 }

@@ -119,16 +119,19 @@ func (f *Filter) confirm(parent, v *frame) {
 		return
 	}
 	f.meter.charge((len(f.out) - v.at) / 16)
-	in := read(f.out[v.at:])
+	held := f.meter.held
+	in := read(&f.meter, f.out[v.at:])
 	if f.unjudged {
 		f.judge(v, in)
 	}
-	if parent.unique && !f.spoiled {
-		if id := string(appendIdentity(nil, in.value)); parent.elements[id] {
-			f.noteSurplus(parent, v)
-		} else {
-			parent.elements[id] = true
-		}
+	if f.meter.releaseTo(held); !parent.unique || f.spoiled {
+		return
+	}
+	if id := string(appendIdentity(nil, in.value)); parent.elements[id] {
+		f.noteSurplus(parent, v)
+	} else {
+		f.meter.hold(entryInMap/2 + len(id))
+		parent.elements[id] = true
 	}
 }
 

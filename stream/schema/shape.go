@@ -34,7 +34,7 @@ type shapeBuilder struct {
 	graph *graph
 
 	mu       sync.Mutex
-	size     int // entries spent, of about 128 bytes each
+	size     int // entries spent
 	room     int // entries allowed
 	byNodes  map[string]*shape
 	forms    map[string]*form
@@ -44,14 +44,18 @@ type shapeBuilder struct {
 	pending  []*form        // their members and elements are still unset
 	untagged []*shape       // their tags are still unset
 	meter    meter
+	memory   *meter // until the schema is compiled
 
 	tagNames map[string]string // the escaped names of tags, interned; fixed once the schema is compiled
 	compiled bool
 }
 
-func newShapeBuilder(g *graph) *shapeBuilder {
+// entryBytes is about the memory of one entry in a shapeBuilder's budget.
+const entryBytes = 128
+
+func newShapeBuilder(g *graph, memory *meter) *shapeBuilder {
 	return &shapeBuilder{
-		graph: g, room: 50_000 + 20*len(g.nodes),
+		graph: g, memory: memory, room: 50_000 + 20*len(g.nodes),
 		byNodes: map[string]*shape{}, forms: map[string]*form{}, choices: map[*node][][]*node{},
 		standIns: map[*node]*node{}, nameIDs: map[string]int{}, tagNames: map[string]string{},
 		meter: meter{size: 16 * len(g.nodes)},
@@ -61,7 +65,7 @@ func newShapeBuilder(g *graph) *shapeBuilder {
 // reserve ends compilation, leaves some room for later, and returns the most
 // entries that the shapes will ever have.
 func (b *shapeBuilder) reserve() int {
-	b.compiled, b.room = true, b.size
+	b.compiled, b.room, b.memory = true, b.size, nil
 	if slices.ContainsFunc(b.graph.nodes, func(n *node) bool { return n.patterned != nil }) {
 		b.room += 2000 + b.size
 	}
@@ -89,7 +93,9 @@ func (b *shapeBuilder) spend(entries int) bool {
 	if b.size+entries > b.room {
 		return false
 	}
-	b.size += entries
+	if b.size += entries; b.memory != nil {
+		b.memory.hold(entryBytes * entries)
+	}
 	return true
 }
 

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -17,27 +18,37 @@ const (
 	fewTokens  = 32
 )
 
+// The memory of a validation, in bytes.
+const (
+	levelBytes   = 3 << 10 // of stack, for each subschema that is applied within another
+	entryInMap   = 96
+	failureBytes = 320 // without its location
+)
+
 // Validate returns the ways in which the JSON text value fails s, ordered by
 // path; none if it is valid. It reports at most [MaxProblems]. The error is for
 // text that is not JSON, or wraps [ErrTooComplex] if the work was stopped.
 func (s *Schema) Validate(value []byte) ([]Problem, error) {
-	in, err := parse(value)
-	if err != nil {
-		return nil, fmt.Errorf("schema: the value is not JSON: %w", err)
+	if !json.Valid(value) {
+		return nil, fmt.Errorf("schema: the value is not JSON: %w", json.Unmarshal(value, new(json.RawMessage)))
 	}
+	return s.validate(value)
+}
+
+// validate is Validate for text that is known to be JSON.
+func (s *Schema) validate(value []byte) (_ []Problem, err error) {
+	m := &meter{size: len(value), reserve: s.reserve}
+	defer func() {
+		if m.releaseTo(0); err != nil {
+			err = fmt.Errorf("schema: %w", err)
+		}
+	}()
+	defer catch(&err)
+	in := read(m, value)
 	if in.oversize != nil {
 		return in.oversize, nil
 	}
-	problems, err := s.problems(in, len(value))
-	if err != nil {
-		return nil, fmt.Errorf("schema: %w", err)
-	}
-	return problems, nil
-}
-
-func (s *Schema) problems(in instance, size int) (_ []Problem, err error) {
-	defer catch(&err)
-	return s.graph.problems(&meter{size: size}, s.graph.root, in), nil
+	return s.graph.problems(m, s.graph.root, in), nil
 }
 
 // problems returns the ways in which a value fails n.
@@ -119,6 +130,7 @@ func (r *run) follow(ctx *context, n *node, v any) {
 			if r.memo == nil {
 				r.memo = map[visit]verdict{}
 			}
+			r.hold(entryInMap)
 			r.memo[key] = verdict{known.failure, known.failure != nil && terse(ctx)}
 		}
 	}
@@ -130,7 +142,7 @@ func (r *run) follow(ctx *context, n *node, v any) {
 // chargeFailure meters a failure behind a reference. The library copies its location,
 // so many failures deep in a value cost quadratic time and memory.
 func (r *run) chargeFailure(n *node, depth int) {
-	if n.inLoop {
+	if r.hold(failureBytes + boxBytes*depth); n.inLoop {
 		r.charge(2 * depth)
 	}
 	if r.copied += max(0, depth-fewTokens); r.copied > maxCopied {
@@ -170,6 +182,8 @@ func (r *run) elements(ctx *context, n *node, array []any) {
 
 func (r *run) unique(ctx *context, array []any) {
 	r.charge(len(array))
+	defer r.releaseTo(r.held)
+	r.hold(entryInMap / 2 * len(array))
 	seen := make(map[string]int, len(array))
 	for i, item := range array {
 		id := string(r.identity(item))
@@ -177,6 +191,7 @@ func (r *run) unique(ctx *context, array []any) {
 			ctx.AddError(&kind.UniqueItems{Duplicates: [2]int{first, i}})
 			return
 		}
+		r.hold(len(id))
 		seen[id] = i
 	}
 }
@@ -192,6 +207,7 @@ func (r *run) members(ctx *context, n *node, object map[string]any) {
 		}
 	}
 	r.charge(len(names))
+	r.hold(2 * boxBytes * len(names))
 	slices.SortFunc(names, compareTokens) // so that stopping early leaves the same problems every time
 	var nodes []*node
 	for i, found := 0, 0; i < len(names) && found < MaxProblems; i++ {
@@ -228,6 +244,9 @@ func (r *run) child(ctx *context, n *node, v any, token string) int {
 
 // count returns how many problems f stands for, up to limit.
 func count(f *failure, limit int) int {
+	if required, ok := f.ErrorKind.(*kind.Required); ok {
+		return len(required.Missing)
+	}
 	if !isGroup(f) {
 		return 1
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -228,8 +229,8 @@ func TestPatterns(t *testing.T) {
 		p, err := newPattern(c.pattern)
 		if err != nil {
 			t.Errorf("%s: %v", c.pattern, err)
-		} else if !p.MatchString(c.yes) || p.MatchString(c.no) || c.linear != (p.linear != nil) {
-			t.Errorf("%s: yes %v, no %v, linear %v", c.pattern, p.MatchString(c.yes), p.MatchString(c.no), p.linear != nil)
+		} else if !p.MatchString(c.yes) || p.MatchString(c.no) || c.linear != (p.backtracking == nil) {
+			t.Errorf("%s: yes %v, no %v, linear %v", c.pattern, p.MatchString(c.yes), p.MatchString(c.no), p.backtracking == nil)
 		}
 	}
 }
@@ -251,16 +252,25 @@ func TestCache(t *testing.T) {
 	if first := mustCompile(t, figures); first != mustCompile(t, figures) {
 		t.Error("compiled twice")
 	}
-	c := newCache(3, 100)
+	c := newCache(3)
+	var inUse []*Schema
+	add := func(doc string, bytes int) bool {
+		inUse = append(inUse, &Schema{bytes: bytes, builder: new(shapeBuilder)})
+		return c.add(doc, inUse[len(inUse)-1], 120)
+	}
 	for _, step := range []struct {
 		doc   string
 		bytes int
 		want  string
-	}{{"a", 10, "a"}, {"b", 10, "ab"}, {"c", 10, "abc"}, {"d", 10, "bcd"}, {"e", 85, "de"}, {"f", 101, "de"}} {
-		c.add(step.doc, &Schema{bytes: step.bytes})
+	}{{"a", 10, "a"}, {"b", 10, "ab"}, {"c", 10, "abc"}, {"d", 30, "bcd"}, {"e", 55, "de"}, {"f", 61, "de"}, {"g", 30, "e"}} {
+		add(step.doc, step.bytes)
 		if got := strings.Join(c.schemas.Keys(), ""); got != step.want {
 			t.Errorf("after %s it holds %s", step.doc, got)
 		}
+	}
+	runtime.KeepAlive(inUse)
+	for inUse = nil; !add("g", 30); inUse = nil { // the room of those that are collected comes back
+		runtime.GC()
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 // A violation is the first place at which a value was bound to fail.
 type violation struct {
 	path    []string
-	source  []byte   // the tape as far as it had been read
+	read    int      // how far the source had been read
 	problem *Problem // worded when first asked for
 }
 
@@ -19,13 +19,13 @@ type violation struct {
 func (f *Filter) noteViolation() {
 	if f.noteFault(); f.violation == nil && !f.keep {
 		c := &f.source
-		f.violation = &violation{path: f.path(), source: slices.Clone(c.text[:max(c.Pos, c.lookahead.furthest)])}
+		f.violation = &violation{path: f.path(), read: max(c.Pos, c.lookahead.furthest)}
 	}
 }
 
 // Violation returns the first problem that makes the value certain to fail,
 // coerced or not and however it goes on, or nil. Only a repeated key that
-// replaces the member at fault can prove it wrong.
+// replaces the member at fault can prove it wrong. Call it before the source changes.
 func (f *Filter) Violation() *Problem {
 	if f.violation == nil || f.doubt > 0 {
 		return nil
@@ -39,8 +39,9 @@ func (f *Filter) Violation() *Problem {
 // describe has Validate word a violation, so that problems read the same early and late.
 func (f *Filter) describe(b *violation) *Problem {
 	var w tape.Walker
-	w.Skip(b.source)
-	value := w.AppendClosers(b.source, b.source)
+	source := slices.Clip(f.source.text[:b.read])
+	w.Skip(source)
+	value := w.AppendClosers(source, source)
 	if f.coerce {
 		value, _ = f.schema.Coerce(value)
 	}

@@ -104,7 +104,7 @@ func (p *peek) skipLabels(s *shape) (token tape.Token, named bool) {
 			named = true
 		case key == "type" && string(text) == `"function"`:
 		default:
-			if _, repeats := lookup(identify(stated), text); !repeats {
+			if _, repeats := lookup(new(meter), identify(stated), text); !repeats {
 				return tape.None, named
 			}
 		}
