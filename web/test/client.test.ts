@@ -120,6 +120,13 @@ describe.for(["fetch", "websocket"] as const)("over %s", (transport) => {
     ]);
   });
 
+  test.for([13_000, 1_000_000])("an input of %d bytes, which is too large, is refused as that", async (size) => {
+    const small = await startProxy(["--upstream", model.url, "--max-request", "3KB"], config);
+    onTestFinished(small.close);
+    const opened = open({ url: small.url, task: "secret", input: { dish: "x".repeat(size) } });
+    await reaches(opened, { error: { code: "rejected", reason: "too_large" } });
+  });
+
   test("a stream works inside Vue's proxies", async () => {
     const held = ref(stream({ url: relay.url, transport, ...recipe }));
     void model.next().then((call) => call.end(firstHalf + secondHalf));

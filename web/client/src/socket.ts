@@ -19,10 +19,14 @@ interface Channel extends Reading {
 /** The sockets in use, by URL. */
 const sockets = new Map<string, Socket>();
 
+/** A longer request is posted. On the socket it would hold up other streams, or close it if it passed the limit. */
+const maxStart = 32 * 1024;
+
 /** The transport for WebSocket. */
 export async function overSocket(settings: Settings, reading: Reading): Promise<void> {
   let { source } = reading;
-  if (!("id" in source) && Object.keys(settings.headers ?? {}).length > 0) {
+  const hasHeaders = Object.keys(settings.headers ?? {}).length > 0;
+  if (!("id" in source) && (hasHeaders || stringify(source).length > maxStart)) {
     source = { id: await detach(settings, source) };
     reading.receive("start", source, undefined);
   }
@@ -69,7 +73,7 @@ class Socket {
     try {
       await new Promise<void>((resolve, reject) => {
         this.#channels.set(ref, { ...reading, end: (error) => (error ? reject(error) : resolve()) });
-        this.#send({ ...opening, ref });
+        this.#send({ ref, ...opening }); // first, where the proxy finds it in a message too long to read
         if (reading.after !== undefined) this.#send({ type: "ping" });
       });
     } finally {
