@@ -51,6 +51,15 @@ func TestWordsOutsideTheValueAreWithheld(t *testing.T) {
 	}
 }
 
+func TestAFixNamesNoKeyThatModerationHasNotSeen(t *testing.T) {
+	main, _ := load(t, moderated, say(`{"text":"fine","BAD":{"BAD":'x'}}`, `{"text":"fine"}`)...)
+	main.Moderation.Upstream = serve(t, http.HandlerFunc(moderator))
+	got := watch(t, main, `{}`)
+	equal(t, "ending", got.ending(), `done {"text":"fine"}`)
+	equal(t, "has fixes", len(got.result.Fixes) > 0, true)
+	lacks(t, got.all, "BAD")
+}
+
 func TestAHiddenValueThatALaterStepRefusesIsWithheld(t *testing.T) {
 	for _, c := range []struct{ name, later, answer, want string }{
 		{"a", `{prompt: p, input_schema: {properties: {a: {additionalProperties: false}}}}`, `{"BAD":1}`, `step 2: the input "a" fails "additionalProperties"`},
