@@ -18,9 +18,9 @@ import (
 // prepareRequest prepares a request in the upstream's own dialect. If it has tools, done
 // gets the assistant's turn, which a later request may have among its messages.
 func prepareRequest(u *upstream.Upstream, body []byte, o stream.Options, stateKey string) (stream.Run, error) {
-	key, err := conversation.NewKey(stateKey, u, "/v1/streams")
-	if err != nil {
-		return nil, err
+	key := func() conversation.Key { // most requests need none
+		key, _ := conversation.NewKey(stateKey, u, "/v1/streams") // New has checked the secret
+		return key
 	}
 	body, turns, err := cutTurns(body, key)
 	if err != nil {
@@ -38,7 +38,7 @@ func prepareRequest(u *upstream.Upstream, body []byte, o stream.Options, stateKe
 					if r.Message.State == nil && u.Dialect != "" && u.Dialect != upstream.Chat {
 						r.Message.State = []byte("{}")
 					}
-					r.Turn = conversation.Write(r, key)
+					r.Turn = conversation.Write(r, key())
 				}
 				return yield(e, err)
 			})
@@ -48,7 +48,7 @@ func prepareRequest(u *upstream.Upstream, body []byte, o stream.Options, stateKe
 
 // cutTurns takes out of a request the first message with a state of ours, and those after
 // it. Dialects have different names for their list of messages, so it searches every list.
-func cutTurns(body []byte, key conversation.Key) (rest []byte, turns []upstream.Message, err error) {
+func cutTurns(body []byte, key func() conversation.Key) (rest []byte, turns []upstream.Message, err error) {
 	if !bytes.Contains(body, []byte(`"`+conversation.StatePrefix)) {
 		return body, nil, nil
 	}
@@ -70,7 +70,7 @@ func cutTurns(body []byte, key conversation.Key) (rest []byte, turns []upstream.
 			return nil, nil, errors.New("each has the role user, assistant or tool")
 		}
 		list.Items = list.Items[:first]
-		turns, err = conversation.Read(ordered.NewArray(ours...).JSON(), key, true)
+		turns, err = conversation.Read(ordered.NewArray(ours...).JSON(), key(), true)
 		return request.JSON(), turns, err
 	}
 	return body, nil, nil
