@@ -26,7 +26,7 @@ type jobFlags struct {
 	File *os.File `arg:"" optional:"" default:"-" help:"The input; by default standard input."`
 	modelFlags
 	Concurrency count    `help:"Generations in progress at once."`
-	MaxWait     duration `group:"Limits" default:"15m" help:"How long a rate limit may hold up the job."`
+	MaxWait     duration `group:"Limits" help:"How long a rate limit may hold up the job."`
 }
 
 // interrupted is the error of a job that a signal stopped, and says what is left of it.
