@@ -3,6 +3,8 @@ package main
 import (
 	"strings"
 	"testing"
+
+	"github.com/streamproxy/streamproxy/stream/replay"
 )
 
 func TestExtract(t *testing.T) {
@@ -32,5 +34,13 @@ func TestExtractFailures(t *testing.T) {
 			t.Errorf("%q: status %d, output %q", c.document, status, stdout)
 		}
 		mustHold(t, stderr, c.want)
+	}
+}
+
+func TestExtractWithAnAttachment(t *testing.T) {
+	config := write(t, "tasks.yaml", `tasks: {say: {model: m, prompt: "{{.text}}", schema: {type: object}, attachments: [{input: logo}]}}`)
+	args, _ := scriptedJob(t, []replay.Answer{named}, "extract", "say", "--input", "logo=data:image/png;base64,iVBORw0KGgo=")
+	if stdout, stderr, _ := run(t, "text", append(args, "--config", config)...); stdout != named.Text+"\n" {
+		t.Errorf("%s%s", stdout, stderr)
 	}
 }

@@ -96,6 +96,16 @@ func TestJobsWaitFor429AndStopAt401(t *testing.T) {
 	}
 }
 
+func TestModerationsBadKeyStopsTheJob(t *testing.T) {
+	moderator := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
+	defer moderator.Close()
+	config := write(t, "tasks.yaml", fmt.Sprintf("upstreams: {judge: {url: %q}}\ntasks: {say: {model: m, prompt: p, moderation: {upstream: judge}}}", moderator.URL))
+	args, calls := scriptedJob(t, []replay.Answer{named}, "batch", "say", "--concurrency", "1")
+	if _, stderr, _ := run(t, strings.Repeat("{}\n", 100), append(args, "--config", config)...); calls.Load() != 1 {
+		t.Errorf("%d calls: %s", calls.Load(), stderr)
+	}
+}
+
 func TestWhatResumeTakesForAnotherJob(t *testing.T) {
 	input, output := write(t, "rows.jsonl", rowsSaying("a")), filepath.Join(t.TempDir(), "out")
 	first, _ := scriptedJob(t, []replay.Answer{named}, "batch", "say", input, "-o", output, "--resume")

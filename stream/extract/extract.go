@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"sync"
 
@@ -126,7 +127,7 @@ func newJob(config Job, document string) (*job, error) {
 	}
 	other, err := j.Request("")
 	switch {
-	case err == nil && other.Prompt == j.first.Prompt && other.System == j.first.System:
+	case err == nil && other.Prompt == j.first.Prompt && other.System == j.first.System && reflect.DeepEqual(other.Messages, j.first.Messages):
 		return nil, errors.New("the prompt does not use the document's text")
 	case len(j.first.Schema) == 0 || len(j.first.Tools) > 0:
 		return nil, errors.New("extraction needs a schema, and no tools")
