@@ -43,20 +43,13 @@ func (u *Upstream) Generate(ctx context.Context, r Request, yield func(Delta) bo
 type alone struct{ *Upstream }
 
 func (u alone) Generate(ctx context.Context, r Request, yield func(Delta) bool) (Reply, error) {
-	r, err := u.Decode(r)
-	if err != nil {
+	c := &call{Upstream: u.Upstream, request: r, yield: yield}
+	if err := c.prepare(relay.From(ctx)); err != nil {
 		return Reply{Finish: Cut}, err
 	}
-	c := &call{Upstream: u.Upstream, dialect: r.decoded.dialect, request: r, yield: yield}
-	c.post = u.request(c.dialect, c.dialect.Path, r.Model)
-	if to := relay.From(ctx); to != nil {
-		if u.addCallers(&c.post, to.Header, to.Query); !to.Finished {
-			c.relay = to
-		}
-	}
-	err = c.run(ctx)
+	err := c.run(ctx)
 	if failure, ok := errors.AsType[*dialect.Error](err); ok {
-		if failure.OfCalls && len(c.form.Request.Tools) == 0 { // no other answer would do better
+		if failure.OfCalls && (c.request.NoTools || len(c.request.Tools) == 0) { // no other answer would do better
 			failure.Invalid = nil
 		}
 		err = redacted(failure, c.post)
@@ -83,9 +76,23 @@ type call struct {
 	yield   func(Delta) bool
 	relay   *relay.Relay // if set, the response goes on to an SDK, which retries and continues by itself
 
-	form   *stepdown.Stepper
+	form   *stepdown.Stepper // nil once it has worked
 	answer *dialect.Answer
 	reply  Reply
+}
+
+func (c *call) prepare(to *relay.Relay) error {
+	if to != nil && !to.Finished {
+		c.relay = to
+	}
+	if err := c.begin(); err != nil {
+		return err
+	}
+	c.dialect = c.request.dialect
+	if c.post = c.Upstream.request(c.dialect, c.dialect.Path, c.request.Model); to != nil {
+		c.addCallers(&c.post, to.Header, to.Query)
+	}
+	return nil
 }
 
 func (c *call) run(ctx context.Context) error {
@@ -93,11 +100,11 @@ func (c *call) run(ctx context.Context) error {
 	if last := len(question) - 1; last >= 0 && question[last].Role == "assistant" {
 		question = question[:last] // a prefill, which the answer holds
 	}
-	for c.begin(); ; {
+	for {
 		c.exchange(ctx)
 		a, mayRetry := c.answer, c.reply.Requests <= c.request.Retries
-		if a.Err == nil || a.Output {
-			c.form.Worked()
+		if a.Err == nil {
+			c.worked()
 		}
 		failure, _ := errors.AsType[*dialect.Error](a.Err)
 		switch paused := a.Finish == dialect.Paused && !a.Over() && c.relay == nil; {
@@ -105,7 +112,9 @@ func (c *call) run(ctx context.Context) error {
 			return &dialect.Error{Code: "paused", Message: "the model paused its turn, and no retry is left with which to continue it"}
 		case paused:
 			c.request.Messages = append(slices.Clip(question), c.reply.Message)
-			c.begin()
+			if err := c.begin(); err != nil {
+				return err
+			}
 			a.Resume()
 		case failure == nil || a.Output || !mayRetry || c.relay != nil && c.relay.Committed:
 			return a.Err
@@ -122,10 +131,23 @@ func (c *call) waitsOut(failure *dialect.Error) bool {
 	return failure.Temporary && !c.request.impatient && c.relay == nil && (failure.Status != http.StatusTooManyRequests || !c.request.NoRateLimitRetry)
 }
 
-func (c *call) begin() {
-	request := c.request.forDialect()
-	request.Relayed = c.relay != nil
-	c.form = stepdown.New(c.dialect, request, firstSteps[c.Schemas], &c.memory)
+// begin puts the request in the first form to try.
+func (c *call) begin() error {
+	trees, err := c.decode(&c.request)
+	if err == nil {
+		request := c.request.forDialect(trees)
+		request.Relayed = c.relay != nil
+		c.form = stepdown.New(c.request.dialect, request, firstSteps[c.Schemas], &c.memory)
+	}
+	return err
+}
+
+// worked notes that the vendor has taken the request's form, and lets go of its trees.
+func (c *call) worked() {
+	if c.form != nil {
+		c.form.Worked()
+		c.form = nil
+	}
 }
 
 // exchange makes one HTTP request, and leaves its error in the answer.
@@ -169,6 +191,9 @@ func (c *call) exchange(ctx context.Context) {
 }
 
 func (c *call) delta(kind dialect.Kind, tool *dialect.ToolCall, text []byte) bool {
+	if kind != dialect.Reasoning {
+		c.worked()
+	}
 	d := Delta{Text: text}
 	switch {
 	case kind == dialect.Reasoning:

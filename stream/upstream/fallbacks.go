@@ -37,7 +37,7 @@ func (f Fallbacks) Decode(r Request) (Request, error) {
 	for i := 1; i < len(f) && err == nil; i++ {
 		next := f.request(i, r)
 		other, failure := Decode(f[i].Upstream, next)
-		if failure == nil && f[i].Body == nil && len(r.Body) > 0 && r.decoded != nil && other.decoded != nil && other.decoded.dialect != r.decoded.dialect {
+		if failure == nil && f[i].Body == nil && len(r.Body) > 0 && r.dialect != nil && other.dialect != nil && other.dialect != r.dialect {
 			failure = errors.New("it is of another dialect, so it needs a body, or params, of its own")
 		}
 		if failure != nil {

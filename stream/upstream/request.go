@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"weak"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream/internal/dialect"
@@ -39,7 +41,8 @@ type Request struct {
 	Forced  []string
 	NoCalls bool
 
-	decoded   *decoded
+	dialect   *dialect.Dialect // in which it was last decoded
+	decoded   weak.Pointer[decoded]
 	impatient bool // a fallback is next, so a failure that may pass is not waited out
 }
 
@@ -69,9 +72,10 @@ func Decode(m Model, r Request) (Request, error) {
 }
 
 // decoded holds the trees of a request, so that later calls parse only what has
-// changed. It is shared by copies of the Request, and never changed.
+// changed. It is shared by copies of the Request, and never changed. They hold it weakly:
+// a stream lasts long, the trees are many times the request's size, and most streams
+// make no second call.
 type decoded struct {
-	dialect  *dialect.Dialect
 	body     []byte
 	unforced bool
 	written  dialect.Request // body alone
@@ -84,21 +88,27 @@ type decoded struct {
 // Decode implements [Decoder]. As long as Schema and Tools stay as it leaves them,
 // Body's own are sent as they were written.
 func (u *Upstream) Decode(r Request) (Request, error) {
+	_, err := u.decode(&r)
+	return r, err
+}
+
+// decode is [Upstream.Decode] in place. It returns the request's trees.
+func (u *Upstream) decode(r *Request) (*decoded, error) {
 	d, err := u.dialect()
 	if err != nil {
-		return r, err
+		return nil, err
 	}
 	var c decoded
-	if r.decoded != nil && r.decoded.dialect == d && r.decoded.unforced == r.Unforced && bytes.Equal(r.decoded.body, r.Body) {
-		c = *r.decoded
+	if old := r.decoded.Value(); old != nil && r.dialect == d && old.unforced == r.Unforced && bytes.Equal(old.body, r.Body) {
+		c = *old
 	} else if c, err = decodeBody(d, r.Body, r.Unforced); err != nil {
-		return r, err
+		return nil, err
 	}
 	if err := cmp.Or(c.setSchema(r.Schema), c.setTools(r.Tools), checkNames(c.tools), checkMessages(r.Messages)); err != nil {
-		return r, err
+		return nil, err
 	}
-	r.Model, r.Schema, r.Tools, r.Forced, r.decoded = cmp.Or(r.Model, c.written.Model), c.schema, c.tools, forced(c.request), &c
-	r.NoCalls = c.request.MayNotCall
+	r.Model, r.Schema, r.Tools, r.Forced = cmp.Or(r.Model, strings.Clone(c.written.Model)), c.schema, c.tools, forced(c.request)
+	r.NoCalls, r.dialect, r.decoded = c.request.MayNotCall, d, weak.Make(&c)
 	switch format := c.request.Format; {
 	case r.Model == "":
 		err = errors.New("the request names no model")
@@ -107,7 +117,7 @@ func (u *Upstream) Decode(r Request) (Request, error) {
 	case c.written.Missing != "" && len(r.Messages) == 0:
 		err = fmt.Errorf("the request has no %s", c.written.Missing)
 	}
-	return r, err
+	return &c, err
 }
 
 func decodeBody(d *dialect.Dialect, text []byte, unforced bool) (c decoded, err error) {
@@ -125,7 +135,7 @@ func decodeBody(d *dialect.Dialect, text []byte, unforced bool) (c decoded, err 
 		r, err = d.Decode(d.Unforce(r.Body))
 	}
 	r.Written = r.Format
-	c = decoded{dialect: d, body: text, unforced: unforced, written: r, request: r}
+	c = decoded{body: text, unforced: unforced, written: r, request: r}
 	return c, cmp.Or(err, c.setSchema(nil), c.setTools(nil))
 }
 
@@ -171,7 +181,7 @@ func (c *decoded) setTools(tools []Tool) (err error) {
 	if len(tools) == 0 {
 		c.tools, c.request.Tools, c.request.OwnTools = nil, c.written.Tools, false
 		for _, t := range c.written.Tools {
-			c.tools = append(c.tools, Tool{t.Name, t.Description, raw(t.Schema)})
+			c.tools = append(c.tools, Tool{strings.Clone(t.Name), strings.Clone(t.Description), raw(t.Schema)})
 		}
 	} else if !slices.EqualFunc(tools, c.tools, same) {
 		c.tools, c.request.Tools, c.request.OwnTools = slices.Clone(tools), nil, true
@@ -205,18 +215,18 @@ func forced(r dialect.Request) (names []string) {
 	for _, tool := range r.Tools {
 		// A tool that the vendor runs would meet a demand for any, unseen.
 		if r.MustCall && (slices.Contains(r.Allowed, tool.Name) || r.Allowed == nil && (!r.Hosted || r.OwnTools)) {
-			names = append(names, tool.Name)
+			names = append(names, strings.Clone(tool.Name))
 		}
 	}
 	return names
 }
 
 // forDialect returns all that a decoded request asks, for its dialect to encode.
-func (r Request) forDialect() dialect.Request {
-	request := r.decoded.request
+func (r *Request) forDialect(trees *decoded) dialect.Request {
+	request := trees.request
 	request.Model, request.System, request.Describe = r.Model, r.System, r.Describe
 	request.Aside = r.Aside
-	request.Turns = turns(r.Messages, r.Tools, r.decoded.dialect)
+	request.Turns = turns(r.Messages, r.Tools, r.dialect)
 	if r.NoTools {
 		request.Tools, request.OwnTools = nil, true
 	}

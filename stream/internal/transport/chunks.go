@@ -2,6 +2,7 @@ package transport
 
 import (
 	"io"
+	"slices"
 	"sync"
 	"time"
 )
@@ -15,7 +16,8 @@ type chunks struct {
 	size  int // of the last read
 
 	small [1 << 10]byte
-	large *largeBuffer // borrowed while reads fill the small one
+	large *[]byte // borrowed while reads are too long for the small one
+	class int     // its place in bufferSizes
 
 	last   time.Time // when the last read began
 	quick  int       // how many small reads have followed each other at once
@@ -23,21 +25,24 @@ type chunks struct {
 	futile int       // grows with each wait after which little had come, and makes the next rarer
 }
 
-type largeBuffer = [64 << 10]byte
-
-var largeBuffers = sync.Pool{New: func() any { return new(largeBuffer) }}
+// A read gets the least of these that the last would not have filled. It may block with
+// that, so a stream that is a little behind must not be given much.
+var (
+	bufferSizes = [...]int{4 << 10, 16 << 10, 64 << 10}
+	buffers     [len(bufferSizes)]sync.Pool
+)
 
 // next returns what the body has next, which is valid until the next call.
 func (c *chunks) next() []byte {
 	c.gather()
 	buffer := c.small[:]
-	if c.size < len(buffer) {
-		c.release()
-	} else {
-		if c.large == nil {
-			c.large, _ = largeBuffers.Get().(*largeBuffer)
+	if c.release(); c.size >= len(buffer) {
+		above, _ := slices.BinarySearch(bufferSizes[:], c.size+1)
+		c.class = min(above, len(bufferSizes)-1)
+		if c.large, _ = buffers[c.class].Get().(*[]byte); c.large == nil {
+			c.large = new(make([]byte, bufferSizes[c.class]))
 		}
-		buffer = c.large[:]
+		buffer = *c.large
 	}
 	n, err := c.body.Read(buffer)
 	c.size, c.ended = n, err != nil
@@ -46,7 +51,7 @@ func (c *chunks) next() []byte {
 
 func (c *chunks) release() {
 	if c.large != nil {
-		largeBuffers.Put(c.large)
+		buffers[c.class].Put(c.large)
 		c.large = nil
 	}
 }

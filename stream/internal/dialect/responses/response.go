@@ -14,7 +14,7 @@ const commentary = "commentary"
 
 type reader struct {
 	*dialect.Answer
-	tools    []dialect.Tool
+	tools    []string         // their names
 	items    map[int]*item    // by output_index
 	waiting  []*ordered.Value // items that the caller must act on, other than function calls
 	needsIDs bool             // there is reasoning that only a stored response holds
@@ -30,7 +30,11 @@ type item struct {
 }
 
 func newReader(a *dialect.Answer, r dialect.Request) dialect.Reader {
-	return &reader{Answer: a, tools: r.Tools, items: map[int]*item{}}
+	own := &reader{Answer: a, items: map[int]*item{}}
+	for _, tool := range r.Tools {
+		own.tools = append(own.tools, tool.Name)
+	}
+	return own
 }
 
 func (r *reader) Whole(body []byte) bool {
@@ -95,7 +99,7 @@ func (r *reader) begin(it *item, fields *ordered.Value) {
 	case fields.Str("type") == "function_call":
 		name := fields.Str("name")
 		qualified := fields.Str("namespace") + "." + name
-		if slices.ContainsFunc(r.tools, func(t dialect.Tool) bool { return t.Name == qualified }) {
+		if slices.Contains(r.tools, qualified) {
 			name = qualified
 		}
 		call := r.BeginCall(cmp.Or(fields.Str("call_id"), fields.Str("id")), name, fields.With("arguments", nil))

@@ -16,11 +16,13 @@ import (
 // closing events repeat a slot's text up to four times, and SDKs trust them over the deltas.
 type rewriter struct {
 	*relay.Slots
-	tools  []*ordered.Value // the request's
-	places map[*relay.Slot]*place
-	remark map[int]bool // the indexes of messages that are commentary
-	next   int          // the least sequence number that has not been sent
+	functions map[string]function // those in a namespace, by each name that they may go by
+	places    map[*relay.Slot]*place
+	remark    map[int]bool // the indexes of messages that are commentary
+	next      int          // the least sequence number that has not been sent
 }
+
+type function struct{ namespace, name string }
 
 // A place is what the events of a slot name it by.
 type place struct {
@@ -29,7 +31,20 @@ type place struct {
 }
 
 func newRewriter(_ dialect.Reader, r dialect.Request, slots *relay.Slots) relay.Rewriter {
-	return &rewriter{Slots: slots, tools: r.Body.List("tools"), places: map[*relay.Slot]*place{}, remark: map[int]bool{}}
+	w := &rewriter{Slots: slots, functions: map[string]function{}, places: map[*relay.Slot]*place{}, remark: map[int]bool{}}
+	entries := r.Body.List("tools")
+	for _, entry := range entries {
+		for _, tool := range entry.List("tools") {
+			f := function{entry.Str("name"), tool.Str("name")}
+			w.functions[f.name], w.functions[f.namespace+"."+f.name] = f, f
+		}
+	}
+	for _, entry := range entries {
+		if entry.Str("type") == "function" {
+			delete(w.functions, entry.Str("name"))
+		}
+	}
+	return w
 }
 
 func kindOf(item *ordered.Value) relay.Kind {
@@ -169,17 +184,8 @@ func textPart(text string) *ordered.Value {
 
 // toolNamed finds a function by the name that [decodeTools] gave it.
 func (w *rewriter) toolNamed(decoded string) (namespace, name string) {
-	for _, entry := range w.tools {
-		if entry.Str("type") == "function" && entry.Str("name") == decoded {
-			return "", decoded
-		}
-		for _, tool := range entry.List("tools") {
-			if own := tool.Str("name"); decoded == own || decoded == entry.Str("name")+"."+own {
-				namespace, name = entry.Str("name"), own
-			}
-		}
-	}
-	return namespace, cmp.Or(name, decoded)
+	f := w.functions[decoded]
+	return f.namespace, cmp.Or(f.name, decoded)
 }
 
 func (w *rewriter) RewriteWhole(response *ordered.Value) {
