@@ -17,11 +17,12 @@ const smallBody = 2 << 10
 // copies of its text, and its values as trees.
 func costOf(body []byte) int { return 3*len(body) + ordered.TreeSize(body) }
 
-// readBody reads a request of at most limit bytes, and charges for it. If it refuses,
+// readBody reads a request of at most limit bytes, and charges for it; expected is its
+// size, or -1. If it refuses,
 // it also returns what it had read. The lease grows as bytes arrive, so a large
 // Content-Length alone reserves nothing.
-func (l *lease) readBody(r io.Reader, limit int) ([]byte, *refusal) {
-	before, body := l.size, make([]byte, 0, 512)
+func (l *lease) readBody(r io.Reader, expected int64, limit int) ([]byte, *refusal) {
+	before, body := l.size, make([]byte, 0, min(max(expected+1, 512), smallBody))
 	for {
 		n, err := r.Read(body[len(body):cap(body)])
 		switch body = body[:len(body)+n]; {

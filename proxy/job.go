@@ -83,7 +83,7 @@ func (j *job) read(w http.ResponseWriter, r *http.Request) ([]byte, *refusal) {
 	}
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(j.proxy.limits.Stall)) // not every ResponseWriter has deadlines
-	body, refused := j.lease.readBody(r.Body, limit)
+	body, refused := j.lease.readBody(r.Body, r.ContentLength, limit)
 	if refused == nil {
 		_ = control.SetReadDeadline(time.Time{})
 	}

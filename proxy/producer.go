@@ -18,10 +18,9 @@ var errNoMemory = errors.New("the stream needs more memory than the server has f
 type producer struct {
 	job    *job
 	feed   *feed
-	stored bool // the store has the stream
+	reader *reader // the one that started the stream, if any
+	stored bool    // the store has the stream
 }
-
-func (p *producer) run(run stream.Run) { p.finish(p.record(run)) }
 
 // record writes a run's events to the journal, and returns its ending.
 func (p *producer) record(run stream.Run) (result *stream.Result, failure *stream.Failure) {
@@ -42,6 +41,9 @@ func (p *producer) record(run stream.Run) (result *stream.Result, failure *strea
 		j.note(&event)
 		if p.feed.Append(recordsOf(event)...); p.feed.cover(admitted) != nil {
 			j.cancel(errNoMemory)
+		}
+		if p.reader != nil {
+			p.reader.push()
 		}
 	}
 	return nil, &stream.Failure{Code: stream.Lost, Message: "the stream stopped without an ending"}
@@ -78,6 +80,9 @@ func (p *producer) finish(result *stream.Result, failure *stream.Failure) {
 	j.retire()
 	p.feed.Append(last...)
 	p.feed.cover(forced)
+	if p.reader != nil {
+		p.reader.wake.Notify()
+	}
 	if p.stored {
 		owner := j.caller.own()
 		if j.caller.anonymous() { // addresses are too easy to come by

@@ -98,6 +98,7 @@ func (p *Proxy) Listen(address string) (net.Listener, error) {
 func (p *Proxy) Serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
 		Handler:           p,
+		ConnContext:       withConn,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       p.limits.Stall, // of bodies that no handler reads
 		IdleTimeout:       2 * time.Minute,

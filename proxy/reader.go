@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/streamproxy/streamproxy/proxy/internal/format"
@@ -19,6 +20,9 @@ type eventWriter interface {
 	format.Sink
 	// Flush writes what was sent since the last call, and reports whether there was any.
 	Flush(now time.Time) (wrote bool, err error)
+	// hurry turns on or off a mode in which no write waits. It reports whether the writer
+	// can do that now; if not, the mode is off, and the next Flush writes what is left.
+	hurry(on bool) (ready bool)
 }
 
 // A reader delivers one stream to one client, by either transport.
@@ -28,10 +32,16 @@ type reader struct {
 	format *format.Format
 	view   *format.View
 	lease  lease
-	base   int            // what the lease covers besides the view
-	wake   journal.Signal // notified by the journal, the timer and the contexts: one channel is cheaper than a select
-	cancel func()         // stops the stream, if this reader started it
-	leave  func()         // tells the store or the producer that this reader has gone
+	base   int // what the lease covers besides the view
+	wake   journal.Signal
+	cancel func() // stops the stream, if this reader started it
+	leave  func() // tells the store or the producer that this reader has gone
+
+	// These and the view are for whoever holds the mutex: deliver, or push.
+	mu        sync.Mutex
+	out       eventWriter // while deliver runs
+	lastWrite time.Time
+	timerAt   time.Time
 }
 
 // newReader returns a reader that takes over the lease.
@@ -41,7 +51,6 @@ func (p *Proxy) newReader(st *store.Stream, c caller, f *format.Format, l lease)
 	r.view = format.NewView(f, format.Options{
 		Stream: st.ID, Rate: p.limits.SnapshotRate, HideUpstreams: !c.maySeeUpstreams(), Tape: &r.stream.tape, Hold: r.hold,
 	})
-	st.Watch(r.wake)
 	return r
 }
 
@@ -88,6 +97,7 @@ func (p *Proxy) follow(ctx context.Context, c caller, id, after string, f *forma
 	}
 	r := p.newReader(st, c, f, paid.take())
 	r.leave = func() { p.store.Leave(st) }
+	st.Watch(r.wake)
 	data := r.await(ctx, from.Pos)
 	refused := r.stream.cover(admitted)
 	if refused == nil && after != "" && !r.view.Seek(data, from) {
@@ -136,12 +146,13 @@ func (r *reader) await(ctx context.Context, size int) []byte {
 // must be broken instead of ended, so that the client resumes or sees a failure.
 func (r *reader) deliver(ctx context.Context, out eventWriter) (whole bool) {
 	heartbeat, shutdown := r.proxy.limits.Heartbeat, r.proxy.reading
-	defer context.AfterFunc(ctx, r.wake.Notify)()
-	defer context.AfterFunc(shutdown, r.wake.Notify)()
-	lastWrite := time.Now().Add(-burst)
-	timerAt := lastWrite.Add(heartbeat)
 	timer := time.AfterFunc(heartbeat, r.wake.Notify)
 	defer timer.Stop()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	defer func() { r.out = nil }()
+	r.out, r.lastWrite = out, time.Now().Add(-burst)
+	r.timerAt = r.lastWrite.Add(heartbeat)
 
 	r.view.Start(out)
 	for ctx.Err() == nil {
@@ -151,30 +162,64 @@ func (r *reader) deliver(ctx context.Context, out eventWriter) (whole bool) {
 		}
 		now := time.Now()
 		due := r.view.Read(data, now)
-		if !ended && now.Sub(lastWrite) >= heartbeat {
+		if !ended && now.Sub(r.lastWrite) >= heartbeat {
 			r.view.Heartbeat()
-			lastWrite = now
+			r.lastWrite = now
 		}
 		wrote, err := out.Flush(now)
 		if ended || err != nil || r.view.Broken() {
 			return err == nil && !r.view.Broken()
 		}
 		if wrote {
-			if now.Sub(lastWrite) < burst {
+			if now.Sub(r.lastWrite) < burst {
 				time.Sleep(burst)
 			}
-			lastWrite = now
+			r.lastWrite = now
 		}
-		if beat := lastWrite.Add(heartbeat); due.IsZero() || beat.Before(due) {
+		if beat := r.lastWrite.Add(heartbeat); due.IsZero() || beat.Before(due) {
 			due = beat
 		}
-		if due.Before(timerAt) || !now.Before(timerAt) { // waking early now and then is cheaper than resetting the timer for each event
-			timerAt = due
+		if due.Before(r.timerAt) || !now.Before(r.timerAt) { // waking early now and then is cheaper than resetting the timer for each event
+			r.timerAt = due
 			timer.Reset(due.Sub(now))
 		}
-		<-r.wake
+		r.mu.Unlock()
+		select {
+		case <-r.wake:
+		case <-ctx.Done():
+		case <-shutdown.Done():
+		}
+		r.mu.Lock()
 	}
 	return false
+}
+
+// push tells the reader that started a stream that the journal has grown. If the news is
+// small and the reader is idle, the producer that calls it sends the event itself. It
+// never waits.
+func (r *reader) push() {
+	if r.format != format.JSON && !r.sendNow() { // which has nothing to send before the ending
+		r.wake.Notify()
+	}
+}
+
+// sendNow reports false if it leaves anything for deliver to do.
+func (r *reader) sendNow() bool {
+	if !r.mu.TryLock() {
+		return false
+	}
+	defer r.mu.Unlock()
+	data, _ := r.stream.Bytes()
+	now := time.Now()
+	if r.out == nil || now.Sub(r.lastWrite) < burst || !r.view.Near(data) || !r.out.hurry(true) {
+		return false
+	}
+	defer r.out.hurry(false)
+	due := r.view.Read(data, now)
+	if wrote, _ := r.out.Flush(now); wrote {
+		r.lastWrite = now
+	}
+	return r.out.hurry(false) && !r.view.Broken() && (due.IsZero() || !due.Before(r.timerAt))
 }
 
 // disconnect drops a reader while its stream runs on. If the reader cannot resume, it

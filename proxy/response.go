@@ -27,10 +27,12 @@ type response struct {
 	format   *format.Format
 	deadline deadline
 	http2    bool
-	buffer   []byte // of responseBuffers, or nil
-	status   int    // if not 200
-	begun    bool   // the header has been written
-	pending  bool   // there are events to flush
+	direct   *direct // nil if the connection allows none
+	hurried  bool    // the producer is writing, and must not wait
+	buffer   []byte  // of responseBuffers, or nil
+	status   int     // if not 200
+	begun    bool    // the header has been written
+	pending  bool    // there are events to flush
 	err      error
 }
 
@@ -39,6 +41,9 @@ func (p *Proxy) deliverHTTP(w http.ResponseWriter, r *http.Request, reader *read
 	w.Header().Set(streamHeader, reader.stream.ID)
 	control := http.NewResponseController(w)
 	out := &response{w: w, control: control, format: reader.format, http2: r.ProtoAtLeast(2, 0), deadline: deadline{set: control.SetWriteDeadline, stall: p.limits.Stall}}
+	if reader.cancel != nil { // only a stream's first reader is pushed to
+		out.direct = directOf(r)
+	}
 	// A resumed stream may have nothing to say yet, but its client waits for the header.
 	out.pending = reader.format.MediaType == format.EventStream
 	if !reader.deliver(r.Context(), out) {
@@ -118,7 +123,7 @@ func (o *response) add(data []byte, more [][]byte) {
 
 // Flush implements eventWriter.
 func (o *response) Flush(now time.Time) (wrote bool, err error) {
-	if !o.pending {
+	if !o.pending && (o.direct == nil || len(o.direct.backlog) == 0) {
 		return false, nil
 	}
 	o.pending = false
@@ -126,7 +131,9 @@ func (o *response) Flush(now time.Time) (wrote bool, err error) {
 	if o.buffer != nil {
 		responseBuffers.Put((*responseBuffer)(o.buffer[:cap(o.buffer)]))
 	}
-	if o.buffer = nil; o.err == nil {
+	if o.buffer = nil; o.hurried {
+		o.direct.flush()
+	} else if o.err == nil {
 		o.err = o.control.Flush()
 	}
 	if o.http2 {
@@ -135,7 +142,21 @@ func (o *response) Flush(now time.Time) (wrote bool, err error) {
 	return true, o.err
 }
 
+// hurry implements eventWriter.
+func (o *response) hurry(on bool) (ready bool) {
+	ready = o.direct != nil && o.begun && o.err == nil && len(o.direct.backlog) == 0
+	o.hurried = on && ready
+	return ready
+}
+
 func (o *response) write(data []byte, now time.Time) {
+	if o.hurried {
+		o.direct.queue(data)
+		return
+	}
+	if d := o.direct; d != nil && len(d.backlog) > 0 {
+		o.err, d.backlog = o.deadline.write(d.conn, d.backlog, now), nil
+	}
 	if !o.begun {
 		o.begun = true
 		mediaType := o.format.MediaType

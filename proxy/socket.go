@@ -116,7 +116,7 @@ func (s *socket) listen() {
 func (s *socket) receive(r io.Reader, limit int) {
 	m := message{held: s.proxy.ledger.lease(s.caller)}
 	defer m.held.release()
-	text, refused := m.held.readBody(r, limit)
+	text, refused := m.held.readBody(r, -1, limit)
 	if refused == nil {
 		refused = s.handle(&m, text)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"net/http"
 
 	"github.com/streamproxy/streamproxy/proxy/internal/store"
 	"github.com/streamproxy/streamproxy/stream"
@@ -49,12 +50,39 @@ func (j *job) prepare(o *options, body []byte) (stream.Run, *refusal) {
 // start runs a job into a journal, and returns the caller's reader of it unless it is
 // detached. Once the job has begun, it is the producer's to release.
 func (p *Proxy) start(ctx context.Context, j *job, o options, body []byte) (id string, r *reader, refused *refusal) {
-	run, refused := j.prepare(&o, body)
-	if refused == nil {
-		refused = j.begin(context.WithoutCancel(ctx))
+	// Preparing needs a deep stack, as producing does. Done here, it would leave the
+	// connection's goroutine with one too, for as long as the stream lasts.
+	started := make(chan bool, 1)
+	go func() {
+		defer close(started)
+		defer func() {
+			if cause := recover(); cause != nil {
+				logPanic(p.log, cause)
+			}
+		}()
+		var run stream.Run
+		var producer *producer
+		if run, refused = j.prepare(&o, body); refused == nil {
+			producer, refused = p.newProducer(ctx, j, &o)
+		}
+		if refused != nil {
+			started <- true
+			return
+		}
+		id, r = producer.feed.ID, producer.reader
+		started <- true
+		producer.finish(producer.record(run))
+	}()
+	if !<-started {
+		panic(http.ErrAbortHandler)
 	}
-	if refused != nil {
-		return "", nil, refused
+	return id, r, refused
+}
+
+// newProducer begins a job, and makes its stream and the first reader.
+func (p *Proxy) newProducer(ctx context.Context, j *job, o *options) (*producer, *refusal) {
+	if refused := j.begin(context.WithoutCancel(ctx)); refused != nil {
+		return nil, refused
 	}
 	cancel := j.cancel
 	st := store.NewStream(cancel)
@@ -63,13 +91,13 @@ func (p *Proxy) start(ctx context.Context, j *job, o options, body []byte) (id s
 	producer := &producer{job: j, feed: p.feeds.hold(st, j.caller), stored: o.detach || o.format.Resumable}
 	if producer.stored && p.store.Add(ctx, st) != nil && o.detach {
 		producer.finish(nil, &stream.Failure{Code: stream.Lost, Message: redisDown.Message})
-		return "", nil, redisDown
+		return nil, redisDown
 	}
 	if !o.detach {
-		r = p.newReader(st, j.caller, o.format, p.ledger.lease(j.caller))
+		r := p.newReader(st, j.caller, o.format, p.ledger.lease(j.caller))
 		r.lease.resize(connectionCost, forced) // the job was admitted with room for it
 		j.Reserve(-connectionCost)
-		r.base = connectionCost
+		r.base, producer.reader = connectionCost, r
 		r.cancel = func() { cancel(store.ErrCancelled) }
 		r.leave = func() { cancel(store.ErrUnread) }
 		if producer.stored {
@@ -77,6 +105,5 @@ func (p *Proxy) start(ctx context.Context, j *job, o options, body []byte) (id s
 			r.leave = func() { p.store.Leave(st) }
 		}
 	}
-	go producer.run(run)
-	return st.ID, r, nil
+	return producer, nil
 }

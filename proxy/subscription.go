@@ -67,6 +67,9 @@ func (sub *subscription) Send(e format.Event) {
 	sub.wrote = true
 }
 
+// hurry implements eventWriter. Other streams share the socket, so a write may always wait.
+func (*subscription) hurry(bool) bool { return false }
+
 // Flush implements eventWriter. Each event has been written already.
 func (sub *subscription) Flush(time.Time) (wrote bool, err error) {
 	wrote, sub.wrote = sub.wrote, false

@@ -27,9 +27,10 @@ type Options struct {
 
 // A View is one reader's place in a journal.
 type View struct {
-	options  Options
-	renderer renderer
-	sink     Sink // nil while seeking
+	options   Options
+	renderer  renderer
+	growsOnly bool // its events do not repeat the value
+	sink      Sink // nil while seeking
 
 	doc       tape.Doc
 	shared    tapeSpan // as of the last read
@@ -57,7 +58,7 @@ func NewView(f *Format, o Options) *View {
 	if o.Tape == nil {
 		o.Tape = new(SharedTape)
 	}
-	v := &View{options: o}
+	v := &View{options: o, growsOnly: f == Patch || f == Text}
 	v.renderer = f.renderer(base{v})
 	return v
 }
@@ -111,6 +112,12 @@ func (v *View) Read(data []byte, now time.Time) (due time.Time) {
 	}
 	v.due = now.Add(v.flush())
 	return time.Time{}
+}
+
+// Near reports whether reading the journal to its end should make only a small event.
+func (v *View) Near(data []byte) bool {
+	const small = 4 << 10
+	return len(data)-v.pos < small && (len(v.text) < small || v.growsOnly && !v.stale)
 }
 
 // Heartbeat sends filler that keeps the connection alive, if the format has any.
