@@ -98,7 +98,7 @@ func (c caller) subject() string {
 }
 
 // shares returns the shares of the limits that c's use counts against, the narrowest
-// first. The second to last leaves room that only holders of the key can use.
+// first.
 func (c caller) shares() []share {
 	if c.trusted {
 		return trustedShares
@@ -129,7 +129,7 @@ func (c caller) own() share {
 // maxRequest returns the size of the largest request that c may send for a task.
 func (c caller) maxRequest(task Task, l *Limits) int {
 	if task.Public || c.anonymous() {
-		return l.PublicRequest
+		return min(l.PublicRequest, l.Request)
 	}
 	return l.Request
 }

@@ -142,7 +142,7 @@ func (l Limits) withDefaults() (Limits, error) {
 	d := DefaultLimits()
 	valid := orDefault(&l.Attempts, d.Attempts) &&
 		orDefault(&l.Request, d.Request) &&
-		orDefault(&l.PublicRequest, min(l.Request, d.PublicRequest)) &&
+		orDefault(&l.PublicRequest, d.PublicRequest) &&
 		orDefault(&l.PublicRate, d.PublicRate) &&
 		orDefault(&l.UserRate, d.UserRate) &&
 		orDefault(&l.Streams, d.Streams) &&

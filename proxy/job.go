@@ -131,14 +131,6 @@ func (j *job) begin(parent context.Context) *refusal {
 	return nil
 }
 
-// retire gives back the memory of a job that has ended, but keeps it among the open
-// streams, for which a shutdown waits.
-func (j *job) retire() {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.lease.resize(0, forced)
-}
-
 // release cancels j.ctx and gives back all that the job holds. It may be called again.
 func (j *job) release() {
 	j.mu.Lock()

@@ -23,7 +23,7 @@ const ordinarySize = 1 << 20
 
 // What things cost beyond their data: goroutines, buffers and connections.
 const (
-	streamCost       = 56 << 10 // with the connections to its client and its upstream
+	streamCost       = 72 << 10 // with the connections to its client and its upstream
 	connectionCost   = 24 << 10 // of a socket, or of a follower over HTTP
 	subscriptionCost = 8 << 10  // of a follower on a socket
 )

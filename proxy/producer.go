@@ -22,21 +22,26 @@ type producer struct {
 	stored bool    // the store has the stream
 }
 
-// record writes a run's events to the journal, and returns its ending.
-func (p *producer) record(run stream.Run) (result *stream.Result, failure *stream.Failure) {
+// run writes a run's events to the journal, up to its ending.
+func (p *producer) run(run stream.Run) {
 	j := p.job
+	defer p.release()
 	defer func() {
+		message := "the stream stopped without an ending"
 		if cause := recover(); cause != nil {
 			logPanic(j.proxy.log, cause)
-			result, failure = nil, &stream.Failure{Code: stream.Lost, Message: "the server failed"}
+			message = "the server failed"
 		}
+		p.finish(nil, &stream.Failure{Code: stream.Lost, Message: message})
 	}()
 	for event, err := range run(j.ctx) {
-		switch {
+		switch { // the ending is recorded inside the loop, while the run still holds memory for its value
 		case err != nil:
-			return nil, j.explain(err)
+			p.finish(nil, j.explain(err))
+			return
 		case event.Kind == stream.Done:
-			return compacted(*event.Result), nil
+			p.finish(compacted(event.Result), nil)
+			return
 		}
 		j.note(&event)
 		if p.feed.Append(recordsOf(event)...); p.feed.cover(admitted) != nil {
@@ -46,7 +51,11 @@ func (p *producer) record(run stream.Run) (result *stream.Result, failure *strea
 			p.reader.push()
 		}
 	}
-	return nil, &stream.Failure{Code: stream.Lost, Message: "the stream stopped without an ending"}
+}
+
+func (p *producer) release() {
+	p.job.proxy.feeds.drop(p.feed)
+	p.job.release()
 }
 
 // logPanic leaves out the panic's value, which may quote an answer.
@@ -56,7 +65,8 @@ func logPanic(log *slog.Logger, cause any) {
 
 // compacted removes the whitespace from a result's value. Readers rely on there
 // being none, and a task written in Go may return any JSON.
-func compacted(result stream.Result) *stream.Result {
+func compacted(given *stream.Result) *stream.Result {
+	result := *given
 	var value bytes.Buffer
 	if err := json.Compact(&value, result.Value); err != nil {
 		panic(err)
@@ -65,19 +75,19 @@ func compacted(result stream.Result) *stream.Result {
 	return &result
 }
 
-// finish gives the stream its ending: a result or a failure.
+// finish gives the stream its ending: a result or a failure. Only the first call counts.
 func (p *producer) finish(result *stream.Result, failure *stream.Failure) {
 	j := p.job
-	defer j.release()
-	defer j.proxy.feeds.drop(p.feed)
-	j.end(result, failure)
+	if _, ended := p.feed.Bytes(); ended {
+		return
+	}
 	var last []journal.Record
 	if result != nil {
 		last = doneRecords(result)
 	} else {
 		last = append(last, failedRecord(failure))
 	}
-	j.retire()
+	j.end(result, failure)
 	p.feed.Append(last...)
 	p.feed.cover(forced)
 	if p.reader != nil {

@@ -3,8 +3,8 @@
 //
 // A stream outlives its connection. Its producer writes to a journal and never
 // waits; each reader has its own place in that journal, so it can resume, and
-// gets coalesced updates when it is slow. docs/protocol.md describes the API, and
-// docs/deployment.md the access rules and limits.
+// gets coalesced updates when it is slow. docs/protocol.md describes the API,
+// docs/deployment.md the access rules, and docs/configuration.md the limits.
 package proxy
 
 import (

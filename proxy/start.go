@@ -71,7 +71,7 @@ func (p *Proxy) start(ctx context.Context, j *job, o options, body []byte) (id s
 		}
 		id, r = producer.feed.ID, producer.reader
 		started <- true
-		producer.finish(producer.record(run))
+		producer.run(run)
 	}()
 	if !<-started {
 		panic(http.ErrAbortHandler)
@@ -91,6 +91,7 @@ func (p *Proxy) newProducer(ctx context.Context, j *job, o *options) (*producer,
 	producer := &producer{job: j, feed: p.feeds.hold(st, j.caller), stored: o.detach || o.format.Resumable}
 	if producer.stored && p.store.Add(ctx, st) != nil && o.detach {
 		producer.finish(nil, &stream.Failure{Code: stream.Lost, Message: redisDown.Message})
+		producer.release()
 		return nil, redisDown
 	}
 	if !o.detach {

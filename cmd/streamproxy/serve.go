@@ -93,7 +93,7 @@ func (c *serveCmd) reload(p *proxy.Proxy, log *slog.Logger) {
 // Left alone, it would let the heap grow to twice that.
 func limitCollector(l proxy.Limits) {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		const least = 32 << 20 // below which it would do little else
+		const least = 48 << 20 // below which it would do little else
 		counted := float64(l.Memory) + float64(cmp.Or(l.Retained, l.Memory/8))
 		debug.SetMemoryLimit(int64(min(max(1.1*counted, least), 1<<62)))
 	}
