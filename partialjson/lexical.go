@@ -1,6 +1,7 @@
 package partialjson
 
 import (
+	"strings"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -36,8 +37,13 @@ var classes = func() (table [256]class) {
 
 var (
 	numeric   = setOf("0123456789+-.eE")
-	hexDigits = setOf("0123456789abcdefABCDEF")
-	plain     = func() (table [256]bool) { // bytes that stand for themselves in a string
+	hexValues = func() (table [256]int8) { // -1 for other bytes
+		for c := range table {
+			table[c] = int8(strings.IndexByte("0123456789abcdef", byte(unicode.ToLower(rune(c)))))
+		}
+		return table
+	}()
+	plain = func() (table [256]bool) { // bytes that stand for themselves in a string
 		for c := ' '; c < utf8.RuneSelf; c++ {
 			table[c] = c != '"' && c != '\\'
 		}
@@ -79,7 +85,7 @@ func isDigit(c byte) bool  { return c-'0' < 10 }
 func isLower(c byte) bool  { return c-'a' < 26 }
 func isLetter(c byte) bool { return isLower(c | 0x20) }
 func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
-func isHex(c byte) bool    { return hexDigits[c] }
+func isHex(c byte) bool    { return hexValues[c] >= 0 }
 
 func isNumber(b []byte) bool {
 	i := 0
@@ -129,32 +135,55 @@ func decodeEscape(src []byte) (r rune, size int) {
 		}
 		return 0, invalid
 	}
-	if r, size = decodeUnit(src, "u"); size <= 0 || !utf16.IsSurrogate(r) {
+	if r, size = decodeUnit(src); size <= 0 || !utf16.IsSurrogate(r) {
 		return r, size
 	}
-	if r < 0xDC00 {
-		low, more := decodeUnit(src[size:], `\u`)
+	if rest := src[size:]; r < 0xDC00 && (len(rest) == 0 || rest[0] == '\\') {
+		low, more := decodeUnit(rest[min(1, len(rest)):])
 		if more == incomplete {
 			return 0, incomplete
 		}
 		if pair := utf16.DecodeRune(r, low); pair != unicode.ReplacementChar {
-			return pair, size + more
+			return pair, 2*size + len(`\`)
 		}
 	}
 	return unicode.ReplacementChar, size
 }
 
-// decodeUnit reads a prefix and four hexadecimal digits.
-func decodeUnit(src []byte, prefix string) (r rune, size int) {
-	size = len(prefix) + 4
-	for i, c := range src[:min(len(src), size)] {
-		if i < len(prefix) && c != prefix[i] || i >= len(prefix) && !hexDigits[c] {
-			return 0, invalid
+const unitSize = len("u0000")
+
+// decodeUnit reads a u and four hexadecimal digits.
+func decodeUnit(src []byte) (r rune, size int) {
+	if len(src) < unitSize {
+		if startsUnit(src) {
+			return 0, incomplete
 		}
-		r = r<<4 | rune(c&15+c>>6*9)&15
+		return 0, invalid
 	}
-	if len(src) < size {
-		return 0, incomplete
+	r = rune(hexValues[src[1]])<<12 | rune(hexValues[src[2]])<<8 | rune(hexValues[src[3]])<<4 | rune(hexValues[src[4]])
+	if r < 0 || src[0] != 'u' {
+		return 0, invalid
 	}
-	return r & 0xFFFF, size
+	return r, unitSize
+}
+
+func startsUnit(src []byte) bool {
+	for i := 1; i < len(src); i++ {
+		if !isHex(src[i]) {
+			return false
+		}
+	}
+	return len(src) == 0 || src[0] == 'u'
+}
+
+// isCut reports whether what follows a backslash is an escape that is not yet whole.
+func isCut(src []byte) bool {
+	if len(src) < unitSize {
+		return startsUnit(src)
+	}
+	if src[1]|0x20 != 'd' { // so it is no surrogate
+		return false
+	}
+	_, size := decodeEscape(src)
+	return size == incomplete
 }

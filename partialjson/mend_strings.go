@@ -110,11 +110,30 @@ func (m *mender) text(a *ahead) int {
 	return size
 }
 
+// plainText consumes the run of ASCII in an odd string that needs no thought, and returns its length.
+func (m *mender) plainText(text []byte) int {
+	n, out := 0, m.out
+	for ; n < len(text) && inAnyQuotes[text[n]]; n++ {
+		out = append(out, text[n])
+	}
+	if m.out, m.pos.offset = out, m.pos.offset+n; n > 0 && !m.isKey {
+		m.safe = len(out)
+	}
+	return n
+}
+
+// inAnyQuotes holds the bytes that stand for themselves in every family of string.
+var inAnyQuotes = func() [256]bool {
+	set := plain
+	set['\''], set['`'], set['$'] = false, false, false
+	return set
+}()
+
 // ordinary returns the length of the start of text that no family of quotes can end.
 func ordinary(text []byte) (n int) {
 	for n < len(text) {
 		switch c := text[n]; {
-		case plain[c] && c != '\'' && c != '`' && c != '$':
+		case inAnyQuotes[c]:
 			n++
 		case c > 0xE2 && c < 0xEF && n+2 < len(text) && isCommonRune(c, text[n+1], text[n+2]):
 			n += 3

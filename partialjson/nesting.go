@@ -51,7 +51,7 @@ func (t *nesting) pushCloser(c byte) {
 
 func (t *nesting) growClosers() {
 	t.top = max(len(t.closers), 32)
-	t.closers = slices.Concat(make([]byte, t.top), t.closers)
+	t.closers = slices.Grow(slices.Concat(make([]byte, t.top), t.closers), wordSize) // for Snapshot to read past the end
 }
 
 func (t *nesting) open(opener byte, start int) {
@@ -70,8 +70,12 @@ func (t *nesting) close(out []byte) {
 
 // findRepeats reports whether an object on the tape, open or not, may hold a key twice.
 func (t *nesting) findRepeats(tape []byte) bool {
+	return t.repeats || len(t.keys) > t.checked && t.checkKeys(tape)
+}
+
+func (t *nesting) checkKeys(tape []byte) bool {
 	shown := len(t.keys)
-	if shown > t.checked && t.keys[shown-1].to > len(tape) {
+	if t.keys[shown-1].to > len(tape) {
 		shown--
 	}
 	for depth, end := len(t.frames)-1, shown; end > t.checked && !t.repeats; depth-- {

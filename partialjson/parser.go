@@ -48,6 +48,7 @@ type Parser struct {
 	direct   bool   // a write can go straight to the scanner
 	carry    []byte // text that cannot be read until more has arrived
 	covered  []byte // output that Snapshot overwrote with closers, for Write to put back
+	spare    []byte // the buffer for covered
 	started  bool
 	closed   bool
 	err      error
@@ -61,14 +62,19 @@ type Parser struct {
 // a draft. Write fails only past a limit, with a negative one, after Close, or in
 // strict mode.
 func (p *Parser) Write(b []byte) (int, error) {
-	if len(p.covered) > 0 {
-		copy(p.f.mender.out[p.f.mender.safe:], p.covered)
-		p.covered = p.covered[:0]
+	m := &p.f.mender
+	if p.covered != nil {
+		if at := m.out[m.safe:cap(m.out)]; len(p.covered) == wordSize {
+			*(*[wordSize]byte)(at) = [wordSize]byte(p.covered)
+		} else {
+			copy(at, p.covered)
+		}
+		p.covered = nil
 	}
 	n := 0
 	if p.direct && len(b) <= p.room {
-		n = p.f.mender.scan(b)
-		p.f.mender.pos.offset += n
+		n = m.scan(b)
+		m.pos.offset += n
 		if p.room -= n; n == len(b) {
 			return n, nil
 		}
@@ -76,6 +82,9 @@ func (p *Parser) Write(b []byte) (int, error) {
 	more, err := p.write(b[n:])
 	return n + more, err
 }
+
+// wordSize is how many bytes can be moved at once, without a call.
+const wordSize = 8
 
 // WriteString is Write for a string.
 func (p *Parser) WriteString(s string) (int, error) { return p.Write(asBytes(s)) }
@@ -101,11 +110,15 @@ func (p *Parser) write(b []byte) (int, error) {
 	text := b[:min(len(b), p.room)]
 	n := len(text)
 	p.room -= n
-	if waiting := len(p.carry); waiting == 0 && !p.inCutEscape(text) {
-		p.carry = append(p.carry, p.run(text, false)...)
-	} else if p.carry = append(p.carry, text...); waiting > 0 && !p.inCutEscape(p.carry) && window(waiting+n) > window(waiting) {
+	if waiting := len(p.carry); waiting == 0 {
+		if !p.inCutEscape(text) {
+			text = p.run(text, false)
+		}
+		p.wait(text)
+	} else if p.wait(text); !p.inCutEscape(p.carry) && window(waiting+n) > window(waiting) {
 		if rest := p.run(p.carry, false); len(rest) < len(p.carry) {
-			p.carry = append(p.carry[:0], rest...)
+			p.carry = p.carry[:0]
+			p.wait(rest)
 		}
 	}
 	if p.err == nil && n < len(b) {
@@ -115,14 +128,23 @@ func (p *Parser) write(b []byte) (int, error) {
 	return n, p.err
 }
 
+// wait adds text, which may be a later part of the same buffer, to the carry.
+func (p *Parser) wait(text []byte) {
+	if len(text) > wordSize/2 {
+		p.carry = append(p.carry, text...)
+		return
+	}
+	carry := p.carry
+	for _, c := range text { // for so few, faster than a call
+		carry = append(carry, c)
+	}
+	p.carry = carry
+}
+
 // inCutEscape reports whether text is an unfinished escape. Checking first is faster
 // than a run that would only find it has to wait.
 func (p *Parser) inCutEscape(text []byte) bool {
-	if p.f.mender.state != inEscape || p.f.zone != inValue {
-		return false
-	}
-	_, size := decodeEscape(text)
-	return size == incomplete
+	return p.f.mender.state == inEscape && isCut(text) && p.f.zone == inValue
 }
 
 // run alternates between the scanner and the steps that help it on. It returns
@@ -133,6 +155,11 @@ func (p *Parser) run(text []byte, final bool) []byte {
 		if f.zone == inValue && f.mender.state < inOddString {
 			n := f.mender.scan(text)
 			if f.mender.pos.offset, text = f.mender.pos.offset+n, text[n:]; len(text) == 0 {
+				break
+			}
+		}
+		if f.zone == inValue && f.mender.state == inOddString {
+			if text = text[f.mender.plainText(text):]; len(text) == 0 {
 				break
 			}
 		}
@@ -195,19 +222,35 @@ func (p *Parser) Close() error {
 // Snapshot returns the value so far as valid JSON, or nil before one has begun.
 // It costs O(depth). The bytes belong to p, and are valid until its next call.
 func (p *Parser) Snapshot() []byte {
-	f := &p.f
-	text := f.chooser.saved
-	if f.chooser.live {
-		closers := f.mender.nest.closers[f.mender.nest.top:]
-		end := f.mender.safe + len(closers)
-		if end > cap(f.mender.out) {
-			f.mender.out = slices.Grow(f.mender.out, len(closers))
+	m := &p.f.mender
+	closers := m.nest.closers[m.nest.top:]
+	if !p.f.chooser.live || m.safe == 0 || len(closers) > wordSize || cap(closers) < wordSize || cap(m.out)-m.safe < wordSize || len(p.spare) < wordSize {
+		return p.snapshot()
+	}
+	at := (*[wordSize]byte)(m.out[m.safe : m.safe+wordSize])
+	if len(m.out) > m.safe && p.covered == nil {
+		p.covered = p.spare[:wordSize]
+		*(*[wordSize]byte)(p.covered) = *at
+	}
+	*at = [wordSize]byte(closers[:wordSize])
+	end := m.safe + len(closers)
+	return m.out[:end:end]
+}
+
+// snapshot is Snapshot for any number of closers.
+func (p *Parser) snapshot() []byte {
+	text, m := p.f.chooser.saved, &p.f.mender
+	if p.f.chooser.live {
+		closers := m.nest.closers[m.nest.top:]
+		size := max(len(closers), wordSize)
+		if m.out = slices.Grow(m.out, size); len(p.spare) < size {
+			p.spare = make([]byte, 2*size)
 		}
-		if len(f.mender.out) > f.mender.safe && len(p.covered) == 0 {
-			p.covered = append(p.covered, f.mender.out[f.mender.safe:min(end, len(f.mender.out))]...)
+		if len(m.out) > m.safe && p.covered == nil {
+			p.covered = p.spare[:copy(p.spare[:size], m.out[m.safe:m.safe+size])]
 		}
-		text = f.mender.out[:end]
-		copy(text[f.mender.safe:], closers)
+		text = m.out[:m.safe+len(closers)]
+		copy(text[m.safe:], closers)
 	}
 	if len(text) == 0 {
 		return nil
@@ -267,7 +310,7 @@ func (p *Parser) Reset() {
 	f.chooser.restart()
 	f.surroundings, f.mender.pos, f.around, f.mender.tooDeep = surroundings{}, position{}, f.around[:0], false
 	f.fitsAsked, f.leadIn = 0, f.leadIn[:0]
-	p.carry, p.covered, p.view, p.settling = p.carry[:0], p.covered[:0], view{}, settling{}
+	p.carry, p.covered, p.view, p.settling = p.carry[:0], nil, view{}, settling{}
 	p.direct, p.started, p.closed, p.err = false, false, false, nil
 }
 

@@ -68,12 +68,18 @@ func (s *settling) inString(m *mender) int {
 	if m.str.start == m.start && m.str.literal { // it is read again only once
 		s.read = m.safe
 	}
-	s.readEscapes(m.out[:m.safe])
+	tape, read := m.out[:m.safe], s.read
+	for read < len(tape) && tape[read] != '\\' {
+		read++
+	}
+	if s.read = read; read < len(tape) {
+		s.readEscapes(tape)
+	}
 	end := s.read
-	for end > s.read-maxAhead && m.out[end-1] == ' ' {
+	for end > s.read-maxAhead && tape[end-1] == ' ' {
 		end--
 	}
-	if m.out[end-1] == ',' { // see endAtComma
+	if tape[end-1] == ',' { // see endAtComma
 		return end - 1
 	}
 	return s.read
@@ -101,16 +107,13 @@ func (s *settling) readEscapes(tape []byte) {
 // mayBeKey reports whether the latest string, whose text ends at an offset, may yet turn
 // out to be a key after a list that was not closed; see [mender.keyInList].
 func (m *mender) mayBeKey(end int) bool {
+	return m.start > 0 && m.out[m.start-1] == ',' && m.isWord(end)
+}
+
+func (m *mender) isWord(end int) bool {
 	const longest = 64
-	if m.guide == nil || m.start == 0 || m.out[m.start-1] != ',' || len(m.nest.frames) < 2 || end-m.start > longest {
-		return false
-	}
-	for _, c := range m.out[m.start+1 : end] {
-		if !isNameByte(c) {
-			return false
-		}
-	}
-	return true
+	return m.guide != nil && len(m.nest.frames) > 1 && end-m.start <= longest &&
+		!slices.ContainsFunc(m.out[m.start+1:end], func(c byte) bool { return !isNameByte(c) })
 }
 
 // maxLeadIn is the most bytes of prose before a value that is surely the answer. More

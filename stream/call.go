@@ -19,7 +19,8 @@ type call struct {
 	answer    answerReader
 	visible   bool // the answer is shown in partials
 
-	size, space int // bytes so far; of them, the whitespace at the end
+	size, space int            // bytes so far; of them, the whitespace at the end
+	delta       upstream.Delta // the latest, kept here so that readers can be given its address
 	tally       tally
 }
 
@@ -70,9 +71,11 @@ func (g *generation) ask(ctx context.Context, m upstream.Model, question upstrea
 
 var upstreamBroke = []schema.Problem{{Message: "the upstream failed during the answer"}}
 
-func (c *call) receive(d upstream.Delta) bool {
+func (c *call) receive(delta upstream.Delta) bool {
+	c.delta = delta
+	d := &c.delta
 	switch {
-	case c.memory != nil && !c.afford(&d):
+	case c.memory != nil && !c.afford(d):
 	case d.Kind == upstream.Reasoning:
 		if c.Reasoning && len(d.Text) > 0 {
 			c.emit(Event{Kind: Reasoning, Text: string(d.Text)})
@@ -89,8 +92,9 @@ func (c *call) receive(d upstream.Delta) bool {
 			c.emit(Event{Kind: Raw, Text: string(d.Text)})
 		}
 		if c.visible {
-			c.show(c.answer.update())
-			c.failFast()
+			if c.show(c.answer.update()); c.FailFast {
+				c.failFast()
+			}
 		}
 	}
 	return c.outcome.code == "" && !c.gone
@@ -106,12 +110,16 @@ func (c *call) restart() {
 }
 
 // measure reports whether d is within the limits.
-func (c *call) measure(d upstream.Delta) bool {
+func (c *call) measure(d *upstream.Delta) bool {
 	if c.size += len(d.Text) + len(d.ID) + len(d.Name); c.size > c.Limits.Answer {
 		c.outcome.abort(TooLarge, fmt.Errorf("the answer is longer than %d bytes", c.Limits.Answer))
 		return false
 	}
 	space, limit := c.space, c.Limits.Whitespace
+	if n := len(d.Text); n > 0 && d.Text[n-1] > ' ' && space+n <= limit {
+		c.space = 0
+		return true
+	}
 	for _, b := range d.Text {
 		if b > ' ' {
 			space = 0
@@ -125,9 +133,6 @@ func (c *call) measure(d upstream.Delta) bool {
 }
 
 func (c *call) failFast() {
-	if !c.FailFast {
-		return
-	}
 	if problem := c.answer.violation(); problem != nil {
 		c.outcome.reject(Invalid, "", *problem)
 	}

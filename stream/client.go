@@ -50,23 +50,23 @@ func (c Client) Prepare(r Request) (Run, error) {
 	return g.events, nil
 }
 
-func (c Client) prepare(r Request) (g generation, err error) {
-	g.model, g.draft = c.Model, draftOf(r)
+func (c Client) prepare(r Request) (*generation, error) {
+	g := &generation{model: c.Model, draft: draftOf(r)}
 	if g.model == nil && c.Upstream != nil {
 		g.model = c.Upstream
 	}
 	switch {
 	case g.model == nil && g.draft == nil:
-		return g, errors.New("no model or upstream configured")
+		return nil, errors.New("no model or upstream configured")
 	case g.model == nil && r.Attempts >= 0:
 		r.Attempts = 1 // there is nobody to ask for a repair
 	}
 	question, err := c.Decode(r)
 	if err != nil {
-		return g, err
+		return nil, err
 	}
 	if len(r.DraftCalls) > 0 && len(question.Tools) == 0 {
-		return g, errors.New("a draft with calls needs the request's tools")
+		return nil, errors.New("a draft with calls needs the request's tools")
 	}
 	if g.rules, err = newRules(question, r.Options, r.Check); err == nil && g.memory != nil {
 		schemas := g.memory

@@ -45,22 +45,12 @@ func (s *emitter) hold() { s.reason, s.enough = reasonAnswer, len(s.doc.Tape()) 
 // show emits what is new in p.
 func (s *emitter) show(p *progress) {
 	shown, kept := len(s.doc.Tape()), p.kept
-	if s.reason == "" && (p.reset || len(p.text) == 0) {
-		s.reason, s.enough = reasonText, 0
-		if s.resets++; s.resets > freeResets {
-			s.enough = 2 * shown
+	if s.reason != "" || p.reset || kept < shown || len(p.text) == 0 {
+		if kept = s.rewind(p); kept < 0 {
+			return
 		}
 	}
-	switch {
-	case s.reason != "" && len(p.text) < max(s.enough, 1):
-		return
-	case s.reason != "":
-		kept = s.replace(p)
-	case kept < s.settled && !bytes.HasPrefix(p.text[kept:], s.doc.Tape()[kept:s.settled]):
-		s.reset()
-		kept = 0
-	}
-	if kept == shown && kept == len(p.text) && len(p.invalid) == len(s.invalid) {
+	if kept == shown && kept == len(p.text) && len(p.invalid) == len(s.invalid) || s.gone {
 		return
 	}
 	s.doc.Edit(kept, p.text[kept:])
@@ -72,10 +62,31 @@ func (s *emitter) show(p *progress) {
 		invalid = slices.Clone(p.invalid[len(s.invalid):])
 		s.invalid = append(s.invalid, invalid...)
 	}
-	s.emit(Event{
+	s.gone = !s.yield(Event{
 		Kind: Partial, Value: s.doc.Snapshot(), Kept: kept, Stable: len(p.text),
 		Settled: s.settled, Invalid: invalid, Parts: s.parts, doc: &s.doc,
-	})
+	}, nil)
+}
+
+// rewind prepares to show p, which may not extend doc, and returns how many bytes of
+// doc it keeps. That is negative if p is not to be shown yet.
+func (s *emitter) rewind(p *progress) (kept int) {
+	if s.reason == "" && (p.reset || len(p.text) == 0) {
+		s.reason, s.enough = reasonText, 0
+		if s.resets++; s.resets > freeResets {
+			s.enough = 2 * len(s.doc.Tape())
+		}
+	}
+	switch {
+	case s.reason != "" && len(p.text) < max(s.enough, 1):
+		return -1
+	case s.reason != "":
+		return s.replace(p)
+	case p.kept < s.settled && !bytes.HasPrefix(p.text[p.kept:], s.doc.Tape()[p.kept:s.settled]):
+		s.reset()
+		return 0
+	}
+	return p.kept
 }
 
 // replace prepares to show p, which is of another value than doc, and returns how many

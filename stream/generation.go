@@ -35,9 +35,9 @@ type generation struct {
 }
 
 // events is the [Run] of a generation that is prepared. Each loop has its own copy.
-func (g generation) events(ctx context.Context) iter.Seq2[Event, error] {
+func (g *generation) events(ctx context.Context) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
-		g := g
+		g := new(*g)
 		if g.memory != nil {
 			rules := *g.rules
 			g.rules, rules.memory = &rules, newAccount(g.Host)

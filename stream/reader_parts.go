@@ -53,10 +53,10 @@ const (
 	noArguments          = "{}" // what a call without any text means
 )
 
-func (a *partsReader) add(d upstream.Delta) {
+func (a *partsReader) add(d *upstream.Delta) {
 	switch d.Kind {
 	case upstream.Begin:
-		a.begin = d
+		a.begin = *d
 	case upstream.CallStart:
 		a.addCall(d)
 	case upstream.Arguments:
@@ -69,7 +69,7 @@ func (a *partsReader) add(d upstream.Delta) {
 	}
 }
 
-func (a *partsReader) addCall(d upstream.Delta) {
+func (a *partsReader) addCall(d *upstream.Delta) {
 	head := ordered.AppendQuote([]byte(`{"type":"tool_call","id":`), d.ID)
 	head = ordered.AppendQuote(append(head, `,"name":`...), d.Name)
 	call := &partReader{head: string(head), member: callMember, schema: a.tools[d.Name], json: a.newValueReader(a.tools[d.Name])}
@@ -84,12 +84,12 @@ func (a *partsReader) addText(remark bool) {
 	p := &partReader{head: textHead, member: textMember, prose: []byte{'"'}, remark: remark}
 	if a.schema != nil && !remark {
 		p.head, p.member, p.json = jsonHead, jsonMember, a.newValueReader(a.schema)
-		p.json.add(a.begin)
+		p.json.add(&a.begin)
 	}
 	a.list = append(a.list, p)
 }
 
-func (p *partReader) add(d upstream.Delta) {
+func (p *partReader) add(d *upstream.Delta) {
 	p.written = p.written || len(bytes.TrimSpace(d.Text)) > 0
 	if p.prose != nil {
 		p.prose = ordered.AppendEscaped(p.prose, d.Text)

@@ -12,7 +12,7 @@ import (
 // An answerReader turns the deltas of one reply into a typed tape (see package tape)
 // and, in the end, a value.
 type answerReader interface {
-	add(upstream.Delta)
+	add(*upstream.Delta)
 	// update returns the tape so far. That is valid until the reader's next use.
 	update() *progress
 	// violation returns what is certain to fail, as of the last update.
@@ -50,7 +50,7 @@ func (c *rules) newValueReader(s *schema.Schema) *valueReader {
 	return r
 }
 
-func (r *valueReader) add(d upstream.Delta) {
+func (r *valueReader) add(d *upstream.Delta) {
 	switch d.Kind {
 	case upstream.Text:
 		r.write(d.Text)
@@ -66,8 +66,12 @@ func (r *valueReader) write(text []byte) { _, _ = r.parser.Write(text) } // Clos
 
 func (r *valueReader) update() *progress {
 	p := &r.progress
-	p.text, p.kept = r.parser.Stable()
-	r.read = len(p.text)
+	text, kept := r.parser.Stable()
+	if kept == len(text) && kept == r.read && r.resets == r.parser.Resets() { // as within a key
+		p.kept, p.reset = len(p.text), false
+		return p
+	}
+	p.text, p.kept, r.read = text, kept, len(text)
 	p.settled, p.reset, r.resets = r.parser.Settled(), r.resets != r.parser.Resets(), r.parser.Resets()
 	r.doubtful = r.doubtful && !p.reset
 	if r.wrapper != nil {

@@ -104,7 +104,7 @@ func (w *Walker) Depth() int { return len(w.open) }
 
 // Skip steps to the end of the tape.
 func (w *Walker) Skip(tape []byte) {
-	for w.Next(tape) != None { // the steps are the work
+	for w.Pos < len(tape) && w.Next(tape) != None { // the steps are the work
 	}
 }
 

@@ -134,7 +134,9 @@ func (g *graph) takeMembers(n *node) {
 	for _, re := range slices.SortedFunc(maps.Keys(byPattern), byText) {
 		n.patterned = append(n.patterned, patterned{re.(*pattern), g.node(byPattern[re])})
 	}
-	n.others = g.additional(take(&s.AdditionalProperties))
+	if n.others = g.additional(s.AdditionalProperties); !n.closed() {
+		s.AdditionalProperties = nil
+	}
 }
 
 // additional returns the node for a keyword that the library keeps as a schema or a boolean.

@@ -114,6 +114,10 @@ func (f *Filter) reset(coerce bool) {
 // unless the source was rewound or [Filter.Resets] rises, and does not
 // depend on where the source was cut.
 func (f *Filter) Update(source []byte, kept int) (typed []byte, typedKept int) {
+	if c, shown := &f.source, f.shown; kept == len(c.text) && f.growsString(source[kept:]) {
+		c.text, c.Pos = source, len(source)
+		return f.out, shown
+	}
 	switch f.source.keep(kept) {
 	case tape.ToStart:
 		f.reset(f.coerces)
@@ -133,6 +137,19 @@ func (f *Filter) Update(source []byte, kept int) (typed []byte, typedKept int) {
 		}
 	}
 	return f.out[:f.shown], typedKept
+}
+
+// growsString reports whether text is only more of a string that is being shown, as about
+// half of a model's tokens are, and if so shows it.
+func (f *Filter) growsString(text []byte) bool {
+	c := &f.source
+	if v := f.top(); v.kind != ordered.String || v.mode != passing || f.hold > 0 || f.stopped != nil || c.again || c.Pos < len(c.text) ||
+		ordered.StringEnd(text, 0) < len(text) {
+		return false
+	}
+	f.out = append(f.out, text...)
+	f.shown = len(f.out)
+	return true
 }
 
 func (c *cursor) keep(kept int) tape.Rewind {

@@ -179,6 +179,12 @@ func (g *graph) annotate(n *node) {
 // never reports whether n is the schema false.
 func (n *node) never() bool { return n.lib.Bool != nil && !*n.lib.Bool }
 
+// closed reports whether n allows only the members that it names. The library checks that
+// in passing, where taking it over would need another loop.
+func (n *node) closed() bool {
+	return n.lib.AdditionalProperties == false && n.patterned == nil && n.names == nil
+}
+
 // unnamed appends the nodes that apply to a member other than by its name.
 func (n *node) unnamed(dst []*node, m *meter, name string) []*node {
 	before := len(dst)

@@ -198,6 +198,10 @@ func (r *run) unique(ctx *context, array []any) {
 
 func (r *run) members(ctx *context, n *node, object map[string]any) {
 	r.charge(min(len(object), len(n.lib.Properties)) + len(object)/8)
+	if n.closed() {
+		r.hold(failureBytes * max(0, len(object)-len(n.lib.Properties)))
+		return
+	}
 	var names []string
 	if everyName := n.patterned != nil || n.names != nil; everyName || n.others != nil {
 		for name := range object {
@@ -244,8 +248,11 @@ func (r *run) child(ctx *context, n *node, v any, token string) int {
 
 // count returns how many problems f stands for, up to limit.
 func count(f *failure, limit int) int {
-	if required, ok := f.ErrorKind.(*kind.Required); ok {
-		return len(required.Missing)
+	switch k := f.ErrorKind.(type) {
+	case *kind.Required:
+		return len(k.Missing)
+	case *kind.AdditionalProperties:
+		return len(k.Properties)
 	}
 	if !isGroup(f) {
 		return 1
