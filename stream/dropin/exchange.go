@@ -34,6 +34,7 @@ type Exchange struct {
 	relay     relay.Relay
 	streams   map[relay.Kind]bool
 	hasTools  bool
+	jsonMode  bool
 	mustCall  bool
 }
 
@@ -103,7 +104,8 @@ var anyJSON = json.RawMessage(`{ }`)
 func (x *Exchange) compile(asked dialect.Request) (err error) {
 	r := stream.Request{Body: x.body, Options: x.options.Options}
 	r.FailFast, r.Raw, r.Reasoning, r.Host = false, false, false, &x.host
-	if x.hasTools = len(asked.Tools) > 0; x.hasTools && asked.Format != nil && asked.Format.Schema == nil {
+	x.hasTools, x.jsonMode = len(asked.Tools) > 0, asked.Format != nil && asked.Format.Schema == nil
+	if x.hasTools && x.jsonMode {
 		r.Schema = anyJSON
 	}
 	hold := x.options.Hold
@@ -112,6 +114,12 @@ func (x *Exchange) compile(asked dialect.Request) (err error) {
 	x.relay = relay.Relay{Header: x.request.Header, Query: x.request.URL.Query(), JudgesText: asked.Format != nil, Reserve: x.host.Reserve}
 	x.run, err = stream.Client{Upstream: x.upstream}.Prepare(r)
 	return err
+}
+
+// mayStream reports whether a slot that starts with text is sent before it is valid. JSON
+// mode promises an object, so a bracket there is as likely to open a footnote as the answer.
+func (x *Exchange) mayStream(kind relay.Kind, text []byte) bool {
+	return x.streams[kind] && !(x.jsonMode && kind == relay.Text && len(text) > 0 && text[0] != '{')
 }
 
 // Serve makes the exchange, and writes all of its response to w, which must be able to
@@ -144,7 +152,7 @@ func (x *Exchange) Serve(ctx context.Context, w http.ResponseWriter, watch func(
 			first = firstSlot{inParts: x.hasTools}
 			x.relay.Unsettle()
 		default:
-			if kind, text, kept := first.settled(&event); x.streams[kind] {
+			if kind, text, kept := first.settled(&event); x.mayStream(kind, text) {
 				x.relay.Settle(kind, text, kept)
 			} else {
 				x.relay.Unsettle()

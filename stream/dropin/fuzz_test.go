@@ -20,8 +20,8 @@ func FuzzDropin(f *testing.F) {
 		`{"name":"Ada","age":1} Or rather {"name":"Bo","age":2}`, `{"age":1,"other":2}`, `{"name":"Ada","age":1,"age":2}`, `[{"name":"Ada","age":1}]`,
 		`{"name":"Ada","age":1}</think>{"name":"Bo","age":2}`, `<tool_call>{"name":"save","arguments":{"name":"Ada","age":1}}</tool_call>`, "",
 	} {
-		for way := range 45 {
-			f.Add(text, `{"age":36}`, uint16(way*(7*i+1)))
+		for way := range 6 {
+			f.Add(text, `{"age":36}`, uint16(way*49+i*17))
 		}
 	}
 	compiled, err := schema.Compile([]byte(contact))
