@@ -7,6 +7,7 @@ replace github.com/streamproxy/streamproxy => ..
 require (
 	charm.land/fantasy v0.41.2
 	github.com/anthropics/anthropic-sdk-go v1.84.0
+	github.com/buger/jsonparser v1.6.1
 	github.com/gorilla/websocket v1.5.3
 	github.com/kaptinlin/jsonrepair v0.2.15
 	github.com/openai/openai-go/v3 v3.105.0
@@ -19,7 +20,6 @@ require (
 require (
 	github.com/bahlo/generic-list-go v0.2.0 // indirect
 	github.com/beorn7/perks v1.0.1 // indirect
-	github.com/buger/jsonparser v1.6.1 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
 	github.com/coder/websocket v1.8.15 // indirect
 	github.com/dlclark/regexp2/v2 v2.13.3 // indirect

@@ -32,12 +32,18 @@ var build = sync.OnceValues(func() ([]byte, error) {
 // startProxy runs the binary in front of a vendor, and returns the URLs of both.
 func startProxy(t *testing.T, vendor http.Handler) (direct, through string) {
 	t.Helper()
+	server := httptest.NewServer(vendor)
+	t.Cleanup(server.Close)
+	return server.URL, run(t, "--api-key", proxyKey, "--upstream", server.URL+"/v1")
+}
+
+// run starts the binary, and returns its URL.
+func run(t *testing.T, flags ...string) string {
+	t.Helper()
 	if out, err := build(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	server := httptest.NewServer(vendor)
-	t.Cleanup(server.Close)
-	proxy := exec.CommandContext(t.Context(), filepath.Join(scratch, "streamproxy"), "--listen", "127.0.0.1:0", "--api-key", proxyKey, "--upstream", server.URL+"/v1")
+	proxy := exec.CommandContext(t.Context(), filepath.Join(scratch, "streamproxy"), append(flags, "--listen", "127.0.0.1:0")...)
 	proxy.Env = []string{}
 	log, _ := proxy.StderrPipe()
 	if err := proxy.Start(); err != nil {
@@ -45,13 +51,13 @@ func startProxy(t *testing.T, vendor http.Handler) (direct, through string) {
 	}
 	t.Cleanup(func() { _ = proxy.Wait() })
 	for lines := bufio.NewScanner(log); lines.Scan(); {
-		if url := regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(lines.Text()); url != "" && url != server.URL {
+		if url := regexp.MustCompile(`msg=listening url=(\S+)`).FindStringSubmatch(lines.Text()); url != nil {
 			go func() { _, _ = io.Copy(io.Discard, log) }()
-			return server.URL, url
+			return url[1]
 		}
 	}
 	t.Fatal("the proxy did not start")
-	return "", ""
+	return ""
 }
 
 // A job is one request for a client to make.
@@ -82,16 +88,21 @@ func node(t *testing.T, jobs []job) []result {
 	return script(t, jobs, "node_modules", "node", "clients.js")
 }
 
+func require(t *testing.T, folder string) {
+	t.Helper()
+	if _, err := os.Stat(folder); err != nil {
+		t.Skipf("there is no %s; see the package's comment", folder)
+	}
+}
+
 func script(t *testing.T, jobs []job, needs string, command ...string) (results []result) {
 	t.Helper()
-	if _, err := os.Stat(needs); err != nil {
-		t.Skipf("there is no %s; see the package's comment", needs)
-	}
+	require(t, needs)
 	input, _ := json.Marshal(jobs)
 	var log bytes.Buffer
-	run := exec.CommandContext(t.Context(), command[0], command[1:]...)
-	run.Env, run.Stdin, run.Stderr = []string{"PATH=" + os.Getenv("PATH")}, bytes.NewReader(input), &log
-	output, err := run.Output()
+	client := exec.CommandContext(t.Context(), command[0], command[1:]...)
+	client.Env, client.Stdin, client.Stderr = []string{"PATH=" + os.Getenv("PATH")}, bytes.NewReader(input), &log
+	output, err := client.Output()
 	if err != nil || json.Unmarshal(output, &results) != nil || len(results) != len(jobs) {
 		t.Fatalf("%v: %s%s", err, output, &log)
 	}

@@ -119,7 +119,7 @@ func TestRecordings(t *testing.T) {
 			time.Sleep(100 * time.Microsecond)
 		}
 	})
-	for name, run := range map[string]language{"Python": python, "Node": node} {
+	for name, clients := range map[string]language{"Python": python, "Node": node} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			direct, through := startProxy(t, vendor)
@@ -129,7 +129,7 @@ func TestRecordings(t *testing.T) {
 					jobs = append(jobs, job{Client: "gather", URL: url, Key: proxyKey, Model: r.File, Dialect: r.Dialect, Body: r.request()})
 				}
 			}
-			results := run(t, jobs)
+			results := clients(t, jobs)
 			for i, r := range all {
 				switch want, got := results[2*i], results[2*i+1]; {
 				case r.cut() && r.Expected.Error == "":
