@@ -11,5 +11,8 @@ trap 'rm -rf "$copy"' EXIT
 git archive HEAD web LICENSE | tar -x -C "$copy"
 cd "$copy/web"
 npm ci --ignore-scripts --no-audit --no-fund
+npm run -w client prepare
+# It is built now, and npm would warn everyone who installs it of the script.
+npm pkg delete -w client scripts devDependencies
 npm pkg set -w client "version=$1"
 npm pack -w client --pack-destination "$destination"
