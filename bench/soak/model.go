@@ -37,21 +37,23 @@ var answers = map[string]answer{
 	"prose":     {"content", repeated("", sentence, 300_000, ""), 4000, 0},
 	"reasoning": {"reasoning_content", repeated("", sentence, 300_000, ""), 4000, 0},
 	"string":    {"content", repeated(`{"text":"`, sentence, 300_000, `"}`), 4000, 0},
-	"repair":    {"content", repeated(`{"value":1}`, "", 0, ""), 1, 0},
 }
 
 func (model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var request struct {
-		Model    string
+		Model  string
+		Format struct {
+			Named struct{ Schema struct{ Required []string } } `json:"json_schema"`
+		} `json:"response_format"`
 		Messages []struct{}
 	}
 	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
 		return
 	}
-	if request.Model == "list" && len(request.Messages) > 1 {
-		request.Model = "repair"
-	}
 	a := answers[request.Model]
+	if wanted := request.Format.Named.Schema.Required; len(request.Messages) > 1 && len(wanted) == 1 { // a repair of one number
+		a = answer{field: "content", text: repeated(`{"`, wanted[0], 1, `":1}`), pieces: 1}
+	}
 	text := a.text()
 	w.Header().Set("Content-Type", "text/event-stream")
 	for i := range a.pieces {
