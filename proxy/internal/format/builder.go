@@ -1,7 +1,7 @@
 package format
 
 // longText is the length from which text is sent from where it lies, without a copy.
-const longText = 1 << 10
+const longText = 256
 
 // A builder makes the data of one event at a time. Short text is appended to data.
 type builder struct {
@@ -65,7 +65,8 @@ func (b *builder) overhead() int { return cap(b.data) + 32*cap(b.gaps) + 24*cap(
 
 // shrink lets go of what a large event needed.
 func (b *builder) shrink() {
-	if len(b.parts) > 1 || len(b.gaps) > 0 || cap(b.data) > longText {
+	b.truncate(0)
+	if clear(b.parts); b.overhead() > 2<<10 {
 		*b = builder{}
 	}
 }

@@ -66,13 +66,13 @@ func (j *Journal) add(r Record) {
 	}
 }
 
-// Grow makes room for n more bytes. An array grows by half, which keeps the sum of
-// all that it has outgrown within twice its size.
+// Grow makes room for n more bytes. A small array doubles and a large one grows by half,
+// which keeps the sum of all that it has outgrown within twice its size.
 func Grow(data []byte, n int) []byte {
 	if n <= cap(data)-len(data) {
 		return data
 	}
-	return append(make([]byte, 0, max(len(data)+n, cap(data)*3/2, 256)), data...)
+	return append(make([]byte, 0, max(len(data)+n, cap(data)+max(cap(data)/2, min(cap(data), 32<<10)), 1<<10)), data...)
 }
 
 // Footprint returns the size of the journal's array, and that of all the arrays it has
