@@ -18,8 +18,9 @@ var errNoMemory = errors.New("the stream needs more memory than the server has f
 type producer struct {
 	job    *job
 	feed   *feed
-	reader *reader // the one that started the stream, if any
-	stored bool    // the store has the stream
+	reader *reader           // the one that started the stream, if any
+	room   [1]journal.Record // for an event's records, as a rule
+	stored bool              // the store has the stream
 }
 
 // run writes a run's events to the journal, up to its ending.
@@ -44,7 +45,7 @@ func (p *producer) run(run stream.Run) {
 			return
 		}
 		j.note(&event)
-		if p.feed.Append(recordsOf(event)...); p.feed.cover(admitted) != nil {
+		if p.feed.Append(appendRecords(p.room[:0], &event)...); p.feed.cover(admitted) != nil {
 			j.cancel(errNoMemory)
 		}
 		if p.reader != nil {

@@ -8,26 +8,26 @@ import (
 	"github.com/streamproxy/streamproxy/stream/schema"
 )
 
-// recordsOf returns the journal's records of an event that is no ending.
-func recordsOf(e stream.Event) []journal.Record {
+// appendRecords appends the journal's records of an event that is no ending.
+func appendRecords(records []journal.Record, e *stream.Event) []journal.Record {
 	text := func(key string) []byte { return append(ordered.AppendQuote([]byte(`{"`+key+`":`), e.Text), '}') }
 	switch e.Kind {
 	case stream.Raw:
-		return []journal.Record{{Kind: journal.Raw, Data: text("text")}}
+		return append(records, journal.Record{Kind: journal.Raw, Data: text("text")})
 	case stream.Reasoning:
-		return []journal.Record{{Kind: journal.Note, Kept: journal.Reasoning, Data: text("text")}}
+		return append(records, journal.Record{Kind: journal.Note, Kept: journal.Reasoning, Data: text("text")})
 	case stream.Reset:
-		return []journal.Record{{Kind: journal.Reset, Data: text("reason")}}
+		return append(records, journal.Record{Kind: journal.Reset, Data: text("reason")})
 	case stream.Repair:
-		return []journal.Record{{Kind: journal.Repair, Data: encode(map[string]any{"attempt": e.Attempt, "errors": append([]schema.Problem{}, e.Errors...)})}}
+		return append(records, journal.Record{Kind: journal.Repair, Data: encode(map[string]any{"attempt": e.Attempt, "errors": append([]schema.Problem{}, e.Errors...)})})
 	}
-	return partialRecords(e)
+	return appendPartial(records, e)
 }
 
 var partsNote = journal.Record{Kind: journal.Note, Kept: journal.Parts}
 
-// partialRecords puts the notes first, so that no reader has the edit without them.
-func partialRecords(e stream.Event) (records []journal.Record) {
+// appendPartial puts the notes first, so that no reader has the edit without them.
+func appendPartial(records []journal.Record, e *stream.Event) []journal.Record {
 	if e.Parts && e.Kept == 0 {
 		records = append(records, partsNote)
 	}
