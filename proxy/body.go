@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"net/http"
 	"slices"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
@@ -16,6 +17,19 @@ const smallBody = 2 << 10
 // costOf estimates the memory that a request takes while its stream runs: a few
 // copies of its text, and its values as trees.
 func costOf(body []byte) int { return 3*len(body) + ordered.TreeSize(body) }
+
+// costOfHead estimates the memory that a request's URL and headers take, beyond what is
+// part of any connection's cost.
+func costOfHead(r *http.Request) int {
+	const usual, perValue = 4 << 10, 128
+	size := 3 * len(r.RequestURI)
+	for name, values := range r.Header {
+		for _, value := range values {
+			size += len(name) + len(value) + perValue
+		}
+	}
+	return max(size-usual, 0)
+}
 
 // readBody reads a request of at most limit bytes, and charges for it; expected is its
 // size, or -1. If it refuses,

@@ -21,6 +21,7 @@ type caller struct {
 	denied  error  // why its token was not taken, if it sent one,
 	invited bool   // and whether it follows a stream that a known caller started
 
+	head   int    // the [costOfHead] of its request
 	socket string // names the socket on which it follows, if any
 }
 
@@ -44,8 +45,10 @@ func Bearer(r *http.Request) string {
 
 // identify treats a wrong key or token as none: a page may send its own site's token.
 func (a *access) identify(r *http.Request) (c caller) {
+	c.head = costOfHead(r)
 	if a.open() || a.isKey(Bearer(r)) || a.isKey(r.Header.Get("X-Api-Key")) {
-		return caller{trusted: true}
+		c.trusted = true
+		return c
 	}
 	if a.authorize != nil {
 		user, err := a.authorize(r)
@@ -55,7 +58,8 @@ func (a *access) identify(r *http.Request) (c caller) {
 		case user != nil && user.Subject == "":
 			c.denied = errors.New("it names no subject")
 		case user != nil:
-			return caller{user: user}
+			c.user = user
+			return c
 		}
 	}
 	c.address = a.clients.clientOf(r).String()

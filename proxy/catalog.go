@@ -24,8 +24,8 @@ func (p *Proxy) Reload(upstreams map[string]*upstream.Upstream, tasks map[string
 		}
 	}
 	for name, task := range tasks {
-		if task.Prepare == nil {
-			return fmt.Errorf("task %q has no Prepare", name)
+		if name == "" || task.Prepare == nil {
+			return fmt.Errorf("task %q needs a name and a Prepare", name)
 		}
 	}
 	p.catalog.Store(&catalog{upstreams, tasks})

@@ -14,9 +14,6 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// maxClients is how many clients' rates are remembered.
-const maxClients = 100_000
-
 // clients tells callers without the key apart, and limits how often each starts a stream.
 type clients struct {
 	proxies  []netip.Prefix
@@ -26,7 +23,8 @@ type clients struct {
 }
 
 func newClients(trustedProxies []string, limits *Limits, log *slog.Logger) (*clients, error) {
-	limiters, err := lru.New[share, *rate.Limiter](maxClients)
+	const memoryPerClient = 8 << 10 // so that the rates that are remembered take a few hundredths of the limit
+	limiters, err := lru.New[share, *rate.Limiter](max(limits.Memory/memoryPerClient, 1000))
 	if err != nil {
 		return nil, err
 	}

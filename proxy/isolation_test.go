@@ -229,6 +229,21 @@ func TestRequestIsChargedForItsTree(t *testing.T) {
 	equal(t, n.do("POST", "/v1/streams?format=json", with(`"`+strings.Repeat("11", mib/2)+`"`), withKey...).code(), "200")
 }
 
+func TestHeadIsCharged(t *testing.T) {
+	t.Parallel()
+	n := crowded(t, newPuppet(), proxy.Limits{})
+	var headers []string
+	for i := range 2000 {
+		headers = append(headers, fmt.Sprint("X-", i), "1")
+	}
+	path, head := n.detach(withKey...), float64(200<<10)
+	before := n.metric("memory_bytes")
+	n.dial(headers...)
+	n.do("GET", path, "", headers...)
+	n.do("POST", "/v1/tasks/card", "", headers...)
+	equal(t, n.metric("memory_bytes")-before > 3*head, true)
+}
+
 func TestStrangersCannotPushOutEndings(t *testing.T) {
 	t.Parallel()
 	n := crowded(t, replay.Script(replay.Answer{Text: card}), proxy.Limits{Retained: 20_000})

@@ -57,7 +57,7 @@ func (p *Proxy) admit(c caller, taskName string, header http.Header) (*job, *ref
 	}
 	j := &job{proxy: p, caller: c, task: task, catalog: catalog, began: time.Now(), lease: p.ledger.lease(c), priority: newWork}
 	j.ending = Ending{Subject: c.subject(), Task: taskName}
-	if refused := j.lease.resize(streamCost, newWork); refused != nil {
+	if refused := j.lease.resize(streamCost+c.head, newWork); refused != nil {
 		return nil, refused
 	}
 	j.trace = p.tracer.prepare(header)

@@ -90,7 +90,7 @@ func (p *Proxy) follow(ctx context.Context, c caller, id, after string, f *forma
 	if paid == nil {
 		c.invited = !st.Anonymous
 		paid = new(p.ledger.lease(c))
-		if refused := paid.follower(connectionCost); refused != nil {
+		if refused := paid.follower(connectionCost + c.head); refused != nil {
 			p.store.Leave(st)
 			return nil, refused
 		}

@@ -46,10 +46,11 @@ const controlTimeout = shutdownStep
 func (p *Proxy) getSocket(w http.ResponseWriter, r *http.Request) (refused *refusal) {
 	c := p.access.identify(r)
 	held := p.ledger.lease(c)
-	if refused := held.follower(connectionCost); refused != nil {
+	if refused := held.follower(connectionCost + c.head); refused != nil {
 		return refused
 	}
 	defer held.release()
+	c.head = 0 // its streams need not pay for that again
 	p.sockets.Add(1)
 	defer p.sockets.Add(-1)
 	upgrader := websocket.Upgrader{

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"runtime"
 
 	"github.com/streamproxy/streamproxy/proxy/internal/store"
 	"github.com/streamproxy/streamproxy/stream"
@@ -60,6 +61,7 @@ func (p *Proxy) start(ctx context.Context, j *job, o options, body []byte) (id s
 				logPanic(p.log, cause)
 			}
 		}()
+		growStack()
 		var run stream.Run
 		var producer *producer
 		if run, refused = j.prepare(&o, body); refused == nil {
@@ -79,6 +81,15 @@ func (p *Proxy) start(ctx context.Context, j *job, o options, body []byte) (id s
 	return id, r, refused
 }
 
+// growStack gives a new goroutine the stack that a stream needs, while there is little to
+// copy. Left to itself, it would be copied twice with many frames on it.
+//
+//go:noinline
+func growStack() {
+	var frame [10 << 10]byte
+	runtime.KeepAlive(&frame)
+}
+
 // newProducer begins a job, and makes its stream and the first reader.
 func (p *Proxy) newProducer(ctx context.Context, j *job, o *options) (*producer, *refusal) {
 	if refused := j.begin(context.WithoutCancel(ctx)); refused != nil {
@@ -96,9 +107,9 @@ func (p *Proxy) newProducer(ctx context.Context, j *job, o *options) (*producer,
 	}
 	if !o.detach {
 		r := p.newReader(st, j.caller, o.format, p.ledger.lease(j.caller))
-		r.lease.resize(connectionCost, forced) // the job was admitted with room for it
-		j.Reserve(-connectionCost)
-		r.base, producer.reader = connectionCost, r
+		producer.reader, r.base = r, connectionCost+j.caller.head
+		r.lease.resize(r.base, forced) // the connection may outlast the job, which was admitted with room for it
+		j.Reserve(-r.base)
 		r.cancel = func() { cancel(store.ErrCancelled) }
 		r.leave = func() { cancel(store.ErrUnread) }
 		if producer.stored {

@@ -44,8 +44,9 @@ const batchDelay = 10 * time.Millisecond // the least time between two writes, o
 // streams, off the producers' path: one writes, one reads, one renews the inbox.
 type cluster struct {
 	store   *Store
-	own     *pool // for those goroutines, which no flood of requests may hold up
-	callers *pool
+	own     *pool // for those goroutines; each kind of work has a pool, so that a flood of one holds up no other
+	starts  *pool // for new streams
+	lookups *pool // for finding and cancelling other nodes' streams
 	log     *slog.Logger
 	node    string
 	silence time.Duration // after which a node counts as dead
@@ -72,7 +73,7 @@ func (s *Store) Connect(address string, silence time.Duration, log *slog.Logger)
 	beat := min(silence, s.options.Unread) / 10
 	ctx, stop := context.WithCancel(context.Background())
 	c := &cluster{
-		store: s, own: newPool(address), callers: newPool(address), log: log, node: rand.Text(),
+		store: s, own: newPool(address), starts: newPool(address), lookups: newPool(address), log: log, node: rand.Text(),
 		silence: silence, beat: beat, stop: stop, grown: journal.NewSignal(), lastMail: "0",
 		uploads: map[string]*upload{}, urgent: map[string]*upload{}, copies: map[string]*replica{},
 	}
@@ -99,7 +100,7 @@ func (c *cluster) close() {
 	if !c.down.Load() {
 		_, _ = c.own.do(ctx, "DEL", inboxPrefix+c.node) // or else it expires
 	}
-	_, _ = c.own.Close(), c.callers.Close() // there is nobody left to tell
+	_ = errors.Join(c.own.Close(), c.starts.Close(), c.lookups.Close()) // there is nobody left to tell
 }
 
 func (c *cluster) beatLoop(ctx context.Context) {
@@ -146,7 +147,7 @@ func (c *cluster) receive(ctx context.Context, mail entry) {
 
 // first returns the fields of the first entry of a stream's journal.
 func (c *cluster) first(ctx context.Context, id string) (map[string]string, error) {
-	entries, err := entriesOf(c.callers.do(ctx, "XRANGE", journalPrefix+id, firstEntry, firstEntry))
+	entries, err := entriesOf(c.lookups.do(ctx, "XRANGE", journalPrefix+id, firstEntry, firstEntry))
 	if err != nil || len(entries) == 0 {
 		return nil, cmp.Or(err, ErrNotFound)
 	}
@@ -156,7 +157,7 @@ func (c *cluster) first(ctx context.Context, id string) (map[string]string, erro
 func (c *cluster) cancel(ctx context.Context, id string) error {
 	first, err := c.first(ctx, id)
 	if err == nil {
-		err = post(ctx, c.callers, first[fieldNode], fieldCancel, id)
+		err = post(ctx, c.lookups, first[fieldNode], fieldCancel, id)
 	}
 	if errors.Is(err, redis.ErrNil) {
 		return nil // the stream died with its node

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gomodule/redigo/redis"
@@ -20,6 +21,7 @@ const maxEntries = 1000
 type replica struct {
 	Stream
 	producer string
+	loading  sync.Mutex // so that readers who come together fetch it once
 
 	// Only beatLoop uses these.
 	alive   time.Time // when the producer was last known to live
@@ -41,9 +43,9 @@ func (c *cluster) open(ctx context.Context, id string) (*Stream, error) {
 	r.readers++
 	c.mu.Unlock()
 
-	if err = c.load(ctx, c.callers, r); err == nil && r.running() {
-		_ = post(ctx, c.callers, producer, fieldRead, id) // each beat does it again
-		c.wakeReader(ctx, c.callers)
+	if err = c.load(ctx, c.lookups, r); err == nil && r.running() {
+		_ = post(ctx, c.lookups, producer, fieldRead, id) // each beat does it again
+		c.wakeReader(ctx, c.lookups)
 	}
 	if err != nil {
 		c.leave(&r.Stream)
@@ -62,6 +64,8 @@ func (c *cluster) leave(st *Stream) {
 
 // load brings a replica up to date.
 func (c *cluster) load(ctx context.Context, via *pool, r *replica) error {
+	r.loading.Lock()
+	defer r.loading.Unlock()
 	for {
 		entries, err := entriesOf(via.do(ctx, "XRANGE", journalPrefix+r.ID, "("+r.lastEntry(), "+", "COUNT", maxEntries))
 		r.addEntries(entries)

@@ -47,7 +47,7 @@ return size`)
 // announce tells Redis of a new stream. If that fails, a later write does it.
 func (c *cluster) announce(ctx context.Context, st *Stream) error {
 	u := &upload{Stream: st}
-	c.write(ctx, c.callers, []*upload{u})
+	c.write(ctx, c.starts, []*upload{u})
 	written := !u.checked.IsZero()
 	c.mu.Lock()
 	defer c.mu.Unlock()
