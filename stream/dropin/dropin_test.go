@@ -401,3 +401,32 @@ func TestStreamingGoesOnAfterAnotherReading(t *testing.T) {
 		t.Error(got.raw)
 	}
 }
+
+// llama.cpp numbers no item, and closes them all at the end. Some gateways give all the same number.
+func TestItemsWithoutIndexesOfTheirOwn(t *testing.T) {
+	const oslo, rome = `{"city":"Oslo","days":2}`, `{"city":"Rome","days":3}`
+	item := func(name, index, id, arguments string) string {
+		return fmt.Sprintf(`{"type":"response.output_item.%s",%s"item":{"type":"function_call","call_id":%q,"name":"weather","arguments":%q}}`, name, index, id, arguments)
+	}
+	delta := func(index, id, text string) string {
+		return fmt.Sprintf(`{"type":"response.function_call_arguments.delta",%s"item_id":%q,"delta":%q}`, index, id, text)
+	}
+	const zero, end = `"output_index":0,`, `{"type":"response.completed","response":{}}`
+	for _, events := range [][]string{
+		{item("added", "", "a", ""), delta("", "a", oslo), item("added", "", "b", ""), delta("", "b", rome), item("done", "", "a", oslo), item("done", "", "b", rome), end},
+		{item("added", zero, "a", ""), delta(zero, "a", oslo), item("done", zero, "a", oslo), item("added", zero, "b", ""), delta(zero, "b", rome), item("done", zero, "b", rome), end},
+	} {
+		a := apis[1]
+		response, err := (&http.Client{Transport: &dropin.Transport{Base: vendor{canned(events...)}}}).Post("http://vendor.test"+a.path, "", strings.NewReader(a.body(true, a.tools())))
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, _ := io.ReadAll(response.Body)
+		_ = response.Body.Close()
+		for id, arguments := range map[string]string{"a": oslo, "b": rome} {
+			if !strings.Contains(string(got), fmt.Sprintf(`"call_id":%q,"name":"weather","arguments":%q`, id, arguments)) || !strings.Contains(string(got), fmt.Sprintf(`"delta":%q`, arguments)) {
+				t.Errorf("call %s is wrong in %s", id, got)
+			}
+		}
+	}
+}

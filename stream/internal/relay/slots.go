@@ -82,6 +82,9 @@ func (s *Slots) At(index int, kind Kind) *Slot {
 	return s.byIndex[index]
 }
 
+// Free notes that a new block begins at an index, which some vendors use again.
+func (s *Slots) Free(index int) { delete(s.byIndex, index) }
+
 func (s *Slots) add(slot *Slot) *Slot {
 	s.all = append(s.all, slot)
 	return slot

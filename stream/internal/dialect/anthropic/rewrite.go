@@ -44,6 +44,7 @@ func (w *rewriter) Classify(event *ordered.Value) (relay.Role, *relay.Slot) {
 		return relay.Ends, nil
 	case "content_block_start":
 		kind = kindOf(event.Get("content_block"))
+		w.Free(event.Int("index"))
 	case "content_block_stop":
 		role = relay.Closes
 	case "content_block_delta":

@@ -14,11 +14,13 @@ const commentary = "commentary"
 
 type reader struct {
 	*dialect.Answer
-	tools    []string         // their names
-	items    map[int]*item    // by output_index
-	waiting  []*ordered.Value // items that the caller must act on, other than function calls
-	needsIDs bool             // there is reasoning that only a stored response holds
-	unstored bool             // the vendor keeps no copy of the response
+	tools      []string      // their names
+	items      map[int]*item // by output_index
+	unnumbered indexes
+	latest     int              // the index of the last event's item
+	waiting    []*ordered.Value // items that the caller must act on, other than function calls
+	needsIDs   bool             // there is reasoning that only a stored response holds
+	unstored   bool             // the vendor keeps no copy of the response
 }
 
 type item struct {
@@ -44,8 +46,14 @@ func (r *reader) Whole(body []byte) bool {
 }
 
 func (r *reader) Event(data []byte) {
-	f := r.Pick(data, "type", "output_index", "delta", "item", "response", "error")
-	switch kind, index, delta := f[0].Text(), f[1].Index(), f[2]; string(kind) {
+	f := r.Pick(data, "type", "output_index", "delta", "item", "response", "error", "item_id")
+	kind, index, delta, fields := f[0].Text(), f[1].Index(), f[2], r.Tree(f[3])
+	if index < 0 && string(kind) == "response.output_item.added" {
+		index = r.unnumbered.add(fields.Str("id"), fields.Str("call_id"))
+	} else if index < 0 {
+		index = r.unnumbered.of(f[6].String(), fields.Str("id"), fields.Str("call_id"))
+	}
+	switch r.latest = index; string(kind) {
 	case "response.output_text.delta", "response.function_call_arguments.delta":
 		if it := r.at(index); it.begun || string(kind) == "response.output_text.delta" {
 			it.streamed = it.streamed || !delta.Empty()
@@ -58,9 +66,9 @@ func (r *reader) Event(data []byte) {
 		r.Add(&r.Thought, delta.Text())
 	case "response.output_item.added":
 		delete(r.items, index)
-		r.item(index, r.Tree(f[3]), false)
+		r.item(index, fields, false)
 	case "response.output_item.done":
-		r.item(index, r.Tree(f[3]), true)
+		r.item(index, fields, true)
 	case "response.completed", "response.done":
 		r.response(r.Tree(f[4]), "completed")
 	case "response.incomplete", "response.failed":

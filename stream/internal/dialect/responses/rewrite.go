@@ -16,6 +16,7 @@ import (
 // closing events repeat a slot's text up to four times, and SDKs trust them over the deltas.
 type rewriter struct {
 	*relay.Slots
+	reader    *reader
 	functions map[string]function // those in a namespace, by each name that they may go by
 	places    map[*relay.Slot]*place
 	remark    map[int]bool // the indexes of messages that are commentary
@@ -30,8 +31,8 @@ type place struct {
 	content int    // the index of the part that has a message's text; -1 until there is one
 }
 
-func newRewriter(_ dialect.Reader, r dialect.Request, slots *relay.Slots) relay.Rewriter {
-	w := &rewriter{Slots: slots, functions: map[string]function{}, places: map[*relay.Slot]*place{}, remark: map[int]bool{}}
+func newRewriter(own dialect.Reader, r dialect.Request, slots *relay.Slots) relay.Rewriter {
+	w := &rewriter{Slots: slots, reader: own.(*reader), functions: map[string]function{}, places: map[*relay.Slot]*place{}, remark: map[int]bool{}}
 	entries := r.Body.List("tools")
 	for _, entry := range entries {
 		for _, tool := range entry.List("tools") {
@@ -71,8 +72,12 @@ func (w *rewriter) place(s *relay.Slot) *place {
 }
 
 func (w *rewriter) Classify(event *ordered.Value) (relay.Role, *relay.Slot) {
-	name, index, item := strings.TrimPrefix(event.Str("type"), "response."), event.Int("output_index"), event.Get("item")
+	name, index, item := strings.TrimPrefix(event.Str("type"), "response."), w.reader.latest, event.Get("item")
 	kind := kindOf(item)
+	if name == "output_item.added" {
+		w.Free(index)
+		delete(w.remark, index)
+	}
 	switch {
 	case name == "created", name == "queued", name == "in_progress", name == "keepalive":
 		return relay.Opening, nil
@@ -84,7 +89,7 @@ func (w *rewriter) Classify(event *ordered.Value) (relay.Role, *relay.Slot) {
 		kind = relay.Text
 	case strings.HasPrefix(name, "function_call_arguments."):
 		kind = relay.Call
-	case item == nil && event.Get("output_index") == nil:
+	case item == nil && event.Get("output_index") == nil && event.Get("item_id") == nil:
 		return relay.Other, nil
 	}
 	s := w.At(index, kind)
