@@ -1,7 +1,12 @@
-// Command parser times partialjson beside json.Valid and two peers, and prints
+// Command parser times partialjson beside json.Valid and its peers, and prints
 // the tables of docs/performance.md. Run it in bench/ on an idle machine:
 //
 //	go run ./parser
+//
+// The peers in other languages are timed if they are installed:
+//
+//	npm install --prefix parser/peers/jsonriver
+//	cargo build --release --manifest-path parser/peers/jsonmodem/Cargo.toml
 package main
 
 import (
@@ -31,7 +36,9 @@ func main() {
 	}
 	streaming()
 	peers()
+	incrementalPeers()
 	typedStreams()
+	mendedStreams()
 	hostile()
 }
 
