@@ -68,9 +68,9 @@ func settledStands(t *testing.T, doc []byte, s *schema.Schema, value []byte, coe
 	})
 	var settled []byte
 	r := stream.Request{Schema: doc, Options: stream.Options{Attempts: 12, NoCoercion: !coerce}}
-	for e := range (stream.Client{Model: model}).Stream(t.Context(), r) {
+	for e, err := range (stream.Client{Model: model}).Stream(t.Context(), r) {
 		switch {
-		case anew:
+		case anew || err != nil:
 			return
 		case e.Kind == stream.Reset && calls == 1 && rereads(s, value):
 			settled = nil
@@ -125,8 +125,8 @@ func FuzzInvalidRows(f *testing.F) {
 		value := crew(random, 1+random.IntN(7), 0.1).JSON()
 		problems, _ := s.Validate(value)
 		var pointers []string
-		for e := range stream.Parse(trickleBody{io.NopCloser(bytes.NewReader(value)), 1 + int(seed%9)}, []byte(crewSchema), stream.Options{NoCoercion: true}) {
-			if e.Kind != stream.Partial {
+		for e, err := range stream.Parse(trickleBody{io.NopCloser(bytes.NewReader(value)), 1 + int(seed%9)}, []byte(crewSchema), stream.Options{NoCoercion: true}) {
+			if err != nil || e.Kind != stream.Partial {
 				continue
 			}
 			pointers = append(pointers, e.Invalid...)

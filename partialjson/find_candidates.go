@@ -269,6 +269,9 @@ func (f *finder) take(r rank) {
 	f.leave()
 }
 
+// maxSlight bounds the bytes inside a list of numbers that may be a citation.
+const maxSlight = 24
+
 // finalRank demotes what is as likely to be a citation, a range or a checkbox: an
 // empty container, one or two numbers, or any list of numbers between words.
 func (f *finder) finalRank(next lexeme) rank {
@@ -283,7 +286,7 @@ func (f *finder) finalRank(next lexeme) rank {
 			return f.candidate.rank
 		}
 	}
-	switch slight, endsLine := len(inside) < 24 && commas < 2, f.mender.newline || next.kind == edge; {
+	switch slight, endsLine := len(inside) < maxSlight && commas < 2, f.mender.newline || next.kind == edge; {
 	case !endsLine && f.lead == leadWords && (next.kind == word || next.is(',')):
 		return unranked
 	case !slight:

@@ -7,7 +7,7 @@ const leftOut = "a comment stands for data that was left out"
 func (m *mender) openComment(a *ahead, next lexeme) int {
 	block, dots := next.kind == blockComment, false
 	for i := next.size; !dots && a.at(i) != 0 && a.at(i) != '\n' && (!block || !a.has(i, "*/")); i++ {
-		dots = a.has(i, "...") || a.has(i, "…")
+		dots = !isAlnum(a.at(i)) && (a.has(i, "...") || a.has(i, "…"))
 	}
 	switch {
 	case a.starved:

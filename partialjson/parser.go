@@ -78,6 +78,11 @@ func (p *Parser) Write(b []byte) (int, error) {
 		if p.room -= n; n == len(b) {
 			return n, nil
 		}
+	} else if m.state == inOddString && p.inStep() && len(b) <= p.room {
+		n = m.plainText(b)
+		if p.room -= n; n == len(b) {
+			return n, nil
+		}
 	}
 	more, err := p.write(b[n:])
 	return n + more, err
@@ -109,36 +114,27 @@ func (p *Parser) write(b []byte) (int, error) {
 	}
 	text := b[:min(len(b), p.room)]
 	n := len(text)
-	p.room -= n
+	p.room, p.carry = p.room-n, p.f.mender.giveBack(p.carry)
 	if waiting := len(p.carry); waiting == 0 {
 		if !p.inCutEscape(text) {
 			text = p.run(text, false)
 		}
-		p.wait(text)
-	} else if p.wait(text); !p.inCutEscape(p.carry) && window(waiting+n) > window(waiting) {
+		p.carry = append(p.carry, text...)
+	} else if p.carry = append(p.carry, text...); !p.inCutEscape(p.carry) && window(waiting+n) > window(waiting) {
 		if rest := p.run(p.carry, false); len(rest) < len(p.carry) {
-			p.carry = p.carry[:0]
-			p.wait(rest)
+			p.carry = append(p.carry[:0], rest...)
 		}
 	}
 	if p.err == nil && n < len(b) {
 		p.err = fmt.Errorf("%w: the text is longer than %d bytes", ErrLimit, cmp.Or(p.MaxBytes, DefaultMaxBytes))
 	}
-	p.direct = p.err == nil && len(p.carry) == 0 && p.f.zone == inValue && p.f.mender.state < inOddString
+	p.direct = p.inStep() && p.f.mender.state < inOddString
 	return n, p.err
 }
 
-// wait adds text, which may be a later part of the same buffer, to the carry.
-func (p *Parser) wait(text []byte) {
-	if len(text) > wordSize/2 {
-		p.carry = append(p.carry, text...)
-		return
-	}
-	carry := p.carry
-	for _, c := range text { // for so few, faster than a call
-		carry = append(carry, c)
-	}
-	p.carry = carry
+// inStep reports whether the next text goes on a value, and has none waiting before it.
+func (p *Parser) inStep() bool {
+	return len(p.carry) == 0 && p.f.zone == inValue && p.err == nil && !p.closed
 }
 
 // inCutEscape reports whether text is an unfinished escape. Checking first is faster
@@ -309,7 +305,7 @@ func (p *Parser) Reset() {
 	}
 	f.chooser.restart()
 	f.surroundings, f.mender.pos, f.around, f.mender.tooDeep = surroundings{}, position{}, f.around[:0], false
-	f.fitsAsked, f.leadIn = 0, f.leadIn[:0]
+	f.fitsAsked, f.leadIn, f.mender.state = 0, f.leadIn[:0], idle
 	p.carry, p.covered, p.view, p.settling = p.carry[:0], nil, view{}, settling{}
 	p.direct, p.started, p.closed, p.err = false, false, false, nil
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
@@ -17,6 +18,7 @@ const (
 	wantColon
 	inString
 	inEscape   // after a backslash, which is not yet written
+	inUnit     // in a \u escape, which is in scanner.unit
 	afterQuote // the quote ends a value if a comma or closer follows
 	inNumber
 	afterValue
@@ -41,6 +43,9 @@ type scanner struct {
 	out     []byte
 	safe    int // out[:safe] is the tape; the rest is a comma, key or number not yet shown
 	start   int // where in out the latest key or value began, if no container has opened since
+
+	unit       [unitSize]byte // a \u escape so far, without its backslash
+	unitLength int
 
 	nest nesting
 	gap  []byte   // the whitespace since the quote, in afterQuote
@@ -76,6 +81,8 @@ func (s *scanner) scan(src []byte) int {
 		goto colon
 	case inEscape:
 		goto escape
+	case inUnit:
+		goto unit
 	case afterQuote:
 		goto quote
 	case inNumber:
@@ -215,8 +222,31 @@ escape:
 	if r, size := decodeEscape(src[i:]); size > 0 {
 		i, n = i+size, len(ordered.AppendRune(out[:n], r))
 		goto text
+	} else if size == invalid || len(src)-i >= unitSize {
+		goto stopInString
 	}
-	goto stopInString
+	s.state, s.unit[0], s.unitLength = inUnit, 'u', 1
+	i++
+
+unit: // it takes all the digits that it needs or that there are, or else none: see [scanner.giveBack]
+	{
+		length, end := s.unitLength, i
+		for ; length < unitSize && end < len(src) && isHex(src[end]); length, end = length+1, end+1 {
+			s.unit[length] = src[end]
+		}
+		if length < unitSize {
+			if end == len(src) {
+				s.unitLength, i = length, end
+			}
+			goto stopInString
+		}
+		r, _ := decodeUnit(s.unit[:])
+		if utf16.IsSurrogate(r) {
+			goto stopInString
+		}
+		i, n = end, len(ordered.AppendRune(out[:n], r))
+		goto text
+	}
 
 colon:
 	s.state = wantColon
@@ -315,6 +345,15 @@ stopInString:
 stop:
 	s.out = s.out[:n]
 	return i
+}
+
+// giveBack undoes the start of a \u escape that scan could not finish, and appends it to text.
+func (s *scanner) giveBack(text []byte) []byte {
+	if s.state != inUnit {
+		return text
+	}
+	s.state, s.pos.offset = inEscape, s.pos.offset-s.unitLength
+	return append(text, s.unit[:s.unitLength]...)
 }
 
 // skipSpace returns the end of the whitespace at src[i].

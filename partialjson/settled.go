@@ -22,7 +22,7 @@ func (p *Parser) Settled() int {
 		if best.ok && best.sure && !best.repeats {
 			s.settled = f.chooser.stable - 1
 		}
-	case !f.candidate.sure || m.nest.findRepeats(m.out[:m.safe]):
+	case !f.candidate.sure || mayBeProse(m.out[:m.safe]) || m.nest.findRepeats(m.out[:m.safe]):
 	case m.state == idle:
 		s.settled = m.safe - 1
 	case p.Strict:
@@ -31,6 +31,11 @@ func (p *Parser) Settled() int {
 		s.settled = max(s.settled, s.beyondMending(m))
 	}
 	return s.settled
+}
+
+// mayBeProse reports whether a tape may yet be a citation or a remark in brackets.
+func mayBeProse(tape []byte) bool {
+	return len(tape) <= maxSlight+len("[]") && !bytes.ContainsAny(tape, `"{`)
 }
 
 // settling is what Settled remembers between calls.
@@ -140,6 +145,9 @@ func (f *finder) noteLeadIn(text []byte) {
 // to stand by itself, and has no more than a usual lead-in.
 func (f *finder) isSure(c candidate) bool {
 	if c.rank < standalone || f.chooser.best.ok || f.chooser.best.rank == standalone || c.inBlock && f.blockHasWords {
+		return false
+	}
+	if bytes.HasPrefix(f.leadIn, []byte("form")) || bytes.HasPrefix(f.leadIn, []byte("schema")) { // a heading
 		return false
 	}
 	hedged := func(word string) bool { return bytes.Contains(f.leadIn, asBytes(word)) }

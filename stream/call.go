@@ -15,9 +15,11 @@ import (
 type call struct {
 	*generation
 	outcome   outcome
+	reply     upstream.Reply
 	newReader func() answerReader
 	answer    answerReader
 	visible   bool // the answer is shown in partials
+	free      bool // it is the caller's draft
 
 	size, space int            // bytes so far; of them, the whitespace at the end
 	delta       upstream.Delta // the latest, kept here so that readers can be given its address
@@ -25,22 +27,32 @@ type call struct {
 }
 
 // ask makes one call. The outcome has a value that is yet to be judged, or a code.
-func (g *generation) ask(ctx context.Context, m upstream.Model, question upstream.Request, newReader func() answerReader, visible bool) *outcome {
-	c := &call{generation: g, newReader: newReader, answer: newReader(), visible: visible}
-	free := g.attempts == 1 && g.draft != nil
+func (g *generation) ask(ctx context.Context, m upstream.Model, question *upstream.Request, newReader func() answerReader, visible bool) *outcome {
+	c := &call{generation: g, newReader: newReader, answer: newReader(), visible: visible, free: g.attempts == 1 && g.draft != nil}
 	question.Retries = g.retries
-	generate := upstream.Generate
-	if g.Host != nil && !free {
-		generate = g.Host.Call
+	return c.conclude(ctx, question, c.generate(ctx, m, question))
+}
+
+// generate is on the stack while the model writes, so it has no more to do than it must.
+func (c *call) generate(ctx context.Context, m upstream.Model, question *upstream.Request) (err error) {
+	if c.Host == nil || c.free {
+		c.reply, err = upstream.Generate(ctx, m, *question, c.receive)
+	} else {
+		c.reply, err = c.Host.Call(ctx, m, *question, c.receive)
 	}
-	reply, err := generate(ctx, m, question, c.receive)
-	if !free {
+	return err
+}
+
+// conclude returns what came of the call.
+func (c *call) conclude(ctx context.Context, question *upstream.Request, err error) *outcome {
+	g, reply := c.generation, &c.reply
+	if !c.free {
 		g.retries, g.calls, g.asked = g.retries-max(reply.Requests-1, 0), g.calls+reply.Requests, reply.Model
 		g.usage.Add(reply.Usage)
 	}
 	// An answer that the vendor itself rejected is judged like any other, if it told what that was.
 	if e, ok := errors.AsType[*upstream.Error](err); ok && e.Answer != nil && c.size == 0 && (g.tools == nil || len(e.Answer.Calls) > 0) {
-		reply, err = upstream.Generate(ctx, given(*e.Answer), question, c.receive)
+		*reply, err = upstream.Generate(ctx, given(*e.Answer), *question, c.receive)
 	}
 	g.answers = append(g.answers, transcript(reply.Message))
 

@@ -117,3 +117,33 @@ func TestReadingRules(t *testing.T) {
 		_, _ = e.read(t, stream.Options{Strict: true})
 	}
 }
+
+// Only a repeated key, or the end of reasoning that had no known start, takes settled bytes back.
+func TestCorpusKeepsWhatIsSettled(t *testing.T) {
+	const parser = "../../partialjson/testdata/"
+	for _, file := range []string{parser + "model-text.jsonl", parser + "smollm2.jsonl", parser + "rules.jsonl", "schema-text.jsonl", "reading.jsonl"} {
+		read, streamed := 0, 0
+		for _, e := range examples(t, file) {
+			var sent []byte
+			for event, err := range stream.Parse(iotest.OneByteReader(strings.NewReader(e.Input)), e.Schema, stream.Options{}) {
+				switch {
+				case err != nil:
+				case event.Kind == stream.Done:
+					unforeseen := func(fix partialjson.Fix) bool {
+						return fix.Kind == "repeated_key" || fix.Kind == partialjson.FixReasoning
+					}
+					if read++; !bytes.HasPrefix(event.Value, sent) && !slices.ContainsFunc(event.Result.Fixes, unforeseen) {
+						t.Errorf("of %q, %s was settled", e.Input, sent)
+					} else if 2*len(sent) >= len(event.Value) {
+						streamed++
+					}
+				case event.Settled > len(sent) && bytes.HasPrefix(event.Value, sent):
+					sent = bytes.Clone(event.Value[:event.Settled])
+				}
+			}
+		}
+		if streamed < read*6/10 {
+			t.Errorf("%s: of %d, only %d were half settled before their end", file, read, streamed)
+		}
+	}
+}

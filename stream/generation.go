@@ -83,7 +83,7 @@ func (g *generation) answer(ctx context.Context) *outcome {
 	if g.attempts == 1 && g.draft != nil {
 		m = g.draft
 	}
-	o := g.ask(ctx, m, g.request, g.newReader, true)
+	o := g.ask(ctx, m, &g.request, g.newReader, true)
 	if o.code == "" {
 		g.judge(o)
 	}

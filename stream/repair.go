@@ -88,7 +88,7 @@ func (g *generation) byValue(ctx context.Context, o *outcome, value *ordered.Val
 		r.Tools, r.Forced, r.NoTools, r.Aside = nil, nil, true, true
 		r.Messages = slices.Concat(r.Messages, []upstream.Message{{Role: "assistant", Text: inPlaceOfAnswer}, {Role: "user", Text: plan.Question(g.repeats(o))}})
 		guide, _ := g.compile(r.Schema) // without it, less is mended
-		said := g.ask(ctx, g.model, r, func() answerReader { return g.newValueReader(guide) }, false)
+		said := g.ask(ctx, g.model, &r, func() answerReader { return g.newValueReader(guide) }, false)
 		switch said.code {
 		case Upstream, Refused, Cancelled, Timeout:
 			if said.final || !g.mayAskAgain() {
