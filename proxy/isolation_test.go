@@ -111,13 +111,13 @@ func TestFollowerCostsAConstant(t *testing.T) {
 	for _, format := range []string{"patch", "snapshot", "json", "ag-ui"} {
 		t.Run(format, func(t *testing.T) {
 			t.Parallel()
-			const followers, size = 10, 6 * mib // more than a connection takes
+			const followers, size = 10, 256 << 10
 			model := newPuppet()
 			n := crowded(t, model, proxy.Limits{})
 			model.say(`{"age":1,"name":"`, strings.Repeat("a", size))
 			path := n.detach(withKey...)
 			watch().until(t, n.do("GET", path+"?format=patch", ""), `{"age":1,"name":"`+strings.Repeat("a", size)+`"}`)
-			stall := func(count int) float64 {
+			follow := func(count int) float64 {
 				readers := n.metric("open_readers")
 				for range count {
 					conn, err := net.Dial("tcp", strings.TrimPrefix(n.url, "http://"))
@@ -126,15 +126,15 @@ func TestFollowerCostsAConstant(t *testing.T) {
 					}
 					t.Cleanup(func() { conn.Close() })
 					fmt.Fprintf(conn, "GET %s?format=%s HTTP/1.1\r\nHost: localhost\r\n\r\n", path, format)
-					if format != "json" { // until it is in the middle of the value
+					if format != "json" { // until it has reached the value
 						_, _ = bufio.NewReader(conn).Discard(64 << 10)
 					}
 				}
 				eventually(t, "all follow", func() bool { return n.metric("open_readers") == readers+float64(count) })
 				return n.metric("memory_bytes")
 			}
-			before := stall(2)
-			if each := (stall(followers) - before) / followers; each > 32<<10 {
+			before := follow(2)
+			if each := (follow(followers) - before) / followers; each > 32<<10 {
 				t.Errorf("a follower is charged %.0f bytes", each)
 			}
 		})

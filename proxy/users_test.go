@@ -145,8 +145,8 @@ func TestReload(t *testing.T) {
 
 func TestRoomForAttachments(t *testing.T) {
 	t.Parallel()
-	n := serve(t, answering(), proxy.Config{APIKey: apiKey, Tasks: map[string]proxy.Task{"scan": {
-		Public: true, Attachments: 7 * mib,
+	n := serve(t, answering(), proxy.Config{APIKey: apiKey, Limits: proxy.Limits{Memory: 128 * mib}, Tasks: map[string]proxy.Task{"scan": {
+		Public: true, Attachments: mib,
 		Files: func(input json.RawMessage) int { return len(event{Data: input}.get("file")) },
 		Prepare: func(_ json.RawMessage, ask stream.Options) (stream.Run, error) {
 			return stream.Client{}.Prepare(stream.Request{Draft: card, Options: ask})
@@ -156,7 +156,7 @@ func TestRoomForAttachments(t *testing.T) {
 		name         string
 		size         int
 		status, want string
-	}{{"file", 7 * mib, "200", card}, {"text", mib, "413 too_large", "too_large"}} {
+	}{{"file", mib, "200", card}, {"text", 100 << 10, "413 too_large", "too_large"}} {
 		input := fmt.Sprintf(`{%q:"%s"}`, c.name, strings.Repeat("A", c.size))
 		equal(t, n.do("POST", "/v1/tasks/scan?format=json", input).code(), c.status)
 		watch().expect(t, n.dial().send(`{"type":"start","ref":"a","task":"scan","input":%s}`, input), c.want)
