@@ -430,3 +430,97 @@ func TestItemsWithoutIndexesOfTheirOwn(t *testing.T) {
 		}
 	}
 }
+
+func TestARenamedCallKeepsItsPlace(t *testing.T) {
+	const oslo, rome = `{"city":"Oslo","days":2}`, `{"city":"Rome","days":3}`
+	eachWay(t, func(t *testing.T, a api, streamed bool) {
+		model := replay.Script(calls("functions_weather", `{"city": "Oslo", "days": 2}`, "weather", `{"city": "Rome", "days": 3}`), calls("weather", oslo, "weather", rome))
+		if got := post(t, a, model, dropin.Options{}, a.body(streamed, a.tools())); got.calls() != "call_1 weather("+oslo+"); call_2 weather("+rome+")" {
+			t.Error(got.calls())
+		}
+	})
+}
+
+func TestBrokenJSONBesideACallIsNoRemark(t *testing.T) {
+	eachWay(t, func(t *testing.T, a api, streamed bool) {
+		answer := calls("weather", `{"city":"Oslo","days":2}`)
+		answer.Text = `{"name":"Ada","`
+		if got := post(t, a, replay.Script(answer), dropin.Options{}, a.body(streamed, a.asks(contact), a.tools())); got.err == nil || got.calls() != "" {
+			t.Error(got.raw)
+		}
+	})
+}
+
+// inTurn gives each request to the next handler. The last one repeats.
+func inTurn(handlers ...http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if handlers[0].ServeHTTP(w, r); len(handlers) > 1 {
+			handlers = handlers[1:]
+		}
+	})
+}
+
+func TestAnotherTypeOfToolExcusesNothing(t *testing.T) {
+	a, custom := apis[0], chunk(`{"tool_calls":[{"index":0,"id":"b","type":"custom","custom":{"name":"sql","input":"1"}}]}`)
+	held, end := dropin.Options{Hold: dropin.HoldAll}, chunk(`{}`, `"tool_calls"`)
+	model := inTurn(canned(chunk(`{"content":"{\"name\":\"Ada\",\"age\":-1}"}`), custom, end), replay.Script(replay.Answer{Text: `{"age":36}`}))
+	if got := post(t, a, model, held, a.body(true, a.asks(contact))); got.joined("text") != `{"name":"Ada","age":36}` || got.calls() != "b sql(1)" {
+		t.Error(got.raw)
+	}
+	if got := post(t, a, canned(chunk(`{"content":"Querying."}`), custom, end), held, a.body(true, a.asks(contact))); got.joined("text") != "Querying." || got.calls() != "b sql(1)" {
+		t.Error(got.raw)
+	}
+	half := chunk(`{"tool_calls":[{"index":1,"id":"c","function":{"name":"weather","arguments":"{"}}]}`)
+	model = inTurn(canned(custom, half), replay.Script(calls("weather", `{"city":"Oslo","days":2}`)))
+	if got := post(t, a, model, held, a.body(true, a.tools())); got.err == nil {
+		t.Error(got.raw)
+	}
+}
+
+func TestAnUnknownReasonPassesUnlessItCutsJSON(t *testing.T) {
+	eachWay(t, func(t *testing.T, a api, streamed bool) {
+		for _, asks := range []string{a.tools(), a.asks(contact)} {
+			model := replay.Script(replay.Answer{Text: "So far.", Finish: "compaction"})
+			if got := post(t, a, model, dropin.Options{}, a.body(streamed, asks)); got.joined("text") != "So far." || got.err != nil || len(model.Requests()) != 1 {
+				t.Error(got.raw)
+			}
+		}
+		if got := post(t, a, replay.Script(replay.Answer{Text: `{"name":"A`, Finish: "other"}), dropin.Options{}, a.body(streamed, a.asks(contact))); got.err == nil {
+			t.Error(got.raw)
+		}
+	})
+}
+
+func TestToolsThatTheInputDeclares(t *testing.T) {
+	a := apis[1]
+	input := `"input":[{"type":"tool_search_output","tools":[` + fmt.Sprintf(a.tool, "late", city) + "," + fmt.Sprintf(a.tool, "weather", city) + `]}]`
+	got := post(t, a, replay.Script(calls("late", `{"city":"Oslo","days":"2"}`)), dropin.Options{}, a.body(true, a.tools(), input))
+	if got.calls() != `call_1 late({"city":"Oslo","days":2})` {
+		t.Error(got.raw)
+	}
+	stored := calls("stored", "{}")
+	stored.Text = "One moment."
+	if got := post(t, a, replay.Script(stored), dropin.Options{}, a.body(true, a.asks(contact), `"prompt":{"id":"p"}`)); got.calls() != "call_1 stored({})" {
+		t.Error(got.raw)
+	}
+}
+
+func TestAnInputThatIsNoObjectIsNotTakenForNone(t *testing.T) {
+	a := apis[2]
+	for input, want := range map[string]string{`"{\"path\":\"/x\"}"`: `t open({"path":"/x"})`, `7`: ""} {
+		model := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = fmt.Fprintf(w, `{"content":[{"type":"tool_use","id":"t","name":"open","input":%s}],"stop_reason":"tool_use"}`, input)
+		})
+		if got := post(t, a, model, dropin.Options{}, a.body(false, `"tools":[{"name":"open","input_schema":{"type":"object"}}]`)); got.calls() != want {
+			t.Error(got.raw)
+		}
+	}
+}
+
+func TestStrictIsLeftAsItWas(t *testing.T) {
+	a, model := apis[1], replay.Script(replay.Answer{Text: "{}"})
+	post(t, a, model, dropin.Options{}, a.body(false, `"text":{"format":{"type":"json_schema","name":"a","schema":{"properties":{"a":{}}}}}`))
+	if sent := string(model.Requests()[0]); strings.Contains(sent, "strict") {
+		t.Error(sent)
+	}
+}

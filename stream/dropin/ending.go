@@ -23,13 +23,27 @@ func (x *Exchange) endWith(result *stream.Result) Ending {
 	if result.FixCount == 0 && result.Attempts == 1 && !x.relay.Live() {
 		x.keepSpelling(&final)
 	}
-	if err := x.relay.Finish(final, summaryOf(result), x.uncounted(result.Usage, result.Calls)); err != nil {
+	err := x.checkRemark(result)
+	if err == nil {
+		err = x.relay.Finish(final, summaryOf(result), x.uncounted(result.Usage, result.Calls))
+	}
+	if err != nil {
 		return x.endWithout(&stream.Failure{
 			Code: stream.Invalid, Message: err.Error(), Err: err,
 			Attempts: result.Attempts, Usage: result.Usage, Calls: result.Calls, Model: result.Model,
 		})
 	}
 	return Ending{Result: result}
+}
+
+// checkRemark refuses broken JSON beside calls. Package stream takes that for a remark, but
+// an SDK that has sent a schema takes all text for the answer.
+func (x *Exchange) checkRemark(result *stream.Result) error {
+	isAnswer := func(part *ordered.Value) bool { return part.Str("type") == "json" }
+	if len(result.Message.Calls) > 0 && x.relay.IsJSON(result.Message.Text) && !slices.ContainsFunc(ordered.Trusted(result.Value).Items, isAnswer) {
+		return errors.New("the JSON beside its calls is broken")
+	}
+	return nil
 }
 
 // keepSpelling puts back the model's own spacing and escapes, so that the next turn repeats

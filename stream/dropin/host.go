@@ -66,9 +66,9 @@ func (h *host) Call(ctx context.Context, m upstream.Model, r upstream.Request, y
 func (h *host) nothingToCheck(reply upstream.Reply) bool {
 	switch {
 	case len(reply.Calls) > 0:
-		return !h.hasTools && reply.Finish == upstream.Stop && reply.Text == "" // they are of tools that the vendor has stored
+		return !h.hasTools && reply.Finish == upstream.Stop && !h.relay.WroteJSON() // they are of tools that the vendor has stored
 	case h.relay.Waiting:
-		return !h.relay.Live()
+		return !h.relay.WroteJSON()
 	case h.relay.JudgesText:
 		return false
 	}

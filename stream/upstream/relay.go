@@ -116,10 +116,12 @@ func (c *call) tellRelay(turn *dialect.Turn) {
 	if to.Written.Texts == nil && c.reply.Text != "" {
 		to.Written.Texts = []string{c.reply.Text}
 	}
-	to.Usage, to.Waiting = relay.Usage(a.Usage), a.Waiting || a.Finish == dialect.Paused
-	if to.Finished = !a.Over() && (c.reply.Finish != Cut || to.Waiting); to.Waiting && c.reply.Finish == Cut && to.Finished {
+	// A pause, or a reason for finishing that we do not know, is no failure unless it cuts JSON short.
+	paused := (a.Finish == dialect.Paused || a.Finish == dialect.Cut) && !a.Over() && len(to.Written.Calls) == 0 && !to.WroteJSON()
+	if paused {
 		c.reply.Finish = Stop
 	}
+	to.Usage, to.Waiting, to.Finished = relay.Usage(a.Usage), a.Waiting || paused, !a.Over() && c.reply.Finish != Cut
 	if e, ok := errors.AsType[*dialect.Error](a.Err); ok && e.Body != nil {
 		e.Invalid = nil // the vendor's verdict on an answer is an error like any other
 		if to.Rejection = (&relay.Rejection{Status: e.Status, Body: c.post.Hide(e.Body)}); e.Header != nil {

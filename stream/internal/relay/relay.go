@@ -25,6 +25,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
@@ -49,7 +50,7 @@ type Relay struct {
 type response struct {
 	Written   Turn // as the model wrote it; set once the response has been read
 	Finished  bool // the vendor came to its end, so no other response will take its place
-	Waiting   bool // it waits for the caller: to go on with a paused turn, or to run what is no function
+	Waiting   bool // it ends in a way that is for the caller to deal with, such as a pause or another type of tool
 	Committed bool // part of it has been sent, so no other response can
 
 	Usage     Usage      // as it counts it
@@ -230,6 +231,16 @@ func (r *Relay) Unsettle() {
 	} else {
 		r.settled = r.settled[:0]
 	}
+}
+
+var jsonStart = regexp.MustCompile("^\\s*(```\\w*\\s*)?(\\{|\\[\\s*([\\[{\"\\d]|$))")
+
+// IsJSON reports whether text is the start of a JSON answer, and not merely a remark.
+func (r *Relay) IsJSON(text string) bool { return r.JudgesText && jsonStart.MatchString(text) }
+
+// WroteJSON reports whether the model has begun such an answer.
+func (r *Relay) WroteJSON() bool {
+	return r.live != nil && r.live.Kind == Text || slices.ContainsFunc(r.Written.Texts, r.IsJSON)
 }
 
 // Live reports whether some of a slot's text has been sent.

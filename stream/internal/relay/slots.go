@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/partialjson"
 )
 
 // Kind says what a [Slot] holds.
@@ -196,26 +197,39 @@ func (s *Slots) fillText(written []string, text string, live *Slot) {
 	}
 }
 
-// fillCalls gives each valid call the slot, and so the ID, of the call that it mends.
+// fillCalls gives each valid call the slot, and so the ID, of the call that it mends: the
+// first of those that are most like it.
 func (s *Slots) fillCalls(written, final []ToolCall) {
 	slots := s.atLeast(len(written), Call)
 	for _, slot := range slots {
 		slot.Dropped = true
 	}
-	final = slices.Clone(final)
-	for _, mends := range []func(a, b ToolCall) bool{
-		func(a, b ToolCall) bool { return a.Name == b.Name && a.Arguments == b.Arguments },
-		func(a, b ToolCall) bool { return a.Name == b.Name },
-		func(ToolCall, ToolCall) bool { return true },
+	if slices.EqualFunc(written, final, func(a, b ToolCall) bool { return a.ID == b.ID && a.Name == b.Name }) { // as after all but a new answer
+		for i, call := range final {
+			slots[i].take(call, call)
+		}
+		return
+	}
+	placed := make([]bool, len(final))
+	for _, likeness := range []func(ToolCall) string{
+		func(c ToolCall) string { return c.Name + "\x00" + valueOf(c) },
+		valueOf,
+		func(c ToolCall) string { return c.Name },
+		func(ToolCall) string { return "" },
 	} {
-		for i, old := range written {
-			if !slots[i].Dropped {
-				continue
+		alike := map[string][]int{}
+		for k, call := range final {
+			if !placed[k] {
+				key := likeness(call)
+				alike[key] = append(alike[key], k)
 			}
-			if k := slices.IndexFunc(final, func(c ToolCall) bool { return mends(old, c) }); k >= 0 {
-				slot, call := slots[i], final[k]
-				slot.Dropped, slot.ID, slot.Name, slot.Renamed, slot.Text = false, old.ID, call.Name, call.Name != old.Name, call.Arguments
-				final = slices.Delete(final, k, k+1)
+		}
+		for i, old := range written {
+			if slot := slots[i]; slot.Dropped && len(alike) > 0 {
+				if key := likeness(old); len(alike[key]) > 0 {
+					slot.take(old, final[alike[key][0]])
+					placed[alike[key][0]], alike[key] = true, alike[key][1:]
+				}
 			}
 		}
 	}
@@ -223,8 +237,21 @@ func (s *Slots) fillCalls(written, final []ToolCall) {
 	for _, old := range written {
 		taken[old.ID] = true
 	}
-	for _, call := range final {
-		slot := s.append(Call)
-		slot.ID, slot.Name, slot.Renamed, slot.Text = UniqueID(call.ID, taken), call.Name, true, call.Arguments
+	for k, call := range final {
+		if !placed[k] {
+			s.append(Call).take(ToolCall{ID: UniqueID(call.ID, taken)}, call)
+		}
 	}
+}
+
+func (s *Slot) take(old, valid ToolCall) {
+	s.Dropped, s.ID, s.Name, s.Renamed, s.Text = false, old.ID, valid.Name, valid.Name != old.Name, valid.Arguments
+}
+
+// valueOf returns a call's arguments in one spelling, if they can be read.
+func valueOf(c ToolCall) string {
+	if value, err := partialjson.Repair([]byte(c.Arguments)); err == nil {
+		return string(value)
+	}
+	return c.Arguments
 }

@@ -1,6 +1,8 @@
 package anthropic
 
 import (
+	"cmp"
+
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream/internal/dialect"
 )
@@ -123,8 +125,8 @@ func (r *reader) stop(index int) {
 	switch fields := b.fields; fields.Str("type") {
 	case "text":
 	case "tool_use":
-		if input := fields.Get("input").OrNil(); len(b.call.Arguments.Bytes()) == 0 && input.Is(ordered.Object) {
-			r.AddPlain(&b.call.Arguments, string(input.JSON())) // it came whole
+		if input := fields.Get("input"); len(b.call.Arguments.Bytes()) == 0 && input.Given() && (input.Text != "" || len(input.Items) > 0) {
+			r.AddPlain(&b.call.Arguments, cmp.Or(input.Str(), string(input.JSON()))) // it came whole; from some gateways, in a string
 		}
 	case "thinking":
 		fields.Put("thinking", b.thinking.String(), "signature", fields.Str("signature")+b.signature.String())

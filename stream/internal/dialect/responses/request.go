@@ -37,12 +37,18 @@ func decode(body *ordered.Value) (dialect.Request, error) {
 	return r, err
 }
 
-// decodeTools finds the functions, also those in a namespace. One of the latter goes by
-// "namespace.name" if its name alone is not unique.
+// decodeTools finds the functions, also those that an item of the input has loaded. One in a
+// namespace goes by "namespace.name" if its name alone is not unique.
 func decodeTools(r *dialect.Request) {
 	var prefixes []string
-	uses := map[string]int{}
-	for _, entry := range r.Body.List("tools") {
+	uses, seen, entries := map[string]int{}, map[string]bool{}, r.Body.List("tools")
+	own := len(entries)
+	for _, item := range r.Body.List("input") {
+		if kind := item.Str("type"); kind == "tool_search_output" || kind == "additional_tools" {
+			entries = append(entries, item.List("tools")...)
+		}
+	}
+	for i, entry := range entries {
 		tools, prefix := []*ordered.Value{entry}, ""
 		if entry.Str("type") == "namespace" {
 			tools, prefix = entry.List("tools"), entry.Str("name")+"."
@@ -52,6 +58,10 @@ func decodeTools(r *dialect.Request) {
 				r.Hosted = true
 				continue
 			}
+			if name := prefix + tool.Str("name"); i >= own && seen[name] {
+				continue
+			}
+			seen[prefix+tool.Str("name")] = true
 			r.Tools, prefixes = append(r.Tools, dialect.DecodeTool(tool, "parameters", strictImplied)), append(prefixes, prefix)
 			uses[tool.Str("name")]++
 		}
@@ -146,7 +156,10 @@ func encodeFormat(f *dialect.Format) *ordered.Value {
 	case f.Schema == nil:
 		return ordered.NewObject("type", "json_object")
 	}
-	return ordered.Merge(ordered.NewObject("type", "json_schema", "name", "answer"), f.Source).Put("schema", f.Schema, "strict", f.Strict)
+	if f.Source == nil {
+		return ordered.NewObject("type", "json_schema", "name", "answer", "schema", f.Schema, "strict", f.Strict)
+	}
+	return dialect.WithStrict(ordered.Merge(ordered.NewObject("type", "json_schema", "name", "answer"), f.Source).Put("schema", f.Schema), f.Strict, strictImplied)
 }
 
 func declare(t dialect.Tool) *ordered.Value {
