@@ -73,7 +73,7 @@ type priority struct{ ordinary, bulk, total, totalForBulk int }
 var (
 	newWork  = priority{ordinary: 70, bulk: 50, total: 85, totalForBulk: 75}
 	admitted = priority{ordinary: 95, bulk: 70, total: 95, totalForBulk: 80}
-	delivery = priority{ordinary: 100, bulk: 100, total: 100, totalForBulk: 100} // so that a stopped stream's ending arrives
+	delivery = priority{ordinary: 100, bulk: 75, total: 100, totalForBulk: 85} // so that a stopped stream's ending arrives
 	forced   = priority{}                                                        // for memory that is in use already
 )
 

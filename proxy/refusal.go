@@ -17,7 +17,7 @@ type refusal struct {
 }
 
 var (
-	needsKey = refuse(http.StatusUnauthorized, "unauthorized", "this needs the API key, as Authorization: Bearer KEY")
+	needsKey = refuse(http.StatusUnauthorized, "unauthorized", "this needs the API key or a token, as Authorization: Bearer KEY")
 	noStream = refuse(http.StatusNotFound, "not_found", "no stream has this id; it may have expired")
 	badID    = refuse(http.StatusBadRequest, "bad_event_id", "this stream cannot be resumed from that event id")
 

@@ -52,7 +52,7 @@ func (s *server) exchange(path, body string, who http.Header) (outcome, stream s
 	if response.StatusCode != http.StatusOK {
 		var refusal struct{ Code, URL string }
 		_ = json.NewDecoder(response.Body).Decode(&refusal)
-		return fmt.Sprint(response.StatusCode, " ", refusal.Code), refusal.URL
+		return strings.TrimSpace(fmt.Sprint(response.StatusCode, " ", refusal.Code)), refusal.URL
 	}
 	return endingOf(response.Body), ""
 }

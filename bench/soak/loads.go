@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"net"
 	"path"
 	"strings"
 	"sync"
@@ -26,6 +27,7 @@ var loads = []load{
 	{"made-up-ids", 1024 * mib, false, followNothing},
 	{"unfinished", 1024 * mib, false, leaveMessagesUnfinished},
 	{"followers", 1024 * mib, true, followOneAnswer},
+	{"stalled", 256 * mib, false, stallOnLargeAnswer},
 	{"patterns", 256 * mib, false, posting(4, manyPatterns())},
 	{"request-tree", 256 * mib, false, posting(8, chat("small", "hi", `,"extra":[`+strings.Repeat("[],", 200_000)+"0]"))},
 	{"list", 256 * mib, false, posting(1, chat("list", "hi", withSchema(`{"type":"array","items":{"type":"integer","minimum":0}}`)))},
@@ -33,6 +35,13 @@ var loads = []load{
 	{"prose", 256 * mib, false, posting(30, chat("prose", "hi", ""))},
 	{"reasoning", 256 * mib, false, posting(30, chat("reasoning", "hi", ""))},
 	{"string", 256 * mib, false, posting(30, chat("string", "hi", ""))},
+	{"drop-in", 256 * mib, false, func(s *server, t *tally) {
+		times(30, func(i int) {
+			body := chat([]string{"string", "prose", "reasoning"}[i%3], "hi", `,"stream":true`+withSchema(`{"type":"object"}`))
+			outcome, _ := s.exchange("/v1/chat/completions", body, keyed)
+			t.add(strings.Replace(outcome, "broken", "ended", 1)) // its events are the vendor's, with no done
+		})
+	}},
 }
 
 var together = load{"together", 256 * mib, false, func(s *server, t *tally) {
@@ -136,6 +145,24 @@ func leaveMessagesUnfinished(s *server, t *tally) {
 		t.add("sockets")
 	}
 	time.Sleep(3 * time.Second)
+}
+
+// stallOnLargeAnswer has 100 pages follow a 6 MB answer, and read none of it.
+func stallOnLargeAnswer(s *server, t *tally) {
+	_, stream := s.exchange("/v1/streams?detach=true", chat("6mb", "hi", ""), keyed)
+	for i := range 100 {
+		conn, err := net.Dial("tcp", strings.TrimPrefix(s.url, "http://"))
+		if err != nil {
+			t.add("broken")
+			continue
+		}
+		defer conn.Close()
+		fmt.Fprintf(conn, "GET %s?format=%s HTTP/1.1\r\nHost: localhost\r\n\r\n", stream, []string{"patch", "snapshot", "json", "text", "ag-ui"}[i%5])
+		time.Sleep(20 * time.Millisecond)
+	}
+	outcome, _ := s.exchange(stream+"?format=patch", "", keyed)
+	t.add(outcome)
+	time.Sleep(2 * time.Second)
 }
 
 // followOneAnswer has 3,000 pages at one address read one 100 KB answer.

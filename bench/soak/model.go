@@ -32,6 +32,7 @@ var answers = map[string]answer{
 	"small":     {"content", repeated(`{"text":"`, sentence, 40, `"}`), 20, 10 * time.Millisecond},
 	"30kb":      {"content", repeated(`{"text":"`, sentence, 600, `"}`), 10, 300 * time.Millisecond},
 	"100kb":     {"content", repeated(`{"text":"`, sentence, 2000, `"}`), 10, 500 * time.Millisecond},
+	"6mb":       {"content", repeated(`{"text":"`, sentence, 120_000, `"}`), 100, 10 * time.Millisecond},
 	"list":      {"content", repeated(`[-1,`, "1,", 2<<20, `1]`), 1000, 0},
 	"lines":     {"content", repeated(`[`, `"`+sentence+`",`, 50_000, `"end"]`), 1000, 0},
 	"prose":     {"content", repeated("", sentence, 300_000, ""), 4000, 0},
