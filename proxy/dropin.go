@@ -16,7 +16,7 @@ func (p *Proxy) dropinRoutes() map[string]route {
 	routes := map[string]route{}
 	for path, method := range map[string]string{
 		"/v1/chat/completions": "POST", "/v1/responses": "POST", "/v1/messages": "POST",
-		"/v1/messages/count_tokens": "POST", "/v1/embeddings": "POST", "/v1/models": "GET", "/v1/models/{id...}": "GET",
+		"/v1/messages/count_tokens": "POST", "/v1/embeddings": "POST", "/v1/models": "GET", "/v1/models/{id...}": "GET", "/v1/responses/{id}": "GET",
 	} {
 		routes[path] = route{methods: map[string]handler{method: p.serveDropin}, errorBody: func(r *http.Request, refused *refusal) any {
 			return json.RawMessage(dropin.ErrorBody(r, refused.status, refused.Code, refused.Message))
@@ -83,6 +83,9 @@ func (p *Proxy) prepareDropin(j *job, w http.ResponseWriter, r *http.Request) (*
 	u, refused := j.upstream(o.upstream)
 	if refused != nil {
 		return nil, refused
+	}
+	if r.Header.Get("Content-Encoding") != "" {
+		return nil, refuse(http.StatusUnsupportedMediaType, "unsupported_media_type", "send the request without Content-Encoding")
 	}
 	var body []byte
 	if r.Method == http.MethodPost {

@@ -53,6 +53,8 @@ func TestDropinRefusalsTakeTheVendorsForm(t *testing.T) {
 	contains(t, n.do("POST", "/v1/responses", "{}", append(withKey, "Streamproxy-Hold", "some")...).text(), "hold must be all or none")
 	contains(t, n.do("POST", "/v1/responses", "{}", append(withKey, "Streamproxy-Attempts", "0")...).text(), "attempts must be")
 
+	equal(t, n.do("POST", "/v1/responses", "{}", append(withKey, "Content-Encoding", "gzip")...).StatusCode, http.StatusUnsupportedMediaType)
+
 	model.say(`{"name":"Ada`)
 	running := n.do("POST", "/v1/chat/completions", streamed(chat("hi")), withKey...)
 	r := n.do("POST", "/v1/messages", message, withKey...)

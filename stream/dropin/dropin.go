@@ -47,11 +47,11 @@ const uncheckedHeader = "Streamproxy-Unchecked"
 // is for an answer.
 func dialectOf(r *http.Request) (_ *dialect.Dialect, answers bool) {
 	for _, d := range []*dialect.Dialect{&chat.Dialect, &responses.Dialect, &anthropic.Dialect} {
-		if strings.HasSuffix(r.URL.Path, d.Path) {
-			return d, r.Method == http.MethodPost
+		if strings.HasSuffix(r.URL.Path, d.Path) && r.Method == http.MethodPost {
+			return d, true
 		}
 	}
-	if r.Header.Get("Anthropic-Version") != "" || strings.Contains(r.URL.Path, anthropic.Dialect.Path+"/") {
+	if r.Header.Get("Anthropic-Version") != "" || strings.Contains(r.URL.Path, anthropic.Dialect.Path) {
 		return &anthropic.Dialect, false
 	}
 	return &chat.Dialect, false

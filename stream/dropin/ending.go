@@ -75,11 +75,10 @@ func (x *Exchange) uncounted(all upstream.Usage, calls int) relay.Usage {
 	}
 }
 
-// endWithout ends a response that has no valid answer.
+// endWithout ends a response that has no valid answer. One that has nothing to check, or is
+// the model's own refusal, passes as it was written.
 func (x *Exchange) endWithout(f *stream.Failure) Ending {
-	// A refusal passes too, unless it has cut JSON short: SDKs would close that and use it.
-	refusal := f.Code == stream.Refused && f.Calls == x.host.calls && !x.relay.Live() && len(x.relay.Written.Calls) == 0 &&
-		!(x.relay.JudgesText && slices.ContainsFunc(x.relay.Written.Texts, func(text string) bool { return strings.ContainsAny(text, "{[") }))
+	refusal := f.Code == stream.Refused && f.Calls == x.host.calls && !x.beganJSON()
 	if x.relay.Finished && (refusal || errors.Is(f, errNothingToCheck)) {
 		if x.relay.Finish(x.relay.Written, summaryOf(&stream.Result{Attempts: f.Attempts}), x.uncounted(f.Usage, f.Calls)) == nil {
 			if refusal {
@@ -92,6 +91,12 @@ func (x *Exchange) endWithout(f *stream.Failure) Ending {
 		x.fail(x.relay.Client, f)
 	}
 	return Ending{Failure: f}
+}
+
+// beganJSON reports whether the response has anything that an SDK could close and use.
+func (x *Exchange) beganJSON() bool {
+	written := x.relay.Written
+	return len(written.Calls) > 0 || x.relay.WroteJSON() || x.relay.JudgesText && strings.Contains(strings.Join(written.Texts, ""), "{")
 }
 
 var statuses = map[stream.Code]int{
@@ -107,6 +112,8 @@ func (x *Exchange) fail(client *relay.Client, f *stream.Failure) {
 	switch {
 	case f.Code == stream.Upstream && x.relay.Finished:
 		failure.Status, failure.Message = http.StatusUnprocessableEntity, notValid+", and asking for a repair failed: "+f.Message
+	case f.Code == stream.Truncated && !x.relay.Finished: // its connection broke, so the SDK may try again
+		failure.Status = http.StatusBadGateway
 	case f.Code == stream.Invalid, f.Code == stream.Malformed, f.Code == stream.NoJSON:
 		failure.Message = notValid + ": " + f.Message
 	case f.Upstream != nil && f.Upstream.Code != "":

@@ -1,6 +1,7 @@
 package dropin
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -33,6 +34,7 @@ type Exchange struct {
 	unchecked string     // why it is, though it may ask for JSON
 	relay     relay.Relay
 	streams   map[relay.Kind]bool
+	namedCall []byte // what precedes the arguments of a call of the tool that the request names, if it does
 	hasTools  bool
 	jsonMode  bool
 	mustCall  bool
@@ -81,7 +83,7 @@ func prepare(u *upstream.Upstream, r *http.Request, body []byte, o Options, up, 
 	x.model = strings.Clone(asked.Model)
 	switch {
 	case err != nil:
-		x.unchecked = err.Error()
+		x.unchecked = "for the answer to be checked, " + err.Error()
 	case asked.Format == nil && len(asked.Tools) == 0:
 	case asked.Detached:
 		x.unchecked = "the answer is made in the background"
@@ -110,16 +112,23 @@ func (x *Exchange) compile(asked dialect.Request) (err error) {
 	}
 	hold := x.options.Hold
 	x.mustCall = asked.MustCall && !asked.Hosted
+	if asked.Allowed != nil {
+		x.namedCall = append(ordered.AppendQuote([]byte(`"name":`), asked.Allowed[0]), slotKeys[relay.Call]...)
+	}
 	x.streams = map[relay.Kind]bool{relay.Text: hold != HoldAll, relay.Call: hold == HoldNone || hold != HoldAll && asked.Allowed != nil}
 	x.relay = relay.Relay{Header: x.request.Header, Query: x.request.URL.Query(), JudgesText: asked.Format != nil, Reserve: x.host.Reserve}
 	x.run, err = stream.Client{Upstream: x.upstream}.Prepare(r)
 	return err
 }
 
-// mayStream reports whether a slot that starts with text is sent before it is valid. JSON
-// mode promises an object, so a bracket there is as likely to open a footnote as the answer.
-func (x *Exchange) mayStream(kind relay.Kind, text []byte) bool {
-	return x.streams[kind] && !(x.jsonMode && kind == relay.Text && len(text) > 0 && text[0] != '{')
+// mayStream reports whether a slot is sent before it is valid, given its start and what
+// precedes it in the partial.
+func (x *Exchange) mayStream(kind relay.Kind, before, start []byte) bool {
+	if kind == relay.Call {
+		return x.streams[kind] && bytes.HasSuffix(before, x.namedCall)
+	}
+	// JSON mode promises an object, so a bracket there is as likely to open a footnote as the answer.
+	return x.streams[kind] && (!x.jsonMode || len(start) == 0 || start[0] == '{')
 }
 
 // Serve makes the exchange, and writes all of its response to w, which must be able to
@@ -152,7 +161,7 @@ func (x *Exchange) Serve(ctx context.Context, w http.ResponseWriter, watch func(
 			first = firstSlot{inParts: x.hasTools}
 			x.relay.Unsettle()
 		default:
-			if kind, text, kept := first.settled(&event); x.mayStream(kind, text) {
+			if kind, text, kept := first.settled(&event); x.mayStream(kind, event.Value[:first.start], text) {
 				x.relay.Settle(kind, text, kept)
 			} else {
 				x.relay.Unsettle()

@@ -57,7 +57,7 @@ func FuzzDropin(f *testing.F) {
 			}
 		}
 		if text := got.joined("text"); shape != 2 && shape != 3 && (got.calls() == "" || got.err != nil) {
-			if refused := answers[0].Finish == "content_filter" && got.err == nil; !refused || strings.ContainsAny(text, "{[") {
+			if refused := answers[0].Finish == "content_filter" && got.err == nil; !refused || strings.Contains(text, "{") {
 				values = append(values, text)
 			}
 		}

@@ -48,8 +48,8 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err := cmp.Or(err, r.Body.Close()); err != nil {
 		return nil, err
 	}
-	address := url.URL{Scheme: r.URL.Scheme, User: r.URL.User, Host: r.URL.Host, Path: strings.TrimSuffix(r.URL.Path, d.Path)}
-	x, err := prepare(t.upstream(address.String(), base), r, body, t.Options, fitsAny, fitsAny)
+	address := url.URL{Scheme: r.URL.Scheme, User: r.URL.User, Host: r.URL.Host}
+	x, err := prepare(t.upstream(address.String()+strings.TrimSuffix(r.URL.EscapedPath(), d.Path), base), r, body, t.Options, fitsAny, fitsAny)
 	if err != nil {
 		return nil, err
 	}

@@ -41,12 +41,12 @@ func (c *counter) Call(ctx context.Context, m upstream.Model, r upstream.Request
 func TestRepairsUseTheSDKsAddressAndKey(t *testing.T) {
 	a, script := apis[0], replay.Script(replay.Answer{Text: `{"name":"Ada"}`, Header: http.Header{"X-Anything": {"back"}}}, replay.Answer{Text: `{"age":36}`})
 	model := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.String() != "https://vendor.test/deployments/d/chat/completions?api-version=1" || r.Header.Get("Api-Key") != "secret" || r.Header.Get("Idempotency-Key") != "" {
+		if r.URL.String() != "https://vendor.test/deployments/a%2Fb/chat/completions?api-version=1" || r.Header.Get("Api-Key") != "secret" || r.Header.Get("Idempotency-Key") != "" {
 			t.Errorf("%s with %v", r.URL, r.Header)
 		}
 		script.ServeHTTP(w, r)
 	})
-	r := httptest.NewRequest(http.MethodPost, "https://vendor.test/deployments/d/chat/completions?api-version=1", strings.NewReader(a.body(false, a.asks(contact))))
+	r := httptest.NewRequest(http.MethodPost, "https://vendor.test/deployments/a%2Fb/chat/completions?api-version=1", strings.NewReader(a.body(false, a.asks(contact))))
 	r.Header = http.Header{"Api-Key": {"secret"}, "Idempotency-Key": {"once"}}
 	response, err := (&dropin.Transport{Base: vendor{model}}).RoundTrip(r)
 	if err != nil {

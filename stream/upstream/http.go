@@ -18,7 +18,7 @@ import (
 // upstream that has been checked.
 func (u *Upstream) request(d *dialect.Dialect, path, model string) transport.Request {
 	endpoint := u.base()
-	endpoint.Path += path
+	endpoint.Path, endpoint.RawPath = endpoint.Path+path, endpoint.RawPath+path
 	if d.Address != nil {
 		d.Address(endpoint, model)
 	}
@@ -35,7 +35,8 @@ func (u *Upstream) request(d *dialect.Dialect, path, model string) transport.Req
 func (u *Upstream) base() *url.URL {
 	own, _ := u.dialect()
 	base, _ := url.Parse(u.URL)
-	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), own.Path)
+	trim := func(path string) string { return strings.TrimSuffix(strings.TrimRight(path, "/"), own.Path) }
+	base.Path, base.RawPath = trim(base.Path), trim(base.EscapedPath())
 	return base
 }
 

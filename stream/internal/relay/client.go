@@ -51,6 +51,13 @@ func (c *Client) Adopt(vendor http.Header) {
 	}
 }
 
+// streams reports whether the client gets events, or is about to.
+func (c *Client) streams() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.begun || IsStream(c.vendor)
+}
+
 func (c *Client) beat() {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -60,7 +60,7 @@ func (r *Relay) completeAll() {
 // Reject passes on the vendor's own error, and reports whether it could.
 func (r *Relay) Reject() bool {
 	switch e := r.Rejection; {
-	case e == nil, e.Status != 0 && r.Client.Begun():
+	case e == nil, e.Status != 0 && r.Client.Begun(), e.Status == 0 && !r.streamed:
 		return false
 	case e.Status != 0:
 		r.Client.Respond(e.Status, "", e.Body)

@@ -55,7 +55,7 @@ func isFunction(call *ordered.Value) bool {
 
 func (w *rewriter) Classify(chunk *ordered.Value) (relay.Role, *relay.Slot) {
 	choice, role := choiceOf(chunk), relay.Opening
-	if choice != nil {
+	if choice != nil && (!w.chosen || chunk.Str("id") != "") { // the verdicts of Azure's filter have none
 		head := ordered.NewObject()
 		for _, key := range []string{"id", "object", "created", "model", "service_tier", "system_fingerprint"} {
 			head.Put(key, chunk.Get(key))

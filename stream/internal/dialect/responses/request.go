@@ -112,7 +112,7 @@ func encode(r dialect.Request) *ordered.Value {
 	var system string
 	input.Items, system = r.PlaceNote(input.Items, addText)
 	// JSON mode demands the word in the input: instructions do not count.
-	if r.Format != nil && r.Format.Mode && !bytes.Contains(bytes.ToLower(input.JSON()), []byte("json")) {
+	if r.Format != nil && r.Format.Mode && (!r.Relayed || r.Format != r.Written) && !bytes.Contains(bytes.ToLower(input.JSON()), []byte("json")) {
 		input.Items = slices.Insert(input.Items, 0, ordered.NewObject("role", "system", "content", "Answer in JSON."))
 	}
 	if len(input.Items) > written || r.Note != "" && written > 0 {
