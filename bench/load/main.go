@@ -47,6 +47,7 @@ var tables = []struct {
 }{
 	{"unpaced", (*bench).unpaced}, {"paced", (*bench).paced}, {"dropin", (*bench).dropIn}, {"open", (*bench).open}, {"bytes", (*bench).bytes},
 	{"repair", (*bench).repair}, {"formats", (*bench).formats}, {"tools", (*bench).tools}, {"redis", (*bench).redis},
+	{"traces", (*bench).traces},
 }
 
 func main() {

@@ -24,6 +24,7 @@ type server struct {
 	socket  bool
 	nodes   int // that share a Redis; with 2, streams start on one and are read on the other
 	command string
+	traced  bool // it sends its spans to the mock
 }
 
 var (
@@ -54,6 +55,9 @@ func (b *bench) with(s server, use func(*running) error) (err error) {
 		if err = cmp.Or(err, failed); failed == nil {
 			r.processes = slices.Insert(r.processes, 0, p)
 		}
+	}
+	if s.traced {
+		env = append(env, "OTEL_EXPORTER_OTLP_ENDPOINT="+b.mock.url())
 	}
 	if s.nodes > 0 {
 		if add(startShell(`redis-server --bind 127.0.0.1 --port $PORT --save ""`)); err != nil {

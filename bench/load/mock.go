@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"strconv"
 	"sync"
@@ -23,6 +24,10 @@ const chunksHeader = "Chunks"
 type mock struct{ scripts sync.Map }
 
 func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == "/v1/traces" {
+		_, _ = io.Copy(io.Discard, r.Body)
+		return
+	}
 	var request struct {
 		Model          string
 		Messages       []json.RawMessage

@@ -15,6 +15,7 @@ import (
 	"runtime/pprof"
 	"syscall"
 
+	"github.com/streamproxy/streamproxy/internal/otlp"
 	"github.com/streamproxy/streamproxy/proxy"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
@@ -50,10 +51,17 @@ func forwardBytes(address, upstreamURL string) error {
 
 // runProxy serves with the default limits. Its log is written, and thrown away.
 func runProxy(address, upstreamURL string) error {
+	log := slog.New(slog.NewJSONHandler(io.Discard, nil))
+	traces, flush, err := otlp.FromEnvironment(context.Background(), log)
+	if err != nil {
+		return err
+	}
+	defer flush()
 	p, err := proxy.New(proxy.Config{
 		Upstreams: map[string]*upstream.Upstream{"": {URL: upstreamURL}},
 		Redis:     os.Getenv("REDIS_URL"),
-		Logger:    slog.New(slog.NewJSONHandler(io.Discard, nil)),
+		Logger:    log,
+		Traces:    traces,
 	})
 	if err != nil {
 		return err

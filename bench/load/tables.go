@@ -25,12 +25,12 @@ func row(cells ...string) { fmt.Println("| " + strings.Join(cells, " | ") + " |"
 func against(figure, base float64) string { return fmt.Sprintf("%.2f (%.2f ×)", figure, figure/base) }
 
 func (b *bench) unpaced() error {
-	servers := append([]server{baseline, patch}, b.peers...)
+	servers := append([]server{baseline, patch, dropIn}, b.peers...)
 	columns := []string{"Document"}
 	for _, s := range servers {
 		columns = append(columns, s.name)
 	}
-	heading(fmt.Sprintf("µs of CPU a chunk, unpaced, %d at a time (target: at most 1 ×)", b.clients), columns...)
+	heading(fmt.Sprintf("µs of CPU a chunk, unpaced, %d at a time (target: at most 1 × for patch)", b.clients), columns...)
 	for _, shape := range b.shapes {
 		for _, size := range b.sizes {
 			kilobytes, err := strconv.Atoi(size)
@@ -76,6 +76,10 @@ func (b *bench) formats() error {
 		}
 	}
 	return b.compare(", by format", b.streams, 50, false, servers...)
+}
+
+func (b *bench) traces() error {
+	return b.compare(", with tracing", b.streams, 50, false, patch, server{name: "traced", format: "patch", traced: true})
 }
 
 func (b *bench) redis() error {

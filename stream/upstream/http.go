@@ -22,7 +22,7 @@ func (u *Upstream) request(d *dialect.Dialect, path, model string) transport.Req
 	if d.Address != nil {
 		d.Address(endpoint, model)
 	}
-	header := http.Header{"Accept": {"text/event-stream, application/json"}, "User-Agent": {"streamproxy"}}
+	header := http.Header{"Accept": {"text/event-stream, application/json"}, "Accept-Encoding": {"identity"}, "User-Agent": {"streamproxy"}}
 	d.Authorize(header, u.key())
 	for name, values := range u.Header {
 		header[http.CanonicalHeaderKey(name)] = values
