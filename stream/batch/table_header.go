@@ -189,10 +189,33 @@ func (n inputNames) pick(readings []header) (header, error) {
 		case other.line == first.line && other.separator != first.separator && len(other.cells) > 1:
 			return header{}, errSeparators(first, other)
 		case other.line > first.line && (other.separator == first.separator || len(first.cells) == 1) && filled(other.cells) > filled(first.cells):
-			return header{}, fmt.Errorf("line %d or line %d could be the header; remove what stands above it", first.line, other.line)
+			return header{}, errHeaders(first, other)
 		}
 	}
+	if rival := first.rivalAbove(readings); rival.line != first.line {
+		return header{}, fmt.Errorf("%w, or name the inputs in line %d", errHeaders(rival, first), rival.line)
+	}
 	return first, nil
+}
+
+// rivalAbove returns the highest row that is as full as h, among those of its width that run
+// down to it without a gap; or else h. Such a row is no title, so h may be mere data in which
+// a cell happens to be an input's name.
+func (h header) rivalAbove(readings []header) header {
+	rival, line := h, h.line
+	for _, row := range slices.Backward(readings) {
+		next := row.line + 1 + strings.Count(strings.Join(row.cells, ""), "\n")
+		if row.dialect == h.dialect && next == line && len(row.cells) == len(h.cells) {
+			if line = row.line; filled(row.cells) >= max(filled(h.cells), 2) {
+				rival = row
+			}
+		}
+	}
+	return rival
+}
+
+func errHeaders(a, b header) error {
+	return fmt.Errorf("line %d or line %d could be the header; remove what stands above it", a.line, b.line)
 }
 
 // pickFirst returns the first row, if it has one reading and is not plainly a title.
