@@ -71,7 +71,7 @@ func runBatch(ctx context.Context, job batch.Job, rows *rowFile, write batch.Wri
 			}
 		}
 	}
-	soFar := fmt.Sprintf("%d rows were written, %d of them failed", written, failed)
+	soFar := fmt.Sprintf("%d rows had ended, %d of them failed", written, failed)
 	switch {
 	case job.Gate.Err() != nil:
 		return stoppedBy(job.Gate, soFar)

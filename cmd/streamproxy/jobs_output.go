@@ -12,7 +12,7 @@ import (
 // resumeFlags say what becomes of an output that already has results.
 type resumeFlags struct {
 	Resume    bool `env:"-" xor:"existing" help:"Keep the results of an earlier run to the same file, and run only what is missing or failed."`
-	Overwrite bool `env:"-" xor:"existing" help:"Discard the results of an earlier run to the same file."`
+	Overwrite bool `env:"-" xor:"existing" help:"Discard the results of an earlier run to the same file, once a row succeeds."`
 }
 
 // openOutput opens the file for a job's results. A regular one becomes the job's Output.
@@ -54,7 +54,7 @@ func (f *jobFlags) openOutput(job *batch.Job, path string, how resumeFlags, sett
 
 // withResumeHint adds to the error of a job that left work to do how to go on.
 func withResumeHint(err error, job batch.Job) error {
-	if err == nil || job.Output == nil {
+	if err == nil || job.Output == nil || errors.Is(err, batch.ErrNotOverwritten) {
 		return err
 	}
 	return fmt.Errorf("%w\nto run only what is missing or failed, repeat the command with --resume", err)

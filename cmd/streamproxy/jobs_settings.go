@@ -20,7 +20,7 @@ type describer struct {
 }
 
 // incidental are the fields that decide no answer, or that one changes to get past a failure.
-var incidental = []string{"Public", "Raw", "Limits", "Timeout"}
+var incidental = []string{"Public", "Raw", "Limits", "Max", "Timeout"}
 
 var wordStart = regexp.MustCompile(`\B[A-Z]`)
 

@@ -16,7 +16,6 @@ import (
 	"github.com/streamproxy/streamproxy/stream"
 	"github.com/streamproxy/streamproxy/stream/internal/checkpoint"
 	"github.com/streamproxy/streamproxy/stream/internal/fanout"
-	"github.com/streamproxy/streamproxy/stream/internal/footprint"
 )
 
 // BadInput is the code of a row that could not be read, or that the task refused.
@@ -57,11 +56,11 @@ type Job struct {
 // the rest, and a slow one delays them only once 64 MiB of outcomes wait behind it.
 //
 // When ctx is done, no more inputs begin. Those in progress fail, and all that
-// had finished are still yielded. For those of earlier runs, the inputs are read to
-// their end. Such an outcome has only what its JSON has.
+// had finished are still yielded, those of earlier runs too: to find them, the inputs are
+// read to their end. An earlier run's outcome lacks the fields that JSON leaves out.
 func (j Job) Run(ctx context.Context, inputs iter.Seq[Input]) iter.Seq[Outcome] {
 	return func(yield func(Outcome) bool) {
-		for in, end := range checkpoint.Map(ctx, (*checkpoint.Output)(j.Output), inputs, checkpoint.Work[Input, ending]{
+		for in, end := range checkpoint.Map(ctx, (*checkpoint.Output)(j.Output), inputs, checkpoint.Work[Input, checkpoint.Ending]{
 			Workers: j.Concurrency, Do: j.do, Done: j.Progress,
 			Input:   func(in Input) json.RawMessage { return in.Value },
 			Stopped: func() bool { return j.Gate.Err() != nil },
@@ -73,17 +72,8 @@ func (j Job) Run(ctx context.Context, inputs iter.Seq[Input]) iter.Seq[Outcome] 
 	}
 }
 
-// An ending is what a checkpoint holds of an [Outcome].
-type ending struct {
-	Result  *stream.Result  `json:"done,omitempty"`
-	Failure *stream.Failure `json:"failed,omitempty"`
-}
-
-// Size is roughly the memory that e holds.
-func (e ending) Size() int { return footprint.Of(e.Result, e.Failure) }
-
-func (j Job) do(ctx context.Context, in Input) (ending, checkpoint.State) {
-	var end ending
+func (j Job) do(ctx context.Context, in Input) (checkpoint.Ending, checkpoint.State) {
+	var end checkpoint.Ending
 	var run stream.Run
 	err := in.Err
 	if err == nil {

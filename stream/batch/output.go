@@ -14,6 +14,10 @@ var (
 	ErrCannotResume = checkpoint.ErrCannotResume // the results are those of another task or input, or have no checkpoint
 )
 
+// ErrNotOverwritten is wrapped by the error of [Output.Close] if Overwrite was set and no
+// input succeeded. The earlier results are then as they were.
+var ErrNotOverwritten = checkpoint.ErrNotOverwritten
+
 // An Output is a file of results that a later run can resume. A [Job] that has one saves
 // each outcome at once in a checkpoint, a second file whose name ends in ".checkpoint".
 // An Output serves one run.
@@ -22,7 +26,7 @@ type Output checkpoint.Output
 // OutputOptions say how to open an [Output]. The zero value refuses one that has results.
 type OutputOptions struct {
 	Resume    bool // keep the outcomes that are done, and run only the other inputs
-	Overwrite bool // discard them
+	Overwrite bool // discard them, once an input of this run has succeeded
 
 	// Task has whatever decides the answers, under any names, such as "prompt" and
 	// "model". A run is resumed only with the same. The checkpoint holds digests of them.

@@ -198,6 +198,47 @@ func TestStartingAfresh(t *testing.T) {
 	}
 }
 
+func TestOverwritingWaitsForTheFirstSuccess(t *testing.T) {
+	path, overwrite := newPath(t), OutputOptions{Overwrite: true}
+	files := func() string { return readFile(t, path) + readFile(t, path+".checkpoint") }
+	testRun{rows: numbers(50), csv: true}.must(t, path)
+	before := files()
+	for _, rows := range []string{numbers(20), "oops\n", ""} {
+		_, err := testRun{OutputOptions: overwrite, rows: rows, csv: true, fails: func(string, func()) bool { return true }}.to(t.Context(), path)
+		if !errors.Is(err, ErrNotOverwritten) || files() != before {
+			t.Fatalf("%q: got %v, and the files are:\n%s", rows, err, files())
+		}
+	}
+
+	run := testRun{rows: numbers(20), csv: true, fails: func(input string, _ func()) bool { return len(input) == 1 }}
+	_, want := run.must(t, newPath(t))
+	run.OutputOptions = overwrite
+	if _, got := run.must(t, path); got != want {
+		t.Errorf("after failures and then successes, the output is:\n%s", got)
+	}
+	if calls, _ := (testRun{OutputOptions: resume, rows: numbers(50)}).must(t, path); calls != 50-strings.Count(want, "done") {
+		t.Errorf("resuming made %d calls, so an overwritten result was kept or a new one lost", calls)
+	}
+}
+
+func TestACheckpointThatWasEditedByHand(t *testing.T) {
+	for name, c := range map[string]struct {
+		edit  *strings.Replacer
+		calls int
+	}{
+		"saved on Windows":  {strings.NewReplacer("\n", "\r\n", `{"version"`, "\uFEFF"+`{"version"`), 0},
+		"without an ending": {strings.NewReplacer(`"done"`, `"gone"`), 2},
+		"without a value":   {strings.NewReplacer(`"value"`, `"other"`), 2},
+	} {
+		path := newPath(t)
+		_, want := testRun{rows: "1\n2\n", csv: true}.must(t, path)
+		writeFile(t, path+".checkpoint", c.edit.Replace(readFile(t, path+".checkpoint")))
+		if calls, got := (testRun{OutputOptions: resume, rows: "1\n2\n", csv: true}).must(t, path); calls != c.calls || got != want {
+			t.Errorf("%s: after %d calls, the output is:\n%s", name, calls, got)
+		}
+	}
+}
+
 func TestAnEditedOutputIsKept(t *testing.T) {
 	path := newPath(t) + ".csv"
 	_, whole := testRun{rows: "1\n", csv: true}.must(t, path)

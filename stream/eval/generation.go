@@ -10,23 +10,21 @@ import (
 	"github.com/streamproxy/streamproxy/stream"
 	"github.com/streamproxy/streamproxy/stream/batch"
 	"github.com/streamproxy/streamproxy/stream/internal/checkpoint"
-	"github.com/streamproxy/streamproxy/stream/internal/footprint"
 )
 
 // A generation is the part of a [Trial] that is paid for, and that a checkpoint holds.
 type generation struct {
-	Result       *stream.Result  `json:"done,omitempty"`
-	Failure      *stream.Failure `json:"failed,omitempty"`
-	Answers      []Answer        `json:"answers"`
-	Latency      time.Duration   `json:"latency_ns"`
-	FirstPartial time.Duration   `json:"first_partial_ns"`
+	checkpoint.Ending
+	Answers      []Answer      `json:"answers"`
+	Latency      time.Duration `json:"latency_ns"`
+	FirstPartial time.Duration `json:"first_partial_ns"`
 
 	interrupted bool // the evaluation was stopped first
 }
 
 // Size is roughly the memory that g holds.
 func (g generation) Size() int {
-	size := footprint.Of(g.Result, g.Failure)
+	size := g.Ending.Size()
 	for _, answer := range g.Answers {
 		size += len(answer.Text)
 	}

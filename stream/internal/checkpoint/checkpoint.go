@@ -19,8 +19,7 @@ package checkpoint
 
 import (
 	"bufio"
-	"crypto/sha256"
-	"encoding/hex"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,12 +27,12 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/internal/footprint"
 	"github.com/streamproxy/streamproxy/stream/internal/jsonline"
 )
 
@@ -54,6 +53,23 @@ type line struct {
 	Result any    `json:"result,omitempty"`
 
 	Output string `json:"output,omitempty"`
+}
+
+// An Ending is how a stream ended, and what every saved result holds. One field is set.
+type Ending struct {
+	Result  *stream.Result  `json:"done,omitempty"`
+	Failure *stream.Failure `json:"failed,omitempty"`
+}
+
+// Size is roughly the memory that e holds.
+func (e Ending) Size() int { return footprint.Of(e.Result, e.Failure) }
+
+// whole reports whether an ending that was read from a file has a value or a failure.
+func (e Ending) whole() bool {
+	if e.Result != nil {
+		return e.Result.Value != nil
+	}
+	return e.Failure != nil
 }
 
 // A place is where a result's line is in the file.
@@ -89,8 +105,9 @@ func (c *checkpoint) load() error {
 		} else if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		l := line{Result: new(json.RawMessage)}
-		damaged := json.Unmarshal(text, &l) != nil
+		var end Ending
+		l := line{Result: &end}
+		damaged := unmarshal(text, &l) != nil
 		switch {
 		case offset == 0 && l.Version > version:
 			return fmt.Errorf("%s has format version %d, which needs a later release", c.file.Name(), l.Version)
@@ -102,7 +119,7 @@ func (c *checkpoint) load() error {
 		case damaged:
 		case l.Output != "":
 			c.output, c.unwritten = l.Output, 0
-		case l.Key != "":
+		case l.Key != "" && end.whole():
 			if c.saved[l.Key] = (place{offset, len(text), l.Final}); l.Final {
 				c.unwritten++
 			}
@@ -129,13 +146,12 @@ func (c *checkpoint) finals() (n int) {
 	return n
 }
 
-// restart empties the file, for a new job.
-func (c *checkpoint) restart(task map[string]string) error {
-	c.task, c.saved = task, nil
+// restart empties the file, for a new job with the settings in c.task.
+func (c *checkpoint) restart() error {
 	if err := os.Truncate(c.file.Name(), 0); err != nil {
 		return err
 	}
-	if err := c.append(line{Version: version, Task: task}); err != nil {
+	if err := c.append(line{Version: version, Task: c.task}); err != nil {
 		return err
 	}
 	return c.file.Sync()
@@ -146,9 +162,14 @@ func (c *checkpoint) read(at place, into any) error {
 	text := make([]byte, at.size)
 	_, err := c.file.ReadAt(text, at.offset)
 	if err == nil {
-		err = json.Unmarshal(text, &line{Result: into})
+		err = unmarshal(text, &line{Result: into})
 	}
 	return c.fail(err)
+}
+
+// unmarshal decodes a line. An editor may have put a byte order mark before the first.
+func unmarshal(text []byte, l *line) error {
+	return json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), l)
 }
 
 func (c *checkpoint) append(l line) error {
@@ -182,6 +203,9 @@ func (c *checkpoint) fail(err error) error {
 	return c.err
 }
 
+// failure returns the first failure so far.
+func (c *checkpoint) failure() error { return c.fail(nil) }
+
 func (c *checkpoint) close() error {
 	c.mu.Lock()
 	if c.syncing != nil {
@@ -189,28 +213,4 @@ func (c *checkpoint) close() error {
 	}
 	c.mu.Unlock()
 	return errors.Join(c.fail(c.file.Sync()), c.file.Close())
-}
-
-// A digest is the first half of a SHA-256.
-type digest [16]byte
-
-func digestOf(text []byte) digest {
-	sum := sha256.Sum256(text)
-	return digest(sum[:])
-}
-
-func (d digest) String() string { return hex.EncodeToString(d[:]) }
-
-// keys gives the inputs of one run their keys. It counts the equal inputs so far.
-type keys map[digest]int
-
-// next returns the key of the next input, or "" if that is not JSON.
-func (seen keys) next(input json.RawMessage) string {
-	value, err := ordered.Parse(input)
-	if err != nil {
-		return ""
-	}
-	d := digestOf(value.JSON())
-	seen[d]++
-	return d.String() + "." + strconv.Itoa(seen[d]-1)
 }

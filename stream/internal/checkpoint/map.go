@@ -18,7 +18,8 @@ const (
 	Final                // a later run takes it as it is
 )
 
-// Work is what [Map] does with each input. A result R is saved as its JSON.
+// Work is what [Map] does with each input. A result R is saved as its JSON, which
+// must have the members of an [Ending].
 type Work[In any, R interface{ Size() int }] struct {
 	Workers int
 	Input   func(In) json.RawMessage // what tells one input from another
@@ -38,7 +39,7 @@ func Map[In any, R interface{ Size() int }](ctx context.Context, o *Output, inpu
 	return func(yield func(In, R) bool) {
 		going, stop := context.WithCancel(ctx)
 		defer stop()
-		m := mapper[In, R]{work, going, stop, &checkpoint{}}
+		m := mapper[In, R]{work, going, stop, o, &checkpoint{}}
 		if o != nil {
 			m.checkpoint = o.checkpoint
 		}
@@ -61,7 +62,8 @@ type mapper[In any, R interface{ Size() int }] struct {
 	Work[In, R]
 	going      context.Context // done once no more work may begin
 	stop       func()
-	checkpoint *checkpoint // without a file if there is no output
+	output     *Output     // may be nil
+	checkpoint *checkpoint // its checkpoint, or an empty one
 }
 
 // An item is an input on its way to a result.
@@ -86,7 +88,7 @@ func (m mapper[In, R]) items(inputs iter.Seq[In]) iter.Seq[item[In, R]] {
 		for input := range inputs {
 			text := m.Input(input)
 			it := item[In, R]{input: input, size: len(text)}
-			if m.checkpoint.file != nil {
+			if m.output != nil {
 				it.key = seen.next(text)
 			}
 			if !yield(it) {
@@ -103,12 +105,13 @@ func (m mapper[In, R]) do(ctx context.Context, it item[In, R]) item[In, R] {
 		var state State
 		it.result, state = m.Do(ctx, it.input)
 		if it.ended = true; state != Unsaved && it.key != "" {
-			_ = m.checkpoint.append(line{Key: it.key, Final: state == Final, Result: it.result}) // stopped sees a failure
+			m.output.save(it.key, it.result, state == Final)
 		}
 	case saved:
 		it.ended = m.checkpoint.read(at, &it.result) == nil
 	}
-	if m.stopped(); it.ended && m.Done != nil {
+	m.stopped() // this result may be the reason to stop
+	if it.ended && m.Done != nil {
 		m.Done()
 	}
 	return it
@@ -116,7 +119,7 @@ func (m mapper[In, R]) do(ctx context.Context, it item[In, R]) item[In, R] {
 
 // stopped reports whether no more work may begin, and passes that on to the reading of inputs.
 func (m mapper[In, R]) stopped() bool {
-	if m.Stopped() || m.checkpoint.fail(nil) != nil {
+	if m.Stopped() || m.checkpoint.failure() != nil {
 		m.stop()
 	}
 	return m.going.Err() != nil

@@ -11,18 +11,22 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/streamproxy/streamproxy/stream/internal/jsonline"
 )
 
-// Suffix is what a checkpoint's name adds to that of its output.
-const Suffix = ".checkpoint"
+// suffix is what a checkpoint's name adds to that of its output.
+const suffix = ".checkpoint"
 
 // The reasons to refuse an output.
 var (
 	ErrNotEmpty     = errors.New("would be overwritten")
 	ErrCannotResume = errors.New("cannot be resumed")
 )
+
+// ErrNotOverwritten ends a run that was to overwrite results, and got none of its own.
+var ErrNotOverwritten = errors.New("was not overwritten, because no row succeeded")
 
 // Options say how to open an [Output]. Package batch, which exports them, describes them.
 type Options struct {
@@ -36,14 +40,16 @@ type Output struct {
 	checkpoint *checkpoint
 	log        func(message string)
 
-	file *os.File
-	// draft takes what is written while file has an earlier run's results, so that those
-	// stay in view until this run has ended in good order.
-	draft   *os.File
-	written hash.Hash
+	file  *os.File
+	whole bool // Map has yielded every result that there is
 
-	whole bool  // Map has yielded every result that there is
-	err   error // the first failure to write
+	mu sync.Mutex // guards the rest
+	// draft takes what is written while file has an earlier run's results. Those stay until
+	// a resumed run has ended in good order, or one that overwrites has its first success.
+	draft       *os.File
+	overwriting bool // that success is still awaited, and the checkpoint is the earlier run's too
+	written     hash.Hash
+	err         error // the first failure to write
 }
 
 // Open opens the output at path, and the checkpoint beside it.
@@ -69,18 +75,18 @@ func Open(path string, options Options) (_ *Output, err error) {
 		return nil, err
 	}
 	occupied := info.Size() > 0 && !options.Overwrite
-	switch earlier, err := os.Stat(target + Suffix); {
+	switch earlier, err := os.Stat(target + suffix); {
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is not a regular file", path)
 	case occupied && !options.Resume:
 		return nil, fmt.Errorf("%s is not empty, and %w", path, ErrNotEmpty)
 	case occupied && (err != nil || earlier.Size() == 0):
-		return nil, fmt.Errorf("%s %w: there is no %s", path, ErrCannotResume, target+Suffix)
+		return nil, fmt.Errorf("%s %w: there is no %s", path, ErrCannotResume, target+suffix)
 	}
-	if err := o.openCheckpoint(target+Suffix, options); err != nil {
+	if err := o.openCheckpoint(target+suffix, options, info.Size() == 0); err != nil {
 		return nil, err
 	}
-	if !occupied {
+	if !occupied && !o.overwriting {
 		return o, o.file.Truncate(0)
 	}
 	if o.draft, err = os.CreateTemp(filepath.Dir(target), ".draft-*"); err != nil {
@@ -90,7 +96,7 @@ func Open(path string, options Options) (_ *Output, err error) {
 	return o, nil
 }
 
-func (o *Output) openCheckpoint(path string, options Options) (err error) {
+func (o *Output) openCheckpoint(path string, options Options, emptyOutput bool) (err error) {
 	c := o.checkpoint
 	if c.file, err = os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600); err != nil {
 		return err
@@ -98,26 +104,60 @@ func (o *Output) openCheckpoint(path string, options Options) (err error) {
 	if !jsonline.TryLock(c.file) {
 		return fmt.Errorf("%s is being written by another run", o.file.Name())
 	}
-	if !options.Overwrite {
-		if err := c.load(); err != nil {
-			return err
-		}
-	}
 	task := map[string]string{}
 	for name, setting := range options.Task {
 		task[name] = digestOf([]byte(setting)).String()
 	}
-	switch changes := c.changes(task); {
+	err = c.load()
+	finals, changes := c.finals(), c.changes(task)
+	switch {
+	case options.Overwrite:
+		// Without a checkpoint to say so, an output is not known to hold only failures.
+		o.overwriting = err != nil || finals > 0 || c.task == nil && !emptyOutput
+	case err != nil:
+		return err
 	case !options.Resume && c.unwritten > 0:
-		return fmt.Errorf("%s has %d results of a run that did not end, which %w", path, c.finals(), ErrNotEmpty)
-	case !options.Resume || c.task == nil:
-		return c.restart(task)
-	case changes != "" && c.finals() == 0: // there is nothing to mix up, or to lose
-		return c.restart(task)
-	case changes != "":
+		return fmt.Errorf("%s has %d results of a run that did not end, which %w", path, finals, ErrNotEmpty)
+	case options.Resume && c.task != nil && changes == "":
+		return nil
+	case options.Resume && finals > 0:
 		return fmt.Errorf("%s %w: these have changed since it was written: %s", o.file.Name(), ErrCannotResume, changes)
 	}
-	return nil
+	if c.task, c.saved = task, nil; o.overwriting {
+		return nil
+	}
+	return c.restart()
+}
+
+// save adds a result to the checkpoint. A failure to do so stops [Map], and Close returns it.
+func (o *Output) save(key string, result any, final bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.overwriting && (!final || o.checkpoint.fail(o.overwrite()) != nil) {
+		return
+	}
+	_ = o.checkpoint.append(line{Key: key, Final: final, Result: result})
+}
+
+// overwrite discards the earlier run, and goes on in the output itself.
+func (o *Output) overwrite() error {
+	o.overwriting = false
+	if err := o.checkpoint.restart(); err != nil {
+		return err
+	}
+	if err := replace(o.file, o.draft); err != nil {
+		return err
+	}
+	o.dropDraft()
+	_, err := o.file.Seek(0, io.SeekEnd)
+	return err
+}
+
+func (o *Output) dropDraft() {
+	if o.draft != nil {
+		_, _ = o.draft.Close(), os.Remove(o.draft.Name())
+		o.draft = nil
+	}
 }
 
 // Check compares the inputs with those of earlier runs, and logs how they stand. It
@@ -151,6 +191,8 @@ func (o *Output) logf(format string, args ...any) {
 
 // Write adds to the output.
 func (o *Output) Write(p []byte) (n int, err error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	to := o.file
 	if o.draft != nil {
 		to = o.draft
@@ -164,12 +206,12 @@ func (o *Output) Write(p []byte) (n int, err error) {
 
 // Close ends the run. Its error is also that of a checkpoint that could not be kept.
 func (o *Output) Close() (err error) {
-	if o.whole && o.err == nil && o.checkpoint.fail(nil) == nil {
+	if o.overwriting {
+		err = fmt.Errorf("%s %w", o.file.Name(), ErrNotOverwritten)
+	} else if o.whole && o.err == nil && o.checkpoint.failure() == nil {
 		err = o.finish()
 	}
-	if o.draft != nil {
-		_, _ = o.draft.Close(), os.Remove(o.draft.Name())
-	}
+	o.dropDraft()
 	return errors.Join(err, o.file.Close(), o.checkpoint.close())
 }
 
