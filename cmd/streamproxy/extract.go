@@ -33,8 +33,9 @@ func (c *extractCmd) Run(ctx context.Context) error {
 		return err
 	}
 	gate := c.gate()
+	client, _, _ := t.Request(nil) // only the request depends on the input
 	job := extract.Job{
-		Client: stream.Client{Upstream: t.Upstream}, PartSize: int(c.PartSize), Concurrency: int(c.Concurrency),
+		Client: client, PartSize: int(c.PartSize), Concurrency: int(c.Concurrency),
 		Request: func(text string) (stream.Request, error) {
 			inputs := map[string]string{}
 			maps.Copy(inputs, c.Input)

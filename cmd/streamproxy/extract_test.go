@@ -1,6 +1,8 @@
 package main
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -41,6 +43,20 @@ func TestExtractWithAnAttachment(t *testing.T) {
 	config := write(t, "tasks.yaml", `tasks: {say: {model: m, prompt: "{{.text}}", schema: {type: object}, attachments: [{input: logo}]}}`)
 	args, _ := scriptedJob(t, []replay.Answer{named}, "extract", "say", "--input", "logo=data:image/png;base64,iVBORw0KGgo=")
 	if stdout, stderr, _ := run(t, "text", append(args, "--config", config)...); stdout != named.Text+"\n" {
+		t.Errorf("%s%s", stdout, stderr)
+	}
+}
+
+func TestExtractAsksTheFallbacks(t *testing.T) {
+	config := write(t, "tasks.yaml", `tasks: {say: {model: m, prompt: "{{.text}}", schema: {type: object}, fallbacks: [{model: spare}]}}`)
+	model := httptest.NewServer(replay.Func(func(body []byte) replay.Answer {
+		if strings.Contains(string(body), `"spare"`) {
+			return named
+		}
+		return replay.Answer{Status: http.StatusInternalServerError}
+	}))
+	defer model.Close()
+	if stdout, stderr, _ := run(t, "text", "extract", "say", "--config", config, "--upstream", model.URL, "--retries", "1"); stdout != named.Text+"\n" {
 		t.Errorf("%s%s", stdout, stderr)
 	}
 }

@@ -48,7 +48,7 @@ func (t *Task) compile() []mistake {
 		t.note(err, "prompt")
 		t.input, err = compileOptional(t.InputSchema)
 		t.note(err, "input_schema")
-		t.key, err = conversation.NewKey(t.StateKey, t.Upstream, t.Name)
+		t.key, err = conversation.NewKey(t.StateKey, t.api(), t.Name)
 		t.note(err)
 		t.checkAttachments()
 		if len(t.Steps) > 0 {
@@ -79,11 +79,14 @@ func compileOptional(doc json.RawMessage) (*schema.Schema, error) {
 	return schema.Compile(doc)
 }
 
-func checkUpstream(u *upstream.Upstream) error {
-	if u == nil {
+func checkUpstream(m upstream.Model) error {
+	switch u, isAPI := m.(*upstream.Upstream); {
+	case m == nil || isAPI && u == nil:
 		return errors.New("name the upstream to use")
+	case isAPI:
+		return u.Check()
 	}
-	return u.Check()
+	return nil
 }
 
 // checkRequest finds what would make every request of the task fail. Its parts are
@@ -91,9 +94,7 @@ func checkUpstream(u *upstream.Upstream) error {
 func (t *Task) checkRequest() {
 	t.note(checkUpstream(t.Upstream), "upstream")
 	for i, f := range t.Fallbacks {
-		if u, ok := f.Upstream.(*upstream.Upstream); ok {
-			t.note(checkUpstream(u), "fallbacks", strconv.Itoa(i))
-		}
+		t.note(checkUpstream(f.Upstream), "fallbacks", strconv.Itoa(i))
 	}
 	_, err := compileOptional(t.Schema)
 	t.note(err, "schema")
@@ -106,7 +107,7 @@ func (t *Task) checkRequest() {
 	t.answer = t.Schema
 
 	// Only the dialect knows whether Params has a model or turns, so it is asked.
-	client := stream.Client{Upstream: cmp.Or(t.Upstream, new(upstream.Upstream))}
+	client := stream.Client{Upstream: cmp.Or(t.api(), new(upstream.Upstream))}
 	lacks := func(model, prompt string) bool {
 		_, without := client.Decode(stream.Request{Body: t.Params, Model: model, Prompt: prompt})
 		_, with := client.Decode(stream.Request{Body: t.Params, Model: "?", Prompt: "?"})
@@ -115,7 +116,7 @@ func (t *Task) checkRequest() {
 	if t.Prompt == "" && !t.Conversation && lacks("?", "") {
 		t.note(errors.New("a task needs a prompt, steps or conversation: true"))
 	}
-	if t.Model == "" && lacks("", "?") {
+	if ownModel := t.api() == nil && checkUpstream(t.Upstream) == nil; t.Model == "" && !ownModel && lacks("", "?") {
 		t.note(errors.New("a task needs a model"))
 	}
 	if len(t.mistakes) > 0 {

@@ -36,7 +36,7 @@ func TestWordsOutsideTheValueAreWithheld(t *testing.T) {
 		} {
 			for _, answer := range leaks {
 				main, _ := load(t, tasks)
-				main.Upstream.URL = serve(t, replay.Func(func(body []byte) replay.Answer {
+				main.Upstream.(*upstream.Upstream).URL = serve(t, replay.Func(func(body []byte) replay.Answer {
 					if strings.Contains(string(body), `"last"`) {
 						return replay.Answer{Text: "{}"}
 					}

@@ -67,7 +67,9 @@ func Load(path string, defaults Defaults) (*Config, error) {
 		}
 	}
 	for name, t := range l.Tasks {
-		t.Upstream = l.Upstreams[""]
+		if u := l.Upstreams[""]; u != nil {
+			t.Upstream = u
+		}
 		l.task(t, doc.Root.At("tasks", name), "task "+name, fields{"public": &t.Public, "raw": &t.Options.Raw, "reasoning": &t.Options.Reasoning})
 	}
 	for _, d := range l.defined {

@@ -21,11 +21,11 @@ type definition struct {
 
 // task reads a task, or a step that is written in place. More has the other keys that it may have.
 func (l *loader) task(t *Task, v *ordered.Value, name string, more fields) {
-	coerce, formats := true, true
+	coerce, formats, api := true, true, t.api()
 	var steps []*ordered.Value
 	var fallbacks *ordered.Value // read once the upstream is known
 	known := fields{
-		"upstream":     l.namedUpstream(&t.Upstream),
+		"upstream":     l.namedUpstream(&api),
 		"model":        &t.Model,
 		"fallbacks":    func(list *ordered.Value) { fallbacks = list },
 		"system":       &t.System,
@@ -46,11 +46,14 @@ func (l *loader) task(t *Task, v *ordered.Value, name string, more fields) {
 	l.read(name, v, known)
 	t.Options.NoCoercion, t.Options.NoFormats, t.Options.Limits = !coerce, !formats, l.defaults.Limits
 	t.StateKey = l.defaults.StateKey
+	if api != nil {
+		t.Upstream = api
+	}
 	if fallbacks != nil {
-		t.Fallbacks = l.fallbacks(fallbacks, t.Upstream, true)
+		t.Fallbacks = l.fallbacks(fallbacks, api, true)
 	}
 	if t.Moderation != nil {
-		t.Moderation.Upstream = cmp.Or(t.Moderation.Upstream, t.Upstream)
+		t.Moderation.Upstream = cmp.Or(t.Moderation.Upstream, api)
 	}
 	for _, v := range steps {
 		t.Steps = append(t.Steps, l.step(t, v))

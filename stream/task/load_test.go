@@ -152,7 +152,7 @@ func TestDefaultUpstream(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		equal(t, c.upstreams, config.Tasks["a"].Upstream.URL, c.want)
+		equal(t, c.upstreams, config.Tasks["a"].Upstream.(*upstream.Upstream).URL, c.want)
 	}
 }
 

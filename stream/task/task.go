@@ -25,9 +25,9 @@ import (
 // A Task turns inputs into a request, or into a sequence of them. It is safe for
 // concurrent use, and must not be copied or changed after its first use.
 type Task struct {
-	Name     string // for the review queue
-	Upstream *upstream.Upstream
-	Model    string
+	Name     string         // for the review queue
+	Upstream upstream.Model // an [*upstream.Upstream], or a model of your own
+	Model    string         // the model's name there
 
 	// Fallbacks are asked in turn when Upstream fails in a way that may pass. One of
 	// another dialect needs a Body of its own if the task has Params.
@@ -209,10 +209,19 @@ func (t *Task) narrow(ask stream.Options) stream.Options {
 }
 
 func (t *Task) client() stream.Client {
-	if len(t.Fallbacks) == 0 {
-		return stream.Client{Upstream: t.Upstream}
+	switch {
+	case len(t.Fallbacks) > 0:
+		return stream.Client{Model: append(upstream.Fallbacks{{Upstream: t.Upstream}}, t.Fallbacks...)}
+	case t.api() != nil:
+		return stream.Client{Upstream: t.api()}
 	}
-	return stream.Client{Model: append(upstream.Fallbacks{{Upstream: t.Upstream}}, t.Fallbacks...)}
+	return stream.Client{Model: t.Upstream}
+}
+
+// api returns the task's Upstream if that is an HTTP API, and otherwise nil.
+func (t *Task) api() *upstream.Upstream {
+	u, _ := t.Upstream.(*upstream.Upstream)
+	return u
 }
 
 // request returns what is the same for every input.

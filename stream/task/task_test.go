@@ -1,6 +1,7 @@
 package task_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"testing"
@@ -140,4 +141,20 @@ func TestOneLimitLeavesTheServersOthers(t *testing.T) {
 	contains(t, err, "too_large")
 	_, err = main.Prepare(nil, stream.Options{NoFormats: true})
 	contains(t, err, "checks formats")
+}
+
+func TestAModelOfOnesOwn(t *testing.T) {
+	echo := upstream.ModelFunc(func(_ context.Context, r upstream.Request, _ func(upstream.Delta) bool) (upstream.Reply, error) {
+		return upstream.Reply{Message: upstream.Message{Text: r.Messages[0].Text}}, nil
+	})
+	equal(t, "alone", watch(t, &task.Task{Upstream: echo, Prompt: "{n: {{.n}} }"}, `{"n":1}`).ending(), `done {"n":1}`)
+
+	down := upstream.ModelFunc(func(context.Context, upstream.Request, func(upstream.Delta) bool) (upstream.Reply, error) {
+		return upstream.Reply{}, &upstream.Error{Temporary: true}
+	})
+	fallback := upstream.Fallback{Upstream: serve(t, replay.Script(say("[2]")...)), Model: "m"}
+	equal(t, "first", watch(t, &task.Task{Upstream: down, Prompt: "p", Fallbacks: []upstream.Fallback{fallback}}, `{}`).ending(), "done [2]")
+
+	contains(t, (&task.Task{Upstream: echo}).Check(), "needs a prompt")
+	contains(t, (&task.Task{Upstream: (*upstream.Upstream)(nil), Model: "m", Prompt: "p"}).Check(), "name the upstream")
 }
