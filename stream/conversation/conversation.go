@@ -72,6 +72,24 @@ func Read(messages json.RawMessage, key Key, tools bool) ([]upstream.Message, er
 	return r.turns, nil
 }
 
+// StateBytes returns how many bytes of a list of messages are states that key encrypted, so
+// that a server need not count them against its client. A state that is repeated counts once.
+func StateBytes(messages json.RawMessage, key Key) (size int) {
+	list, _ := ordered.Parse(messages) // what is not JSON has none
+	seen := map[string]bool{}
+	for _, message := range list.List() {
+		text := stateOf(message)
+		if state, _ := key.open(text); state != nil && !seen[string(state)] {
+			size, seen[string(state)] = size+len(text), true
+		}
+	}
+	return size
+}
+
+func stateOf(message *ordered.Value) string {
+	return cmp.Or(message.Str("state"), message.Str("encryptedValue"))
+}
+
 type reader struct {
 	key     Key
 	tools   bool
@@ -99,7 +117,7 @@ func (r *reader) addTurn(role string, message *ordered.Value) (err error) {
 	}
 	turn := upstream.Message{Role: role, Text: text}
 	if role == "assistant" {
-		if turn.State, err = r.key.open(cmp.Or(message.Str("state"), message.Str("encryptedValue"))); err == nil && r.tools {
+		if turn.State, err = r.key.open(stateOf(message)); err == nil && r.tools {
 			turn.Calls, err = callsOf(cmp.Or(message.Get("tool_calls"), message.Get("toolCalls")))
 		}
 	}

@@ -2,13 +2,8 @@ package task
 
 import (
 	"cmp"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"mime"
-	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,8 +23,7 @@ type Attachment struct {
 
 const (
 	defaultMaxAttached = 5 << 20
-	maxFiles           = 20  // in one input, since each costs tokens however small it is
-	maxHeader          = 512 // bytes of a data: URL before its comma
+	maxFiles           = 20 // in one input, since each costs tokens however small it is
 )
 
 // commonTypes are those that vendors share. The first bytes of a file tell each of them.
@@ -102,42 +96,6 @@ func (a Attachment) read(input *ordered.Value) (files []upstream.File, err error
 	return files, nil
 }
 
-// readDataURL reads RFC 2397. A parameter "name" is the file's name.
-func readDataURL(text string) (file upstream.File, err error) {
-	header, data, ok := strings.Cut(text, ",")
-	if !ok || len(header) > maxHeader || !strings.HasPrefix(strings.ToLower(header), "data:") {
-		return file, errors.New("must be a data: URL, such as data:image/png;base64,…; no other URL is fetched")
-	}
-	header, isBase64 := strings.CutSuffix(header[len("data:"):], ";base64")
-	mediaType, parameters, err := mime.ParseMediaType(cmp.Or(header, "text/plain"))
-	if mediaType == "" {
-		return file, fmt.Errorf("has a type that cannot be read: %w", err)
-	}
-	data, err = url.PathUnescape(data)
-	if file.Data = []byte(data); err == nil && isBase64 {
-		file.Data, err = base64.RawStdEncoding.DecodeString(strings.TrimRight(data, "=\r\n"))
-	}
-	switch {
-	case err != nil:
-		return file, fmt.Errorf("is a damaged data: URL: %w", err)
-	case len(file.Data) == 0:
-		return file, errors.New("is an empty file")
-	}
-	file.Name, file.MediaType = parameters["name"], realType(mediaType, file.Data)
-	return file, nil
-}
-
-// realType believes a file's content over its stated type. Browsers go by the file's
-// name, and vendors refuse a JPEG that is called a PNG.
-func realType(stated string, data []byte) string {
-	found, _, _ := strings.Cut(http.DetectContentType(data), ";")
-	known := found != "text/plain" && found != "application/octet-stream"
-	if slices.Contains(commonTypes, found) || known && slices.Contains(commonTypes, stated) {
-		return found
-	}
-	return stated
-}
-
 // detach returns the task's files, and the input with a few words in the place of each,
 // so that no prompt prints one.
 func (t *Task) detach(input *ordered.Value) (files []upstream.File, rest *ordered.Value, err error) {
@@ -176,39 +134,4 @@ func attach(r stream.Request, files []upstream.File) stream.Request {
 	}
 	r.Messages, r.Prompt = append(r.Messages, upstream.Message{Role: "user", Text: r.Prompt, Files: files}), ""
 	return r
-}
-
-// attachments returns those of the task and of all that it may lead to, by input. Of two
-// for one input, it has the larger.
-func (t *Task) attachments() map[string]Attachment {
-	all := map[string]Attachment{}
-	for _, next := range t.reachable() {
-		for _, a := range next.Attachments {
-			if other, ok := all[a.Input]; !ok || a.max() > other.max() {
-				all[a.Input] = a
-			}
-		}
-	}
-	return all
-}
-
-// AttachmentBytes returns the room that the largest allowed attachments take in an input,
-// for a server to add to its limit on requests.
-func (t *Task) AttachmentBytes() (size int) {
-	for _, a := range t.attachments() {
-		size += base64.StdEncoding.EncodedLen(a.max()) + maxFiles*maxHeader
-	}
-	return size
-}
-
-// AttachedBytes returns how much of an input is attachments, so that a server can hold
-// the rest to its usual limit.
-func (t *Task) AttachedBytes(input json.RawMessage) (size int) {
-	value, _ := ordered.Parse(input) // what is not JSON has none
-	for _, a := range t.attachments() {
-		for _, text := range a.urls(value) {
-			size += len(text.Str())
-		}
-	}
-	return size
 }

@@ -1,6 +1,7 @@
 package task_test
 
 import (
+	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -126,4 +127,21 @@ func TestMistakesInAttachments(t *testing.T) {
 		contains(t, err, "c.yaml:2: ")
 		contains(t, err, want)
 	}
+}
+
+func TestOnlyTheTasksOwnStatesAreAttached(t *testing.T) {
+	thinker := upstream.ModelFunc(func(context.Context, upstream.Request, func(upstream.Delta) bool) (upstream.Reply, error) {
+		state := `{"thought":"` + strings.Repeat("hm ", 30_000) + `"}`
+		return upstream.Reply{Message: upstream.Message{Text: "{}", State: []byte(state)}}, nil
+	})
+	const user = `{"role":"user","content":"Hi"}`
+	chat, other := &task.Task{Name: "chat", Upstream: thinker, Conversation: true}, &task.Task{Name: "other", Upstream: thinker, Conversation: true}
+	turn := string(watch(t, chat, `{"messages":[`+user+`]}`).result.Turn)
+	input := func(turns ...string) []byte { return []byte(`{"messages":[` + strings.Join(turns, ",") + `]}`) }
+
+	rest := len(input(user, turn, user)) - chat.AttachedBytes(input(user, turn, user))
+	equal(t, "what is left for the limit", rest < 200 && len(turn) > 90_000 && chat.AttachmentBytes() > len(turn), true)
+	equal(t, "repeated", chat.AttachedBytes(input(turn, turn)), chat.AttachedBytes(input(turn)))
+	equal(t, "altered", chat.AttachedBytes(input(strings.Replace(turn, "sp1.", "sp1.AAAA", 1))), 0)
+	equal(t, "another task's", other.AttachedBytes(input(turn)), 0)
 }

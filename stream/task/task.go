@@ -171,7 +171,7 @@ func (t *Task) prepare(input *ordered.Value, ask stream.Options) (run stream.Run
 	if len(t.LastResorts) > 0 {
 		run = t.withResorts(run, input, request, files)
 	}
-	if t.hasTools || slices.ContainsFunc(t.reachable(), func(t *Task) bool { return t.Conversation }) {
+	if t.hasTools || t.converses() {
 		run = t.withTurn(run)
 	}
 	if t.Moderation != nil {
@@ -180,7 +180,12 @@ func (t *Task) prepare(input *ordered.Value, ask stream.Options) (run stream.Run
 	return run, nil
 }
 
-// withTurn gives the result its Turn, unless a step has.
+// converses reports whether the task, or one that it may lead to, has a conversation.
+func (t *Task) converses() bool {
+	return slices.ContainsFunc(t.reachable(), func(t *Task) bool { return t.Conversation })
+}
+
+// withTurn sets the Turn of the result, unless the last step has set it.
 func (t *Task) withTurn(run stream.Run) stream.Run {
 	return layer(func(ctx context.Context, yield sink) ending {
 		end := relay(run(ctx), yield)
