@@ -58,6 +58,7 @@ func TestLastResorts(t *testing.T) {
 			<home><item>x</item><field name="zip code">01234</field></home> </answer>`),
 			`done {"name":"A & B <3 <b>","age":1,"tags":["7"],"home":{"item":"x","zip code":"01234"}}`, 2},
 		"xml empties":        {`[xml]`, say("{}", `<answer><name/><age>1</age><tags/><home null="true"/></answer>`), `done {"name":"","age":1,"tags":[],"home":null}`, 2},
+		"xml not filled in":  {`[xml]`, say("{}", `<answer><name>...</name><age>3</age></answer>`), "invalid", 2},
 		"xml invalid":        {`[xml]`, say("{}", `<answer><name>Ada</name><age>-1</age></answer>`), "invalid", 2},
 		"xml unclosed":       {`[xml]`, say("{}", `<answer><name>Ada</name><age>3</age>`), "invalid", 2},
 		"xml misnested":      {`[xml]`, say("{}", `<answer><name>Ada</name><age>3</answer></answer>`), "invalid", 2},
@@ -163,4 +164,21 @@ func TestReviewIsClaimedOnlyIfWritten(t *testing.T) {
 	got := watch(t, main, `{"text":"x"}`)
 	equal(t, "ending", got.ending(), "no_json")
 	contains(t, got.failure.Message, "review queue could not be written")
+}
+
+func TestXMLIsAskedForInTheSchemasOwnTags(t *testing.T) {
+	main, model := load(t, `
+  main:
+    model: m
+    prompt: Go.
+    repair: {attempts: 1}
+    last_resorts: [xml]
+    schema:
+      type: object
+      properties: {first name: {}, tags: {type: array}, kids: {type: array, items: {$ref: "#"}}}`, say("no", "no")...)
+	watch(t, main, "{}")
+	var request struct{ Messages []struct{ Content string } }
+	_ = json.Unmarshal(model.Requests()[1], &request)
+	equal(t, "prompt", request.Messages[1].Content, "Go.\n\nAnswer in XML, in this form:\n"+
+		`<answer><field name="first name">...</field><tags><item>...</item></tags><kids><item>...</item></kids></answer>`)
 }

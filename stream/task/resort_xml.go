@@ -1,11 +1,11 @@
 package task
 
 import (
-	"cmp"
 	"context"
-	"encoding/xml"
 	"errors"
 	"fmt"
+	"html"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,11 +20,17 @@ import (
 type XML struct{}
 
 const xmlInstructions = `Answer in XML tags, not in JSON. Put the whole answer inside <answer></answer>.
-Write each property as a tag of its name, and each element of a list as <item>, like this:
-<answer><name>Ada</name><tags><item>first</item><item>second</item></tags></answer>
+Write each property as a tag of its name, and each element of a list as <item>.
 For a name that cannot be a tag, write <field name="the name">. For null, write <tag null="true"/>.
 In text, write &lt; for < and &amp; for &. The content must follow this JSON Schema:
 `
+
+// xmlRequest ends the user's turn, before the answer's own tags with a blank in each. Small
+// models follow that. Given an example, they copy its tags; given the types, the words.
+const xmlRequest, blank = "Answer in XML, in this form:\n", "..."
+
+// maxForm is the bytes of a form after which no more objects in it are spelled out.
+const maxForm = 4 << 10
 
 // xmlFootprint is the most bytes of memory that a byte of the reply takes, once each of
 // its smallest elements is a node of a tree.
@@ -41,8 +47,10 @@ func (XML) try(ctx context.Context, r *rescue) {
 	if !r.ask() {
 		return
 	}
-	request := attach(r.request, r.files)
+	node, request := outline.Parse(r.task.Schema), r.request
 	request.Schema, request.System = nil, strings.TrimSpace(request.System+"\n\n"+xmlInstructions+string(r.task.Schema))
+	request.Prompt = strings.TrimSpace(request.Prompt + "\n\n" + xmlRequest + string(appendForm(nil, "answer", node, nil)))
+	request = attach(request, r.files)
 	client, limits := r.task.client(), request.Limits.Or(stream.DefaultLimits())
 	question, _ := client.Decode(request) // it passed with the schema
 	model, room := client.Model, limits.Answer
@@ -66,104 +74,34 @@ func (XML) try(ctx context.Context, r *rescue) {
 		return
 	}
 	text, _ := reasoning.Cut(reply.Text)
-	value, err := readXML(text, outline.Of(ordered.Trusted(r.task.Schema)), limits.Depth)
+	value, err := readXML(text, node, limits.Depth)
 	if err == nil {
 		r.accept("xml", &stream.Result{Value: value.JSON()}, r.textOptions())
 	}
 }
 
-// readXML reads the one answer element of a text, with the schema to tell lists from objects.
-func readXML(text string, node outline.Node, depth int) (*ordered.Value, error) {
-	at := strings.Index(text, "<answer>")
-	if at < 0 {
-		return nil, errors.New("no answer tag")
-	}
-	text = text[at:]
-	r := xmlReader{xml.NewDecoder(strings.NewReader(text))}
-	r.Strict, r.Entity = false, xml.HTMLEntity // models forget to escape &
-	start, err := r.RawToken()
-	if err != nil {
-		return nil, err
-	}
-	value, err := r.element(start.(xml.StartElement), node, depth)
-	if err == nil && strings.Contains(text[r.InputOffset():], "<answer>") {
-		return nil, errors.New("two answers")
-	}
-	return value, err
-}
+var tagName = regexp.MustCompile(`^[\pL_][\pL\d_.-]*$`)
 
-type xmlReader struct{ *xml.Decoder }
-
-// element reads up to start's end tag. It uses raw tokens, since the others invent missing end tags.
-func (r xmlReader) element(start xml.StartElement, node outline.Node, depth int) (*ordered.Value, error) {
-	if slices.ContainsFunc(start.Attr, func(a xml.Attr) bool { return a.Name.Local != "name" && a.Name.Local != "null" }) ||
-		attribute(start, "name") != "" && start.Name.Local != "field" {
-		return nil, fmt.Errorf("<%s> has data in an attribute", start.Name.Local)
+// appendForm appends the element for a value that is yet to be written. Around has the
+// schemas of the elements that hold it, so that a recursive one ends.
+func appendForm(form []byte, name string, node outline.Node, around []*ordered.Value) []byte {
+	start, end := name, name
+	if !tagName.MatchString(name) {
+		start, end = `field name="`+html.EscapeString(name)+`"`, "field"
 	}
-	value := &ordered.Value{Kind: node.Container()}
-	var text []byte
-	for depth >= 0 {
-		token, err := r.RawToken()
-		if err != nil {
-			return nil, err
+	form = fmt.Appendf(form, "<%s>", start)
+	inside := slices.Concat(node.Keyword("properties"), node.Keyword("items"))
+	switch names := node.Names(); {
+	case len(form) > maxForm || len(inside) > 0 && slices.Contains(around, inside[0]):
+		form = append(form, blank...)
+	case len(names) > 0:
+		for _, name := range names {
+			form = appendForm(form, name, node.Member(name), slices.Concat(around, inside))
 		}
-		switch token := token.(type) {
-		case xml.CharData:
-			text = append(text, token...)
-		case xml.ProcInst, xml.Directive, xml.Comment: // in text, it is part of a value that was not escaped
-			if _, remark := token.(xml.Comment); !remark || value.Kind == ordered.Null {
-				return nil, fmt.Errorf("<%s> holds markup that would be lost", start.Name.Local)
-			}
-		case xml.StartElement:
-			if err := r.child(value, token, node, depth-1); err != nil {
-				return nil, err
-			}
-		case xml.EndElement:
-			words := strings.TrimSpace(string(text))
-			switch {
-			case token.Name != start.Name, words != "" && len(value.Items) > 0:
-				return nil, fmt.Errorf("<%s> is not closed, or mixes text and tags", start.Name.Local)
-			case words == "" && len(value.Items) == 0 && attribute(start, "null") == "true":
-				return ordered.Trusted([]byte("null")), nil
-			case words != "" || value.Kind == ordered.Null:
-				return ordered.Str(words), nil
-			}
-			return value, nil
-		}
+	case node.Container() == ordered.Array:
+		form = appendForm(form, "item", node.Element(), slices.Concat(around, inside))
+	default:
+		form = append(form, blank...)
 	}
-	return nil, errors.New("nested too deeply")
-}
-
-// child reads an element into its parent, whose kind is null if the schema did not tell.
-func (r xmlReader) child(parent *ordered.Value, start xml.StartElement, node outline.Node, depth int) error {
-	name := start.Name.Local
-	if name == "field" {
-		name = cmp.Or(attribute(start, "name"), name)
-	}
-	if parent.Kind == ordered.Null {
-		parent.Kind = ordered.Object
-		if name == "item" {
-			parent.Kind = ordered.Array
-		}
-	}
-	if parent.Kind == ordered.Array {
-		item, err := r.element(start, node.Element(), depth)
-		parent.Items = append(parent.Items, item)
-		return err
-	}
-	if parent.Get(name) != nil {
-		return fmt.Errorf("<%s> is repeated", name)
-	}
-	member, err := r.element(start, node.Member(name), depth)
-	parent.Set(name, member)
-	return err
-}
-
-func attribute(start xml.StartElement, name string) string {
-	for _, a := range start.Attr {
-		if a.Name.Local == name {
-			return a.Value
-		}
-	}
-	return ""
+	return fmt.Appendf(form, "</%s>", end)
 }
