@@ -20,7 +20,7 @@ type Typed[T any] struct {
 	Value T
 	Event
 
-	so *typedSoFar[T]
+	shown *typedShown[T]
 }
 
 // A Piece is text that a string has gained.
@@ -33,8 +33,8 @@ type Piece struct {
 // Appended returns the text that this event adds to the value's strings, in order.
 // After a [Reset], every string starts again. Call it before the next event.
 func (t Typed[T]) Appended() (pieces []Piece) {
-	if t.so != nil {
-		for _, piece := range t.so.Pieces() {
+	if t.shown != nil {
+		for _, piece := range t.shown.Pieces() {
 			pieces = append(pieces, Piece(piece))
 		}
 	}
@@ -45,30 +45,32 @@ func (t Typed[T]) Appended() (pieces []Piece) {
 // "/steps/0", and nothing at or beneath it is known to be wrong or missing. A check, or a
 // new answer, may still change it. Call it before the next event.
 func (t Typed[T]) Complete(pointer string) bool {
-	s := t.so
+	s := t.shown
 	return s != nil && s.Closed(pointer) &&
 		(t.Kind == Done || !s.invalid.Beneath(pointer) && !s.disputed.Beneath(pointer) && s.partial.Filled(s.Tape(), pointer))
 }
 
-// typedSoFar is what a typed stream has shown.
-type typedSoFar[T any] struct {
+// typedShown is what a typed stream has shown.
+type typedShown[T any] struct {
 	typed.Progress
 	partial  *bind.Value[T]
 	invalid  ordered.Pointers // of all partials since the last reset
-	disputed ordered.Pointers // of the errors since the last partial
+	disputed ordered.Pointers // the errors of a repair or a failure, until the value changes
 }
 
-func (s *typedSoFar[T]) take(e Event, err error) {
+func (s *typedShown[T]) take(e Event, err error) {
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		e.Errors = failure.Errors
 	}
-	switch s.Rest(); e.Kind {
+	switch s.Unchanged(); e.Kind {
 	case Partial:
+		if e.Kept < len(s.Tape()) || e.Stable > e.Kept {
+			s.disputed = nil
+		}
 		s.Update(e.Value[:e.Stable], e.Kept)
 		_ = s.partial.Update(e.Value[:e.Stable], e.Kept) // a preview has no error
-		s.disputed = nil
 	case Reset:
-		*s = typedSoFar[T]{partial: s.partial}
+		*s = typedShown[T]{partial: s.partial}
 	case Done:
 		s.Finish(e.Value)
 	}
@@ -111,10 +113,10 @@ func Of[T any](ctx context.Context, c Client, r Request, check func(T) error) it
 			yield(Typed[T]{}, err)
 			return
 		}
-		so := &typedSoFar[T]{partial: bind.Preview[T]()}
+		shown := &typedShown[T]{partial: bind.Preview[T]()}
 		for event, err := range g.events(ctx) {
-			so.take(event, err)
-			next := Typed[T]{so.partial.Get(), event, so}
+			shown.take(event, err)
+			next := Typed[T]{shown.partial.Get(), event, shown}
 			if event.Kind == Done {
 				next.Value = result
 			}

@@ -39,7 +39,7 @@ func planFor(root reflect.Type) *plan {
 		return p.(*plan)
 	}
 	p := planner{}.plan(root)
-	if root.Name() == "" && unmarshals(reflect.PointerTo(root)) { // it embeds the method, which counts only here
+	if root.Name() == "" && unmarshals(reflect.PointerTo(root)) { // encoding/json calls an unnamed struct's promoted method only at the root
 		p = &plan{typ: root}
 	}
 	plans.Store(root, p)

@@ -16,6 +16,9 @@ import (
 // ErrEncoding is the error for text in any other encoding, such as Latin-1.
 var ErrEncoding = fmt.Errorf("the text is not UTF-8; save it as UTF-8 (%w)", encoding.ErrInvalidUTF8)
 
+// ErrNUL is the error for a caller that finds a NUL in the text.
+var ErrNUL = errors.New("there is a NUL character, so the file is binary, or UTF-16 without a byte order mark; save it as UTF-8")
+
 // NewReader returns r's text as UTF-8 without a byte order mark.
 func NewReader(r io.Reader) io.Reader {
 	return reader{transform.NewReader(r, transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator))}

@@ -35,11 +35,11 @@ type Gate struct {
 
 	mu      sync.Mutex
 	since   time.Time     // of the first refusal, if no call has been accepted after it
-	pause   time.Duration // the length of the last
+	pause   time.Duration // the length of the last pause
 	until   time.Time     // when calls may go on
 	logged  time.Time     // when Log was last told of a wait
 	err     error         // why the job has stopped
-	stopped chan struct{} // closed with that
+	stopped chan struct{} // closed when err is set
 }
 
 // Err returns why the job has stopped, or nil. A nil Gate never stops.
@@ -78,7 +78,7 @@ func (g *Gate) Call(ctx context.Context, m upstream.Model, r upstream.Request, y
 // Do makes any request to the upstream once the gate is open, and again for as long as it
 // fails with the [*upstream.Error] of a rate limit.
 func (g *Gate) Do(ctx context.Context, request func() error) error {
-	var refused time.Time // when it first was
+	var refused time.Time // when the request was first refused
 	for {
 		if err := g.wait(ctx); err != nil {
 			return err
@@ -120,8 +120,8 @@ func (g *Gate) wait(ctx context.Context) error {
 	}
 }
 
-// note takes in how a request ended, with e or without an error of the upstream's, and
-// reports whether to make it again.
+// note records how a request ended, and reports whether to make it again. The error is nil
+// unless the upstream gave one.
 func (g *Gate) note(e *upstream.Error, began time.Time) (again bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -132,7 +132,7 @@ func (g *Gate) note(e *upstream.Error, began time.Time) (again bool) {
 	case e != nil && limitsRate(e):
 		g.hold(e, began)
 		return g.err == nil
-	case !began.Before(g.since): // one that was under way already says nothing of the limit
+	case !began.Before(g.since): // the limit has lifted; a request from before it began would not show that
 		g.since, g.pause = time.Time{}, 0
 	}
 	return false

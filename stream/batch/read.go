@@ -7,205 +7,101 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
+	"regexp"
+	"slices"
+
+	"github.com/streamproxy/streamproxy/internal/textfile"
 )
 
 // maxRow is the most bytes in one row.
 const maxRow = 32 << 20
 
-const space = " \t\r\n"
-
-var errTooLong = fmt.Errorf("the row is longer than %d MiB", maxRow>>20)
+// headSize is how much of a table is searched for its header.
+const headSize = 64 << 10
 
 // ErrUnread is wrapped by the Err of a last row that stands for all that follows it.
 var ErrUnread = errors.New("the rest of the file was not read")
 
-// linesOfArrays reports whether text starts with a whole array in one line, and then another.
-func linesOfArrays(text []byte) bool {
-	first, rest, _ := bytes.Cut(text, []byte("\n"))
-	return json.Valid(first) && bytes.HasPrefix(bytes.TrimLeft(rest, space+"\uFEFF"), []byte("["))
-}
+var (
+	errTooLong  = fmt.Errorf("the row is longer than %d MiB", maxRow>>20)
+	errWorkbook = errors.New("this is a spreadsheet's own file, such as .xlsx, or an archive; save the sheet as CSV UTF-8")
 
-type file struct {
-	*bufio.Reader
-	line int   // of the next byte
-	last byte  // the one before it
-	err  error // what ended the reading, which bufio reports only once
-}
+	objectLine = regexp.MustCompile(`(?m)(^|\r)[ \t]*\{`)
+)
 
-// peek returns the bytes that have arrived, waiting for one. It is empty at the end.
-func (f *file) peek() []byte {
-	if f.err == nil {
-		_, f.err = f.Peek(1)
-	}
-	next, _ := f.Peek(f.Buffered())
-	return next
-}
-
-// start returns what has arrived from the first byte that is not whitespace, waiting for
-// one. It passes only whole lines, since a tab may be an empty cell.
-func (f *file) start() []byte {
-	for next := f.peek(); len(next) > 0; next = f.peek() {
-		rest := bytes.TrimLeft(next, space)
-		blank := bytes.LastIndexAny(next[:len(next)-len(rest)], "\r\n") + 1
-		if f.skip(next[:blank]); len(rest) > 0 {
-			return rest
+// Read yields the rows of a text file, holding one at a time. It tells the form from the
+// start of the text:
+//
+//   - JSON Lines. An object may be indented over several lines, as jq writes it.
+//   - One JSON array.
+//   - CSV or TSV with a header. Each row becomes an object, in which a column such as
+//     address.city is a member of a member.
+//
+// Empty rows are skipped. One that cannot be read, or is longer than 32 MiB, has Err set.
+// Where nothing tells where the next begins, it is also the last and wraps [ErrUnread].
+func (c Columns) Read(r io.Reader) iter.Seq[Input] {
+	return func(yield func(Input) bool) {
+		count := 0
+		for in := range c.rows(r) {
+			count++
+			if in.Row = count; !yield(in) {
+				return
+			}
 		}
-		if indent := f.Buffered(); f.err != nil || indent == f.Size() {
-			f.skip(next[blank:])
-		} else {
-			_, f.err = f.Peek(indent + 1)
-		}
-	}
-	return nil
-}
-
-// head returns as much of what lies ahead as the buffer holds, waiting for all of it.
-func (f *file) head() []byte {
-	if f.err == nil {
-		_, f.err = f.Peek(f.Size())
-	}
-	return f.peek()
-}
-
-// failed reports whether something other than the end of the file has ended the reading.
-func (f *file) failed() bool { return f.err != nil && !errors.Is(f.err, io.EOF) }
-
-// skipEmptyLines passes line ends.
-func (f *file) skipEmptyLines() {
-	for next := f.peek(); len(next) > 0 && (next[0] == '\r' || next[0] == '\n'); next = f.peek() {
-		f.skip(next[:1])
 	}
 }
 
-// finishLineEnd passes the LF of a CRLF, if the CR was the last byte.
-func (f *file) finishLineEnd() {
-	if next := f.peek(); f.last == '\r' && len(next) > 0 && next[0] == '\n' {
-		f.skip(next[:1])
+// Read is [Columns.Read] for a task of which nothing is known.
+func Read(r io.Reader) iter.Seq[Input] { return Columns{}.Read(r) }
+
+// rows picks the reader for a file's form. JSON is told by its first line, so that rows
+// from a pipe can run as they arrive.
+func (c Columns) rows(r io.Reader) iter.Seq[Input] {
+	raw := bufio.NewReader(r)
+	if start, _ := raw.Peek(2); string(start) == "PK" || string(start) == "\xd0\xcf" {
+		if start, _ = raw.Peek(4); string(start) == "PK\x03\x04" || string(start) == "\xd0\xcf\x11\xe0" { // ZIP; Excel 97
+			return refusal(1, errWorkbook)
+		}
 	}
+	f := &file{Reader: bufio.NewReaderSize(textfile.NewReader(raw), headSize), line: 1}
+	start := f.start()
+	firstLine, _, _ := bytes.Cut(start, []byte("\n"))
+	names := c.names()
+	switch {
+	case bytes.IndexByte(firstLine, 0) >= 0:
+		return refusal(f.line, textfile.ErrNUL)
+	case bytes.HasPrefix(start, []byte("[")) && !linesOfArrays(start):
+		return f.elements
+	case len(start) == 0 || start[0] == '{' || start[0] == '[' || names.none() && json.Valid(firstLine):
+		return f.lines
+	}
+
+	// What is left is a table, or JSON Lines whose first line is damaged.
+	head := f.head()
+	object := objectLine.FindIndex(head)
+	if object != nil {
+		head = head[:object[0]]
+	}
+	h, err := findHeader(head, f.line, names)
+	switch {
+	case object != nil && (err != nil || names.none()):
+		return f.lines
+	case object == nil && f.failed():
+		return refusal(f.line+newlines(head), f.err)
+	case err != nil:
+		return refusal(f.line, err)
+	}
+	columns, err := c.columns(h, names)
+	if err != nil {
+		return refusal(h.line, err)
+	}
+	return f.table(h, columns)
 }
 
-// skip passes bytes that peek gave. A line ends with LF, CRLF or CR.
-func (f *file) skip(text []byte) {
-	for _, c := range text {
-		if c == '\r' || c == '\n' && f.last != '\r' {
-			f.line++
-		}
-		f.last = c
-	}
-	_, _ = f.Discard(len(text)) // they are buffered
-}
-
-// skipSpace passes whitespace, and reports whether anything follows.
-func (f *file) skipSpace() bool {
-	for next := f.peek(); len(next) > 0; next = f.peek() {
-		rest := bytes.TrimLeft(next, space)
-		if f.skip(next[:len(next)-len(rest)]); len(rest) > 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// appendLine appends the rest of the line to row, or enough of it to pass maxRow.
-func (f *file) appendLine(row []byte) []byte {
-	for next := f.peek(); len(next) > 0; next = f.peek() {
-		end := bytes.IndexAny(next, "\r\n")
-		if end >= 0 {
-			next = next[:end+1]
-		}
-		if len(row) <= maxRow {
-			row = append(row, next...)
-		}
-		if f.skip(next); end >= 0 {
-			break
-		}
-	}
-	return row
-}
-
-// appendIndented appends what follows the line "{": the indented lines, and the
-// one that closes them.
-func (f *file) appendIndented(row []byte) []byte {
-	for next := f.peek(); len(next) > 0 && bytes.ContainsAny(next[:1], space+`"}`); next = f.peek() {
-		closes := next[0] == '}'
-		if row = f.appendLine(row); closes {
-			break
-		}
-	}
-	return row
-}
-
-func (f *file) lines(yield func(Input) bool) {
-	for f.skipSpace() {
-		in := Input{Line: f.line}
-		row := f.appendLine(nil)
-		if string(bytes.TrimSpace(row)) == "{" {
-			row = f.appendIndented(row)
-		}
-		if len(row) > maxRow {
-			in.Err = errTooLong
-		} else if err := json.Unmarshal(bytes.Trim(row, space+"\uFEFF"), &in.Value); err != nil {
-			in.Err = fmt.Errorf("not JSON: %w", err)
-		}
-		if in.Err != nil && f.failed() {
-			break
-		}
-		if !yield(in) {
-			return
-		}
-	}
-	if f.failed() {
-		yield(Input{Line: f.line, Err: unread(f.err)})
-	}
-}
-
-func (f *file) elements(yield func(Input) bool) {
-	m := &meter{file: f}
-	decoder := json.NewDecoder(m)
-	line := func() int { // at which the decoder stands
-		ahead, _ := io.ReadAll(decoder.Buffered())
-		return f.line - newlines(ahead)
-	}
-	_, err := decoder.Token()
-	for err == nil && decoder.More() {
-		var value json.RawMessage
-		if err = decoder.Decode(&value); err == nil && !yield(Input{Line: line() - newlines(value), Value: value}) {
-			return
-		}
-		m.read = 0
-	}
-	if err == nil {
-		_, err = decoder.Token()
-	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = errors.New("the array is not closed")
-	} else if err == nil {
-		if _, err = decoder.Token(); errors.Is(err, io.EOF) {
-			return
-		}
-		err = errors.New("more text follows the array")
-	}
-	rest, _ := io.ReadAll(decoder.Buffered())
-	yield(Input{Line: f.line - newlines(bytes.TrimLeft(rest, space)), Err: unread(err)})
+// refusal is the one row of a file that cannot be read at all.
+func refusal(line int, err error) iter.Seq[Input] {
+	return slices.Values([]Input{{Line: line, Err: unread(err)}})
 }
 
 func unread(err error) error { return fmt.Errorf("%w; %w", err, ErrUnread) }
-
-// newlines counts the line ends within an array, where CR alone is mere space.
-func newlines(text []byte) int { return bytes.Count(text, []byte{'\n'}) }
-
-// A meter counts the lines that a json.Decoder reads, and bounds each element.
-type meter struct {
-	file *file
-	read int // bytes since the last element
-}
-
-func (m *meter) Read(p []byte) (int, error) {
-	if m.read > maxRow {
-		return 0, errTooLong
-	}
-	n, err := m.file.Read(p[:min(len(p), 1024)]) // what is read ahead is counted again for each element
-	m.read += n
-	m.file.line += newlines(p[:n])
-	return n, err
-}

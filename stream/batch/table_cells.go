@@ -26,7 +26,7 @@ type column struct {
 
 	empty        *ordered.Value // what an empty cell is; nil for no member
 	anyJSON      bool           // a cell that is JSON is read as that: an answer of no known type need not be text
-	decimalComma bool           // the file may be from where a point groups digits
+	decimalComma bool           // the file has semicolons, as in countries where 1.234 is a whole number
 }
 
 type columnList []column
@@ -60,7 +60,7 @@ func (c Columns) columns(h header, names inputNames) (columnList, error) {
 	return list, nil
 }
 
-// follow makes the column that of a path in a schema, which may be nil.
+// follow sets how the cells are read, by what a schema says of path. The schema may be nil.
 func (c *column) follow(document json.RawMessage, path []string) (err error) {
 	c.node, c.within = outline.Parse(document), path
 	for _, name := range path {
@@ -78,7 +78,7 @@ func (c *column) follow(document json.RawMessage, path []string) (err error) {
 	return err
 }
 
-// object returns the inputs that a row's cells give. A row that is too short lacks the last.
+// object returns the inputs that a row's cells give. A short row lacks those of the last columns.
 func (list columnList) object(cells []string) (json.RawMessage, error) {
 	if len(cells) > len(list) {
 		return nil, fmt.Errorf("the row has %d cells and the header %d; put quotes around a cell that holds the separator", len(cells), len(list))

@@ -8,6 +8,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/streamproxy/streamproxy/internal/textfile"
 )
 
 // A dialect is how a table's cells are set apart.
@@ -104,7 +106,7 @@ func (s *lineSource) Read(p []byte) (int, error) {
 		case len(s.text) > maxRow:
 			s.err = errTooLong
 		case slices.Contains(s.text[start:], 0):
-			s.err = errNUL
+			s.err = textfile.ErrNUL
 		case s.file.failed() && !bytes.ContainsAny(s.text[start:], "\r\n"):
 			s.err = s.file.err
 		case len(s.text) == start:

@@ -7,8 +7,8 @@ import (
 	"github.com/streamproxy/streamproxy/stream/schema"
 )
 
-// What no part knew is written in whichever way the schema allows. Asked to
-// repair it, a model would invent a value.
+// A member that no part mentioned becomes null, an empty list or no member, whichever the
+// schema allows. If it were left for repair, the model would invent a value.
 
 // problems validates v. If that cannot be done, the generation that follows says so.
 func (j *job) problems(v *ordered.Value) []schema.Problem {

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/internal/textfile"
 	"github.com/streamproxy/streamproxy/partialjson"
 	"github.com/streamproxy/streamproxy/stream"
 	"github.com/streamproxy/streamproxy/stream/internal/fanout"
@@ -106,8 +107,7 @@ func newJob(config Job, document string) (*job, error) {
 		return nil, errors.New("the size of a part must be positive")
 	}
 	if before, _, found := strings.Cut(document, "\x00"); found {
-		return nil, fmt.Errorf("line %d has a NUL character, so the document is binary, or UTF-16 without a byte order mark; save it as UTF-8 text",
-			1+strings.Count(before, "\n"))
+		return nil, fmt.Errorf("line %d: %w", 1+strings.Count(before, "\n"), textfile.ErrNUL)
 	}
 	j := &job{Job: config, size: cmp.Or(config.PartSize, DefaultPartSize), total: stream.Result{Fixes: []partialjson.Fix{}}}
 	line := 1

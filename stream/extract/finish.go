@@ -40,7 +40,7 @@ func (j *job) finish(ctx context.Context, merged *ordered.Value) (*stream.Result
 	for i, fix := range result.Fixes {
 		list := fix.Path[:max(strings.LastIndexByte(fix.Path, '/'), 0)]
 		switch {
-		case fix.Kind == repair.Rewritten && !objected: // the model has not read the document, and the caller's check may blame anything
+		case fix.Kind == repair.Rewritten && !objected: // the model saw only one part, so it may change right values only if the caller's check asked
 			return nil, &stream.Failure{Code: stream.Invalid, Message: "the merged value: its repair changed " + fix.Path + ", which was right", Partial: merged.JSON()}
 		case fix.Kind == repair.Removed && merged.At(ordered.Split(list)...).Is(ordered.Array):
 			result.Fixes[i] = partialjson.Fix{Kind: "rows_dropped", Path: list}

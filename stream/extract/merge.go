@@ -52,9 +52,9 @@ func (m *merger) merge(path string, node outline.Node, findings []finding) *orde
 	return slot
 }
 
-// without returns the findings that are not silent, or all if all are.
-func without(findings []finding, silent func(*ordered.Value) bool) []finding {
-	if rest := slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { return silent(f.value) }); len(rest) > 0 {
+// without returns the findings whose values are not blank, or all of them if all are.
+func without(findings []finding, blank func(*ordered.Value) bool) []finding {
+	if rest := slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { return blank(f.value) }); len(rest) > 0 {
 		return rest
 	}
 	return findings

@@ -57,7 +57,7 @@ func forType(t reflect.Type) (doc json.RawMessage, err error) {
 type deriver struct {
 	root  reflect.Type
 	path  []string                // the fields that are being derived
-	open  map[reflect.Type]int    // how often each type is
+	open  map[reflect.Type]int    // how many derivations of each type are under way
 	names map[reflect.Type]string // of the recursive types
 	defs  jsonschema.Definitions
 
@@ -118,7 +118,8 @@ func (d *deriver) derive(t reflect.Type) *jsonschema.Schema {
 	if d.open[t] > 0 && t == d.root {
 		return &jsonschema.Schema{Ref: "#"}
 	}
-	// A type without a name waits a round, in which a named one may end the recursion.
+	// A type that recurs becomes a definition. An unnamed one, such as []Node, must recur
+	// twice, so that Node gets the definition instead if it can.
 	if d.names[t] == "" && (d.open[t] > 1 || d.open[t] > 0 && t.Name() != "") {
 		d.name(t)
 	}

@@ -68,8 +68,9 @@ func try(t reflect.Type, text string) (v reflect.Value, err error) {
 	return v, json.Unmarshal([]byte(text), v.Addr().Interface())
 }
 
-// delegate returns the type into which t's method has encoding/json decode, or nil. The
-// errors name it, and the method refuses the same JSON types as it does.
+// delegate returns the type that t's method passes to json.Unmarshal, or nil. A sample of
+// the wrong JSON type makes the method's error name that type. It counts only if the method
+// and that type refuse the same samples.
 func delegate(t reflect.Type) (read reflect.Type) {
 	refuser := func(t reflect.Type, sample string) reflect.Type {
 		_, err := try(t, sample)
@@ -139,7 +140,7 @@ func (d *deriver) fieldsRead(t, read reflect.Type) *jsonschema.Schema {
 	return s
 }
 
-// ignores reports whether it is all the same to t's method what a field's member holds.
+// ignores reports whether t's method gives the same result whatever a field's member holds.
 func ignores(t reflect.Type, f jsonfield.Field) bool {
 	without, want := try(t, "{}")
 	for _, sample := range samples {

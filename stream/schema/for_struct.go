@@ -101,8 +101,9 @@ func (d *deriver) field(f jsonfield.Field, plain bool) *jsonschema.Schema {
 	return s
 }
 
-// applyTags has the library make an object of properties. Each stands in flat as a
-// field that has its tags, and its position as its name and as the length of its type.
+// applyTags has the library apply the tags of properties, which it can read only from a
+// struct. Flat is such a struct, with a stand-in for each property. The library's callbacks
+// see only a field's type or its name, so field i has the type [i]bool and the name "i".
 func applyTags(flat reflect.Type, properties []property) *jsonschema.Schema {
 	var descriptions []string
 	for _, p := range properties {

@@ -66,7 +66,7 @@ func (t *Task) checkAttachments() {
 // urls returns what the input holds, as a list. A form posts "" for a file that was not chosen.
 func (a Attachment) urls(input *ordered.Value) []*ordered.Value {
 	switch v := lookUp(input, a.Input); {
-	case absent(v) || v.Is(ordered.String) && v.Text == "":
+	case !v.Given() || v.Is(ordered.String) && v.Text == "":
 		return nil
 	case v.Is(ordered.Array):
 		return v.Items

@@ -27,7 +27,7 @@ func (t *Task) Check() error {
 	for _, m := range t.compile() {
 		errs = append(errs, fmt.Errorf("task %s: %w", strings.TrimSpace(t.Name+" "+strings.Join(m.at, ".")), m.err))
 	}
-	if errs != nil { // which includes a cycle
+	if errs != nil { // go no further, since the steps may form a cycle
 		return errors.Join(errs...)
 	}
 	for _, step := range t.Steps {

@@ -53,9 +53,9 @@ func refusedStep(number int, err error) *stream.Failure {
 	return f
 }
 
-// keepChecked cuts the path of each fix down to what is in the value. The name of a member
+// trimFixPaths cuts the path of each fix down to what is in the value. The name of a member
 // that was removed is the model's text too, and moderation has not seen it.
-func keepChecked(result *stream.Result) {
+func trimFixPaths(result *stream.Result) {
 	value := ordered.Trusted(result.Value)
 	for i, fix := range result.Fixes {
 		path := ordered.Split(fix.Path)

@@ -13,7 +13,7 @@ const nextStep = "the next step begins"
 type display struct {
 	yield    sink
 	doc      tape.Doc
-	shown    bool // there has been a partial since the last reset, if only of invalid pointers
+	shown    bool // there has been a partial since the last reset, even one that only listed faults
 	attempts int  // those of earlier steps
 }
 

@@ -22,7 +22,7 @@ type ending struct {
 	failure *stream.Failure
 }
 
-// layer makes a run of a function that yields all but the ending, and returns that.
+// layer makes a run of body, which yields every event but the ending, and returns the ending.
 func layer(body func(context.Context, sink) ending) stream.Run {
 	return func(ctx context.Context) events {
 		return func(yield sink) {
@@ -60,7 +60,7 @@ func asFailure(err error) *stream.Failure {
 	return &stream.Failure{Code: stream.Invalid, Message: err.Error(), Err: err}
 }
 
-// A cost is where an ending counts what it took.
+// A cost points to the counters of a result or of a failure, so that either can be added to.
 type cost struct {
 	attempts, calls *int
 	usage           *upstream.Usage

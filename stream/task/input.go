@@ -23,8 +23,6 @@ func (name missingInput) Error() string {
 
 func (name missingInput) plain() string { return name.Error() }
 
-func absent(v *ordered.Value) bool { return v == nil || v.Kind == ordered.Null }
-
 // lookUp follows a dotted name, such as triage.category.
 func lookUp(v *ordered.Value, name string) *ordered.Value { return v.At(strings.Split(name, ".")...) }
 
@@ -80,7 +78,7 @@ func (t *Task) needs() []string {
 // turns reads the input's messages.
 func (t *Task) turns(input *ordered.Value) ([]upstream.Message, error) {
 	list := input.Get("messages")
-	if absent(list) {
+	if !list.Given() {
 		return nil, missingInput("messages")
 	}
 	turns, err := conversation.Read(list.JSON(), t.key, t.hasTools)

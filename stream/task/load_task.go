@@ -61,7 +61,7 @@ func (l *loader) task(t *Task, v *ordered.Value, name string, more fields) {
 	l.defined = append(l.defined, definition{t, v, name})
 }
 
-// fallbacks reads a list of them. One that names no upstream is another model of its owner's.
+// fallbacks reads a list of fallbacks. One that names no upstream uses owner, with another model.
 func (l *loader) fallbacks(list *ordered.Value, owner *upstream.Upstream, ofTask bool) (all []upstream.Fallback) {
 	l.read("fallbacks", list, eachElement(func(v *ordered.Value) {
 		var f upstream.Fallback

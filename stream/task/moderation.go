@@ -37,7 +37,7 @@ func (m *Moderation) guard(run stream.Run, host stream.Host) stream.Run {
 		}
 		err := m.check(ctx, host, end.result.Value)
 		if err == nil {
-			keepChecked(end.result)
+			trimFixPaths(end.result)
 			return end
 		}
 		blocked := &stream.Failure{Code: stream.Upstream, Message: "the answer is withheld, because moderation could not check it", Err: err}

@@ -133,7 +133,7 @@ func (x Relaxed) try(ctx context.Context, r *rescue) {
 	request := attach(r.request, r.files)
 	request.Schema, request.Attempts = x.Schema, 1
 	end := relay(r.task.client().Stream(ctx, request), discard)
-	r.failure.Model = "" // the one just asked takes its place
+	r.failure.Model = "" // so that after fills in the model that was just asked
 	ending{failure: r.failure}.after(end)
 	if end.failure != nil {
 		r.failure.Answers = append(r.failure.Answers, end.failure.Answers...)

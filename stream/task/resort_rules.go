@@ -17,7 +17,8 @@ import (
 // Rules pick the members of an object out of plain text, without asking the model.
 //
 // Their value is a result only if the model's last answer was complete and held no
-// JSON, no rule found two different values in it or only the first line of a text, and the value passes the schema.
+// JSON, and the value passes the schema. Nor may a rule have found two different values,
+// or only the first line of a longer text.
 type Rules struct {
 	Input  string // the input to read, such as "text"; by default the model's answers are read
 	Fields []Rule

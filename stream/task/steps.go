@@ -115,7 +115,7 @@ func (name noCase) plain() string { return name.Error() }
 // prepare picks the step's task and prepares it.
 func (s Step) prepare(input *ordered.Value, o stream.Options) (stream.Run, error) {
 	t := s.Task
-	if label := lookUp(input, s.Switch); !absent(label) && s.Cases[label.Text] != nil {
+	if label := lookUp(input, s.Switch); label.Given() && s.Cases[label.Text] != nil {
 		t = s.Cases[label.Text]
 	}
 	if t == nil {
@@ -130,7 +130,7 @@ func (t *Task) prepareSteps(input *ordered.Value, o stream.Options) (stream.Run,
 	}
 	// What a later step will lack is refused now, before an earlier one is paid for.
 	for _, name := range t.needs() {
-		if absent(lookUp(input, name)) {
+		if !lookUp(input, name).Given() {
 			return nil, missingInput(name)
 		}
 	}

@@ -6,17 +6,12 @@
 package toolloop
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"iter"
-	"slices"
-	"strings"
 
 	"github.com/streamproxy/streamproxy/stream"
-	"github.com/streamproxy/streamproxy/stream/internal/typed"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
@@ -42,15 +37,15 @@ type Event struct {
 	Text string
 
 	// Messages is the conversation so far, also beside an error. A request with them goes
-	// on from here, and runs no call again. A turn joins them with its first result.
+	// on from here, and runs no call again. A turn with calls is added when the first has run.
 	Messages []upstream.Message
 }
 
 // A Call is a tool's run.
 type Call struct {
 	upstream.Call
-	Output string          // what the model is told
-	Files  []upstream.File // and shown
+	Output string          // the text that the model gets
+	Files  []upstream.File // the images and documents that it gets
 	Err    error           // the tool's error or panic, if any
 }
 
@@ -100,172 +95,4 @@ func (l Loop) Stream(ctx context.Context, r stream.Request) iter.Seq2[Event, err
 			yield(Event{Step: c.step, Messages: c.messages()}, err)
 		}
 	}
-}
-
-var errLeft = errors.New("the caller left the loop")
-
-type conversation struct {
-	Loop
-	yield   func(Event, error) bool
-	request stream.Request // for the next turn
-	tools   map[string]Tool
-	step    int
-	usage   upstream.Usage // of the turns that passed
-	calls   int            // likewise
-}
-
-// messages returns the conversation so far, to which a caller may append.
-func (c *conversation) messages() []upstream.Message { return slices.Clip(c.request.Messages) }
-
-func (c *conversation) add(m upstream.Message) { c.request.Messages = append(c.request.Messages, m) }
-
-func (c *conversation) emit(event Event) error {
-	if event.Step, event.Messages = c.step, c.messages(); !c.yield(event, nil) {
-		return errLeft
-	}
-	return nil
-}
-
-func (c *conversation) run(ctx context.Context) error {
-	if err := c.prepare(); err != nil {
-		return err
-	}
-	for c.step = 1; ; c.step++ {
-		turn, err := c.turn(ctx)
-		if err != nil {
-			return err
-		}
-		c.usage.Add(turn.Usage)
-		c.calls += turn.Calls
-		if len(turn.Message.Calls) == 0 {
-			c.add(turn.Message)
-			result := &Result{Text: turn.Message.Text, Value: answerIn(turn.Value), Steps: c.step, Usage: c.usage, Messages: c.messages()}
-			return c.emit(Event{Result: result})
-		}
-		if c.step >= cmp.Or(c.MaxSteps, 10) {
-			message := fmt.Sprintf("the model was still calling tools after %d steps; its last calls were not run", c.step)
-			return &stream.Failure{Code: StepLimit, Message: message, Partial: turn.Value, Attempts: turn.Attempts, Model: turn.Model}
-		}
-		if err := c.runCalls(ctx, turn.Message); err != nil {
-			return err
-		}
-	}
-}
-
-func (c *conversation) runCalls(ctx context.Context, turn upstream.Message) error {
-	for i, asked := range turn.Calls {
-		if ctx.Err() != nil {
-			break // and the next turn fails at once
-		}
-		if i == 0 {
-			c.add(turn)
-		}
-		output, err := c.tools[asked.Name].run(ctx, asked.Arguments)
-		if err != nil {
-			output = Output{Text: "Error: " + err.Error()}
-		}
-		c.add(upstream.Message{Role: "tool", CallID: asked.ID, Text: output.Text, Files: output.Files})
-		if err := c.emit(Event{Call: &Call{asked, output.Text, output.Files, err}}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// prepare readies the request for the first turn.
-func (c *conversation) prepare() error {
-	r := &c.request
-	if r.Messages = slices.Clone(r.Messages); r.Prompt != "" {
-		c.add(upstream.Message{Role: "user", Text: r.Prompt})
-	}
-	r.Prompt, r.Tools = "", nil
-	if r.Check != nil || slices.ContainsFunc(c.Tools, func(t Tool) bool { return !t.raw }) {
-		r.Check = c.check(r.Check) // only if needed, since under a check nothing is settled early
-	}
-	if len(c.Tools) == 0 {
-		return errors.New("the loop has no tools")
-	}
-	c.tools = map[string]Tool{}
-	for _, tool := range c.Tools {
-		if tool.err != nil {
-			return fmt.Errorf("tool %q: %w", tool.declaration.Name, tool.err)
-		}
-		c.tools[tool.declaration.Name] = tool
-		r.Tools = append(r.Tools, tool.declaration)
-	}
-	return nil
-}
-
-// check returns the check of a turn: that each call's arguments fit their Go type,
-// which can refuse more than a schema does, or else that the answer passes final.
-func (c *conversation) check(final func(json.RawMessage) error) func(json.RawMessage) error {
-	return func(value json.RawMessage) error {
-		parts := partsOf(value)
-		called := slices.ContainsFunc(parts, func(p stream.Part) bool { return p.Type == "tool_call" })
-		for i, part := range parts {
-			var err error
-			member := "arguments"
-			if part.Type == "tool_call" {
-				_, err = c.tools[part.Name].bind(part.Arguments)
-			} else if part.Type == "json" && !called && final != nil {
-				member, err = "value", final(part.Value)
-			}
-			if err != nil {
-				return typed.Within(fmt.Sprintf("/%d/%s", i, member), err)
-			}
-		}
-		return nil
-	}
-}
-
-// turn has the model speak once.
-func (c *conversation) turn(ctx context.Context) (result *stream.Result, err error) {
-	r := c.request
-	c.request.Draft, c.request.DraftCalls = "", nil
-	if n := len(r.Messages); n > 0 && r.Messages[n-1].Role == "tool" {
-		r.Unforced = true
-	}
-	var shown typed.Progress
-	for event, err := range c.Client.Stream(ctx, r) {
-		if err == nil {
-			result, err = event.Result, c.emit(Event{Turn: &event, Text: newText(&shown, event)})
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return result, nil
-}
-
-// newText takes a turn's next event, and returns what that adds to its parts of text.
-func newText(shown *typed.Progress, event stream.Event) (text string) {
-	switch shown.Rest(); event.Kind {
-	case stream.Partial:
-		shown.Update(event.Value[:event.Stable], event.Kept)
-	case stream.Reset:
-		*shown = typed.Progress{}
-	case stream.Done:
-		shown.Finish(event.Value)
-	}
-	for _, piece := range shown.Pieces() {
-		if strings.Count(piece.Path, "/") == 2 && strings.HasSuffix(piece.Path, "/text") {
-			text += piece.Text
-		}
-	}
-	return text
-}
-
-func partsOf(value json.RawMessage) (parts []stream.Part) {
-	_ = json.Unmarshal(value, &parts) // package stream wrote it
-	return parts
-}
-
-// answerIn returns a turn's answer to the request's schema, or nil.
-func answerIn(value json.RawMessage) json.RawMessage {
-	for _, part := range partsOf(value) {
-		if part.Type == "json" {
-			return part.Value
-		}
-	}
-	return nil
 }

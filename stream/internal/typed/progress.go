@@ -22,8 +22,8 @@ type Progress struct {
 
 	pieces []Piece
 	asked  bool        // pieces are those of the last update
-	from   int         // where in text that began
-	before []byte      // the value that it replaced, if it did not just extend one
+	from   int         // where in text the last update began
+	before []byte      // the value before that update, if it was replaced and not just extended
 	reader tape.Walker // for pieces
 
 	root    *node
@@ -63,8 +63,8 @@ func (p *Progress) Update(text []byte, kept int) {
 // Finish takes the whole value, however it differs from the last tape.
 func (p *Progress) Finish(value []byte) { p.Update(value, 0) }
 
-// Rest notes an event that leaves the tape as it is.
-func (p *Progress) Rest() { p.pieces, p.asked = nil, true }
+// Unchanged notes an event that leaves the tape as it is, and so has no pieces.
+func (p *Progress) Unchanged() { p.pieces, p.asked = nil, true }
 
 // Pieces returns what the strings gained in the last update, in order.
 func (p *Progress) Pieces() []Piece {

@@ -48,7 +48,8 @@ func locate(v *ordered.Value, fails func(*ordered.Value) bool) string {
 	return ""
 }
 
-// Within returns the error of a check on the value at path as one about the whole.
+// Within puts path before that of the [schema.Problem] in err, for a check that saw only the
+// value at path. It leaves any other error as it is.
 func Within(path string, err error) error {
 	problem, ok := errors.AsType[schema.Problem](err)
 	if !ok || problem.Path != "" && problem.Path[0] != '/' {
