@@ -1,3 +1,7 @@
+//go:build !race
+
+// These tests measure the heap on one goroutine, which the race detector only makes slow.
+
 package stream_test
 
 import (
@@ -157,6 +161,8 @@ func TestReservedMemoryCoversTheHeap(t *testing.T) {
 }
 
 func TestReservedMemoryCoversSchemas(t *testing.T) {
+	var runs []stream.Run // so that none is collected while the next is measured
+	defer func() { runtime.KeepAlive(runs) }()
 	one := func(schema string) []upstream.Tool {
 		fresh++
 		return []upstream.Tool{{Name: "t", Schema: fmt.Appendf(nil, `{"title":"%d",%s}`, fresh, schema)}}
@@ -183,7 +189,7 @@ func TestReservedMemoryCoversSchemas(t *testing.T) {
 			run, err := stream.Client{Model: upstream.ModelFunc(nil)}.Prepare(w.request)
 			heap := liveHeap() - host.base
 			t.Logf("reserved %d KB at most for %d KB", host.peak>>10, heap>>10)
-			if runtime.KeepAlive(run); err != nil || host.peak < heap {
+			if runs = append(runs, run); err != nil || host.peak < heap {
 				t.Fatalf("reserved %d for a heap of %d: %v", host.peak, heap, err)
 			}
 			w.request.Tools = tools()
