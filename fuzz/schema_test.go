@@ -108,6 +108,7 @@ func schemaCases(f *testing.F, check func(t *testing.T, doc []byte, s *schema.Sc
 		f.Add(seed)
 	}
 	f.Add(uint64(1196)) // only a list of values tells its branches apart
+	f.Add(uint64(6333)) // leaving out a null member lets another branch fit
 	f.Add(uint64(1184)) // its patterns select more combinations than there is room for
 	f.Fuzz(func(t *testing.T, seed uint64) {
 		m := schemaMaker{rand.New(rand.NewPCG(seed, 0))}

@@ -113,3 +113,28 @@ func TestArgumentsAreAnObjectWhateverTheSchema(t *testing.T) {
 	r := stream.Request{Tools: []upstream.Tool{{Name: "run", Schema: []byte(`{}`)}}}
 	play(t, r, calling("", "a", "run", `"ls"`)).wantFailed(t, stream.Invalid, 3)
 }
+
+func TestNewAnswerLosesNoValidCall(t *testing.T) {
+	calls := func(names ...string) (m upstream.Message) {
+		for i, name := range names {
+			m.Calls = append(m.Calls, upstream.Call{ID: string(rune('a' + i)), Name: name, Arguments: `{"x":1,"y":2}`})
+		}
+		return m
+	}
+	tools := []upstream.Tool{{Name: "f", Schema: []byte(aPoint)}, {Name: "g", Schema: []byte(aPoint)}, {Name: "empty", Schema: []byte(`{"maxProperties":0}`)}}
+	for name, c := range map[string]struct {
+		first, second upstream.Message
+		done          bool
+	}{
+		"one for the unknown tool, and none for the valid one": {calls("f", "zz"), calls("g"), false},
+		"one for the faulty call, and none for the valid one":  {calls("f", "empty"), calls("g"), false},
+		"one for the unknown tool":                             {calls("f", "zz"), calls("g", "f"), true},
+		"one for the faulty call":                              {calls("empty", "f"), calls("g", "f"), true},
+		"the valid one's tool for the unknown one":             {calls("zz", "f"), calls("f", "f"), true},
+	} {
+		s := watch(t, speller(c.first, c.second).Stream(t.Context(), stream.Request{Tools: tools, Options: stream.Options{Attempts: 2}}))
+		if (s.result != nil) != c.done {
+			t.Errorf("%s: result %+v, failure %v", name, s.result, s.failure)
+		}
+	}
+}

@@ -132,7 +132,7 @@ func (g *generation) newAnswer(ctx context.Context, last *outcome) *outcome {
 	}
 	before, after := ordered.Trusted(old.value), ordered.Trusted(o.value)
 	if g.tools != nil {
-		before = g.alignParts(before, after)
+		before = g.alignParts(before, after, old.problems)
 	}
 	fixes, lost := repair.Compare(before, after, old.problems, old.partial, g.tools != nil || g.source == nil || outline.Parse(g.source).HasLists())
 	if lost != nil {
@@ -149,34 +149,36 @@ func (g *generation) newAnswer(ctx context.Context, last *outcome) *outcome {
 	return o
 }
 
-// alignParts returns the old list of parts in the order of the new one, so that each
-// call meets the one that it repeats. A call that has none comes last, and so is missed.
-func (g *generation) alignParts(old, parts *ordered.Value) *ordered.Value {
-	aligned, rest := ordered.NewArray(), slices.Clone(old.Items)
-	for _, part := range parts.Items {
-		i := slices.IndexFunc(rest, func(p *ordered.Value) bool {
-			return p.Str("type") == part.Str("type") && p.Str("name") == part.Str("name")
-		})
-		if i < 0 { // it calls another tool instead
-			i = slices.IndexFunc(rest, func(p *ordered.Value) bool {
-				return p.Str("type") == part.Str("type") && !callsTool(parts, p.Str("name"))
-			})
-		}
-		match := ordered.NewObject()
-		if i >= 0 {
-			match = rest[i].With("id", part.Get("id"))
-			rest = slices.Delete(rest, i, i+1)
-		}
-		aligned.Items = append(aligned.Items, match)
-	}
-	for _, p := range rest {
-		if g.tools[p.Str("name")] != nil {
-			aligned.Items = append(aligned.Items, p)
+// alignParts returns the old list of parts, which had the problems, in the order of the new
+// one, so that each call meets the one that it repeats or replaces. A call of a known tool
+// that has none comes last, and so is missed.
+func (g *generation) alignParts(old, parts *ordered.Value, problems []schema.Problem) *ordered.Value {
+	name := func(part *ordered.Value) string { return part.Str("name") }
+	known := func(part *ordered.Value) bool { return g.tools[name(part)] != nil }
+	forced := func(part *ordered.Value) bool { return slices.Contains(g.question.Forced, name(part)) }
+	wrongTools := len(g.question.Forced) > 0 && !slices.ContainsFunc(old.Items, forced)
+	atFault := map[int]bool{}
+	for _, problem := range problems {
+		if path := ordered.Split(problem.Path); len(path) > 0 {
+			atFault[ordered.Index(path[0])] = true
 		}
 	}
-	return aligned
-}
-
-func callsTool(parts *ordered.Value, name string) bool {
-	return slices.ContainsFunc(parts.Items, func(p *ordered.Value) bool { return p.Str("name") == name })
+	rest, aligned := slices.Clone(old.Items), make([]*ordered.Value, len(parts.Items))
+	for _, pairs := range []func(i int, part *ordered.Value) bool{
+		func(i int, part *ordered.Value) bool { return name(rest[i]) == name(part) },
+		func(i int, _ *ordered.Value) bool { return !known(rest[i]) },
+		func(i int, _ *ordered.Value) bool { return wrongTools || atFault[i] },
+	} {
+		for j, part := range parts.Items {
+			for i := 0; i < len(rest) && aligned[j] == nil; i++ {
+				if rest[i] != nil && rest[i].Str("type") == part.Str("type") && pairs(i, part) {
+					aligned[j], rest[i] = rest[i].With("id", part.Get("id")), nil
+				}
+			}
+		}
+	}
+	for j := range aligned {
+		aligned[j] = cmp.Or(aligned[j], ordered.NewObject())
+	}
+	return ordered.NewArray(append(aligned, slices.DeleteFunc(rest, func(part *ordered.Value) bool { return !known(part) })...)...)
 }

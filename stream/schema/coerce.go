@@ -134,12 +134,12 @@ func (f *Filter) readNoValue(c *cursor, text []byte) bool {
 		return true
 	}
 	key := string(f.key(v))
-	optional := func(form *form, _ *shape) bool { m, ok := form.members[key]; return ok && !m.required }
-	if !slices.ContainsFunc(parent.forms, func(form *form) bool { return optional(form, nil) }) {
+	optional := func(form *form) bool { m, ok := form.members[key]; return ok && !m.required }
+	if !slices.ContainsFunc(parent.forms, optional) {
 		return false
 	}
 	f.noteFix(fixNoValue)
-	parent.retainParent(optional)
+	parent.retainParent(func(form *form, _ *shape) bool { return !form.members[key].required })
 	f.out = f.out[:v.from]
 	f.pop()
 	return true
