@@ -96,6 +96,13 @@ func (s *settling) readEscapes(tape []byte) {
 		if tape[s.read] != '\\' {
 			continue
 		}
+		if rest := tape[s.read+1:]; (rest[0] == 'n' || rest[0] == 't') && (len(rest) == 1 || !isNameByte(rest[1])) {
+			if len(rest) == 1 {
+				return
+			}
+			s.read, s.path = s.read+1, false // it begins no name
+			continue
+		}
 		var a ahead
 		a.moveTo(tape[s.read+1:])
 		before := tape[s.start+1 : s.read]

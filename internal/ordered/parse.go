@@ -158,6 +158,9 @@ func (r *Reader) Quoted() string {
 		return r.slice(start+1, end)
 	}
 	r.pos = StringEnd(r.text, end) + 1
+	if inside := r.text[start+1 : r.pos-1]; !bytes.Contains(inside, []byte(`\u`)) && (r.shared != "" || utf8.Valid(inside)) {
+		return string(AppendUnescaped(make([]byte, 0, len(inside)), inside))
+	}
 	var s string
 	_ = json.Unmarshal(r.text[start:r.pos], &s) // the text is valid
 	return s
