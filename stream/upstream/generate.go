@@ -69,8 +69,14 @@ type collected struct {
 func (c *collected) sent() []byte { return c.text[:len(c.text)-c.held] }
 
 func (c *collector) add(d Delta) bool {
-	switch {
+	switch last := len(d.Text) - 1; {
 	case c.ctx.Err() != nil:
+		return false
+	case d.Kind == Text && c.text.held == 0 && last >= 0 && d.Text[last] < utf8.RuneSelf: // as nearly all are
+		if c.text.text = append(c.text.text, d.Text...); !c.yield(d) {
+			c.stop()
+		}
+		return !c.stopped
 	case d.Kind == Text:
 		c.extend(&c.text, d, false)
 	case d.Kind == CallStart:
@@ -101,9 +107,13 @@ func (c *collector) add(d Delta) bool {
 
 func (c *collector) pass(d Delta) {
 	if c.ctx.Err() == nil && !c.yield(d) {
-		c.stopped = true
-		c.cancel()
+		c.stop()
 	}
+}
+
+func (c *collector) stop() {
+	c.stopped = true
+	c.cancel()
 }
 
 // extend adds d's text, and passes on all but an unfinished last character.
@@ -111,8 +121,11 @@ func (c *collector) extend(to *collected, d Delta, final bool) {
 	from := len(to.sent())
 	to.text, to.held = append(to.text, d.Text...), 0
 	for n := 1; n < utf8.UTFMax && n <= len(to.text)-from && !final; n++ {
-		if !utf8.FullRune(to.text[len(to.text)-n:]) {
-			to.held = n
+		if last := to.text[len(to.text)-n:]; utf8.RuneStart(last[0]) {
+			if !utf8.FullRune(last) {
+				to.held = n
+			}
+			break
 		}
 	}
 	if d.Text = to.sent()[from:]; len(d.Text) > 0 {
