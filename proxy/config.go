@@ -86,8 +86,9 @@ type Task struct {
 	// error is a 400 whose text the caller sees, so it must not quote the prompt.
 	Prepare func(input json.RawMessage, ask stream.Options) (stream.Run, error)
 
-	// Attachments is the bytes by which a request may pass its usual limit, for files, up
-	// to [Limits.Request]. Files, if set, returns how many of an input's bytes are such.
+	// Attachments is the bytes by which a request may pass its usual limit, for files and a
+	// conversation's encrypted states, up to [Limits.Request]. Files, if set, returns how
+	// many of an input's bytes are such.
 	Attachments int
 	Files       func(input json.RawMessage) int
 }

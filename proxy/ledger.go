@@ -74,7 +74,7 @@ var (
 	newWork  = priority{ordinary: 70, bulk: 50, total: 85, totalForBulk: 75}
 	admitted = priority{ordinary: 95, bulk: 70, total: 95, totalForBulk: 80}
 	delivery = priority{ordinary: 100, bulk: 75, total: 100, totalForBulk: 85} // so that a stopped stream's ending arrives
-	forced   = priority{}                                                        // for memory that is in use already
+	forced   = priority{}                                                      // for memory that is in use already
 )
 
 // lacks names the limit that would be passed if a share that has used got more.

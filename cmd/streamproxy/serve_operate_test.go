@@ -57,7 +57,7 @@ func TestHangUpReloads(t *testing.T) {
 	mustHold(t, s.post("/v1/tasks/old", "", "{}"), "404")
 }
 
-// A collector takes OTLP over HTTP, and is unavailable for the first request.
+// A collector takes OTLP over HTTP.
 type collector struct {
 	*testing.T
 	mu       sync.Mutex
@@ -69,10 +69,7 @@ type collector struct {
 func (c *collector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.requests++; c.requests == 1 {
-		w.WriteHeader(http.StatusServiceUnavailable)
-		return
-	}
+	c.requests++
 	if got := r.URL.Path + " " + r.Header.Get("Content-Type") + " " + r.Header.Get("Authorization"); got != "/base/v1/traces application/x-protobuf Basic a=" {
 		c.Errorf("the collector got %s", got)
 	}

@@ -8,8 +8,10 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"fmt"
+	"log/slog"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -22,7 +24,7 @@ import (
 const jwtSecret = "0123456789abcdef0123456789abcdef"
 
 // sign returns a token for the task "a", with some claims changed, or dropped by nil.
-func sign(t *testing.T, method jwt.SigningMethod, key any, kid string, changes jwt.MapClaims) string {
+func sign(t testing.TB, method jwt.SigningMethod, key any, kid string, changes jwt.MapClaims) string {
 	claims := jwt.MapClaims{"sub": "ada", "exp": time.Now().Add(time.Hour).Unix(), "tasks": []string{"a"}, "aud": "proxy", "iss": "login"}
 	maps.Copy(claims, changes)
 	maps.DeleteFunc(claims, func(_ string, value any) bool { return value == nil })
@@ -108,6 +110,29 @@ func TestTokensWithPublishedKeys(t *testing.T) {
 	}
 	if n := fetches.Load(); n > 5 {
 		t.Errorf("the keys were fetched %d times", n)
+	}
+}
+
+func BenchmarkToken(b *testing.B) {
+	key, _ := rsa.GenerateKey(rand.Reader, 2048)
+	keys := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"keys":[{"kty":"RSA","kid":"1","n":%q,"e":"AQAB"}]}`, base64.RawURLEncoding.EncodeToString(key.N.Bytes()))
+	}))
+	defer keys.Close()
+	authorize, err := (&tokenFlags{JWTSecret: jwtSecret, JWKSURL: keys.URL, JWTAudience: "proxy"}).authorizer(b.Context(), slog.Default())
+	if err != nil {
+		b.Fatal(err)
+	}
+	for method, key := range map[jwt.SigningMethod]any{jwt.SigningMethodHS256: []byte(jwtSecret), jwt.SigningMethodRS256: key} {
+		r := &http.Request{Header: http.Header{"Authorization": {"Bearer " + sign(b, method, key, "1", nil)}}}
+		b.Run(method.Alg(), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if user, err := authorize(r); user == nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }
 

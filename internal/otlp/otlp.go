@@ -1,20 +1,18 @@
 // Package otlp sets up OpenTelemetry's tracing from its standard environment variables.
-//
-// Sampling, batching, resources and the encoding are those of the official SDK. Only the
-// HTTP request is made here: the SDK's own client brings in all of gRPC for one message
-// type, whose bytes are the same as those of TracesData.
 package otlp
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"os"
 	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
@@ -24,10 +22,12 @@ import (
 // ask for none. Call flush before the process ends.
 func FromEnvironment(ctx context.Context, log *slog.Logger) (_ trace.TracerProvider, flush func(), _ error) {
 	exporter := strings.ToLower(os.Getenv("OTEL_TRACES_EXPORTER"))
-	if strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") || exporter == "none" || exporter != "otlp" && setting("ENDPOINT") == "" {
+	endpoint := cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"), os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT"))
+	if strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") || exporter == "none" || exporter != "otlp" && endpoint == "" {
 		return nil, func() {}, nil
 	}
-	c, err := newClient()
+	otel.SetLogger(logr.Discard()) // it quotes a header that it cannot read, which may be a key
+	collector, err := otlptracehttp.New(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -36,7 +36,7 @@ func FromEnvironment(ctx context.Context, log *slog.Logger) (_ trace.TracerProvi
 		return nil, nil, err
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("traces were not exported", "error", err) }))
-	provider := sdk.NewTracerProvider(sdk.WithBatcher(otlptrace.NewUnstarted(c)), sdk.WithResource(about))
+	provider := sdk.NewTracerProvider(sdk.WithBatcher(collector), sdk.WithResource(about))
 	return provider, func() {
 		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 		defer cancel()
