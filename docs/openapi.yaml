@@ -5,6 +5,7 @@ info:
   description: >-
     Streams a model's JSON as typed partial values, and ends with a value that passed its schema or with a failure.
     protocol.md explains the formats, resuming and the WebSocket's messages.
+    The vendors' own paths, such as /v1/chat/completions, are not listed here: see drop-in.md.
   license: {name: MIT, identifier: MIT}
 servers:
   - url: http://127.0.0.1:8080
@@ -130,7 +131,12 @@ paths:
 
 components:
   securitySchemes:
-    key: {type: http, scheme: bearer, description: "The server's API key if it has one, or a user's token."}
+    key:
+      type: http
+      scheme: bearer
+      description: >-
+        The server's API key if it has one, which is also taken as the header X-Api-Key. Or a user's token: a JWT that
+        opens only the tasks in its claim "tasks", as deployment.md explains.
 
   parameters:
     format:
