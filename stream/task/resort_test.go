@@ -179,6 +179,6 @@ func TestXMLIsAskedForInTheSchemasOwnTags(t *testing.T) {
 	watch(t, main, "{}")
 	var request struct{ Messages []struct{ Content string } }
 	_ = json.Unmarshal(model.Requests()[1], &request)
-	equal(t, "prompt", request.Messages[1].Content, "Go.\n\nAnswer in XML, in this form:\n"+
-		`<answer><field name="first name">...</field><tags><item>...</item></tags><kids><item>...</item></kids></answer>`)
+	contains(t, request.Messages[1].Content, "Go.\n\nAnswer in XML, in this form:\n"+`<answer><field name="first name">...</field>`+
+		"<tags><item>...</item><item>...</item></tags><kids><item>...</item><item>...</item></kids></answer>\n")
 }

@@ -25,9 +25,12 @@ For a name that cannot be a tag, write <field name="the name">. For null, write 
 In text, write &lt; for < and &amp; for &. The content must follow this JSON Schema:
 `
 
-// xmlRequest ends the user's turn, before the answer's own tags with a blank in each. Small
-// models follow that. Given an example, they copy its tags; given the types, the words.
-const xmlRequest, blank = "Answer in XML, in this form:\n", "..."
+// xmlRequest ends the user's turn, around a form: the answer's own tags with a blank in each.
+// Small models fill that in. Given an example they copy its tags, and given types, those
+// words. If nothing follows the form, they leave out its last character.
+const xmlRequest = "Answer in XML, in this form:\n%s\nReplace each " + blank + " with its value, and give a list as many items as it needs."
+
+const blank = "..."
 
 // maxForm is the bytes of a form after which no more objects in it are spelled out.
 const maxForm = 4 << 10
@@ -49,7 +52,7 @@ func (XML) try(ctx context.Context, r *rescue) {
 	}
 	node, request := outline.Parse(r.task.Schema), r.request
 	request.Schema, request.System = nil, strings.TrimSpace(request.System+"\n\n"+xmlInstructions+string(r.task.Schema))
-	request.Prompt = strings.TrimSpace(request.Prompt + "\n\n" + xmlRequest + string(appendForm(nil, "answer", node, nil)))
+	request.Prompt = strings.TrimSpace(request.Prompt + "\n\n" + fmt.Sprintf(xmlRequest, appendForm(nil, "answer", node, nil)))
 	request = attach(request, r.files)
 	client, limits := r.task.client(), request.Limits.Or(stream.DefaultLimits())
 	question, _ := client.Decode(request) // it passed with the schema
@@ -99,7 +102,9 @@ func appendForm(form []byte, name string, node outline.Node, around []*ordered.V
 			form = appendForm(form, name, node.Member(name), slices.Concat(around, inside))
 		}
 	case node.Container() == ordered.Array:
-		form = appendForm(form, "item", node.Element(), slices.Concat(around, inside))
+		for range 2 { // shown one element, a small model gives only the first
+			form = appendForm(form, "item", node.Element(), slices.Concat(around, inside))
+		}
 	default:
 		form = append(form, blank...)
 	}
