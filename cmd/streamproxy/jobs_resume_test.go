@@ -126,6 +126,18 @@ func TestWhatResumeTakesForAnotherJob(t *testing.T) {
 	}
 }
 
+func TestResumeTakesALargerLimitOnAttachments(t *testing.T) {
+	input, output := write(t, "rows.jsonl", `{"scan":"data:text/plain,abcd"}`+"\n"+`{"scan":"data:text/plain,a"}`), filepath.Join(t.TempDir(), "out")
+	args, calls := scriptedJob(t, []replay.Answer{named}, "batch", "say", input, "-o", output, "--resume")
+	for _, size := range []string{"2", "4"} {
+		config := write(t, "tasks.yaml", "tasks: {say: {model: m, prompt: p, attachments: [{input: scan, types: [text/plain], max: "+size+"}]}}")
+		run(t, "", append(slices.Clone(args), "--config", config)...)
+	}
+	if got := endings(t, contents(t, output)); got != "1:done: 2:done:" || calls.Load() != 2 {
+		t.Errorf("%d calls gave %s", calls.Load(), got)
+	}
+}
+
 // The checkpoints in testdata were written by this release. Every later one must resume them.
 func TestCheckpointsOfVersion1(t *testing.T) {
 	for job, flag := range map[string]string{"batch": "-o", "eval": "--details"} {
