@@ -21,7 +21,7 @@ import (
 // That counts as a call to a model, so the server's host sees its usage.
 func (x *Exchange) forward(ctx context.Context, client *relay.Client) Ending {
 	c := &copier{Exchange: x, client: client}
-	_, err := x.host.generate(ctx, upstream.ModelFunc(c.copy), upstream.Request{Model: x.model, Body: x.body}, func(upstream.Delta) bool { return true })
+	_, err := x.host.server.Call(ctx, upstream.ModelFunc(c.copy), upstream.Request{Model: x.model, Body: x.body}, func(upstream.Delta) bool { return true })
 	x.host.Reserve(-c.reserved)
 	if c.whole {
 		return Ending{Unchecked: x.unchecked, Status: c.status}

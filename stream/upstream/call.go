@@ -28,13 +28,13 @@ func (u *Upstream) Generate(ctx context.Context, r Request, yield func(Delta) bo
 	if err := u.Check(); err != nil {
 		return Reply{Finish: Cut}, err
 	}
-	if len(u.Fallbacks) == 0 {
-		return alone{u}.Generate(ctx, r, yield)
-	}
 	all := Fallbacks{{Upstream: alone{u}}}
 	for _, f := range u.Fallbacks {
 		f.Upstream = alone{f.Upstream.(*Upstream)}
 		all = append(all, f)
+	}
+	if len(all) == 1 {
+		return alone{u}.Generate(ctx, r, yield)
 	}
 	return all.Generate(ctx, r, yield)
 }
@@ -42,10 +42,17 @@ func (u *Upstream) Generate(ctx context.Context, r Request, yield func(Delta) bo
 // alone is an upstream without its fallbacks.
 type alone struct{ *Upstream }
 
-func (u alone) Generate(ctx context.Context, r Request, yield func(Delta) bool) (Reply, error) {
-	c := &call{Upstream: u.Upstream, request: r, yield: yield}
+func (u alone) Generate(ctx context.Context, r Request, yield func(Delta) bool) (reply Reply, err error) {
+	err = u.ask(ctx, &r, &reply, yield)
+	return reply, err
+}
+
+// ask asks u alone, and leaves the answer in reply.
+func (u *Upstream) ask(ctx context.Context, r *Request, reply *Reply, yield func(Delta) bool) error {
+	c := &call{Upstream: u, request: *r, yield: yield}
 	if err := c.prepare(relay.From(ctx)); err != nil {
-		return Reply{Finish: Cut}, err
+		reply.Finish = Cut
+		return err
 	}
 	err := c.run(ctx)
 	if failure, ok := errors.AsType[*dialect.Error](err); ok {
@@ -54,7 +61,8 @@ func (u alone) Generate(ctx context.Context, r Request, yield func(Delta) bool) 
 		}
 		err = redacted(failure, c.post)
 	}
-	return c.reply, err
+	*reply = c.reply
+	return err
 }
 
 // Call is [Upstream.Generate] with retries that several calls can share: it takes
@@ -82,6 +90,9 @@ type call struct {
 }
 
 func (c *call) prepare(to *relay.Relay) error {
+	if err := c.checkOwn(); err != nil {
+		return err
+	}
 	if to != nil && !to.Finished {
 		c.relay = to
 	}

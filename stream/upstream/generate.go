@@ -13,16 +13,26 @@ import (
 // Generate asks any model for one answer, and holds it to what an [Upstream] does:
 // the deltas add up to the reply, each ends on a whole character, every call has an
 // ID of its own, and nothing is yielded once yield has returned false or ctx is done.
-func Generate(ctx context.Context, m Model, r Request, yield func(Delta) bool) (Reply, error) {
+func Generate(ctx context.Context, m Model, r Request, yield func(Delta) bool) (reply Reply, err error) {
+	// This is on the stack for as long as the model writes, so it makes no copy of r or reply.
+	if u, ok := m.(*Upstream); ok && len(u.Fallbacks) == 0 {
+		err = u.ask(ctx, &r, &reply, yield)
+	} else {
+		err = generate(ctx, m, &r, &reply, yield)
+	}
+	return reply, err
+}
+
+func generate(ctx context.Context, m Model, r *Request, reply *Reply, yield func(Delta) bool) (err error) {
 	switch m.(type) {
 	case *Upstream, alone, Fallbacks:
-		return m.Generate(ctx, r, yield)
+		*reply, err = m.Generate(ctx, *r, yield)
+		return err
 	}
 	inner, cancel := context.WithCancel(ctx)
 	defer cancel()
 	c := &collector{ctx: inner, cancel: cancel, yield: yield, ids: map[string]bool{}}
-	reply, err := m.Generate(inner, r, c.add)
-	if err == nil {
+	if *reply, err = m.Generate(inner, *r, c.add); err == nil {
 		c.finish(reply.Message)
 	}
 	reply.Role, reply.Text, reply.Calls = "assistant", string(c.text.sent()), nil
@@ -39,9 +49,9 @@ func Generate(ctx context.Context, m Model, r Request, yield func(Delta) bool) (
 	}
 	reply.Model, reply.Finish, reply.Requests = cmp.Or(reply.Model, r.Model), cmp.Or(reply.Finish, Stop), max(reply.Requests, 1)
 	if size := reply.size() + c.reasoning; size > 0 {
-		reply.Usage = reply.Usage.estimate(r, size, false)
+		reply.Usage = reply.Usage.estimate(*r, size, false)
 	}
-	return reply, err
+	return err
 }
 
 // A collector stands between a model and the caller's yield.

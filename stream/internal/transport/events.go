@@ -39,7 +39,8 @@ const (
 // Events reads a body up to its end, or to an error, which counts as the same.
 func Events(body io.Reader) iter.Seq[Event] {
 	return func(yield func(Event) bool) {
-		f, in := framer{yield: yield}, chunks{body: body}
+		f, in := framer{yield: yield}, new(chunks) // not a literal, whose buffer would pass through the stack
+		in.body = body
 		defer in.release()
 		for !in.ended {
 			if !f.feed(in.next()) || !yield(Event{Kind: Pause}) {
