@@ -200,9 +200,7 @@ func (s *Schema) allows(m *meter, f *form, text []byte) bool {
 		return true
 	}
 	m.charge(len(text) / 8)
-	defer m.releaseTo(m.held)
-	in := read(m, text)
-	return in.oversize == nil && !slices.ContainsFunc(f.judges, func(n *node) bool { return s.graph.check(m, n, in) != nil })
+	return s.graph.passes(m, text, f.judges...)
 }
 
 func (f *form) lists(m *meter, text []byte) bool {
@@ -255,13 +253,15 @@ func (f *form) allowsString(m *meter, text []byte) bool {
 
 // fitsLength reports whether a value, if it is a string, has a length that f allows.
 func (f *form) fitsLength(text []byte) bool {
-	if f.length == unbounded || text[0] != '"' {
-		return true
-	}
+	return f.length == unbounded || text[0] != '"' || f.length.has(length(text))
+}
+
+// length returns the number of characters in a string as it stands on a tape.
+func length(text []byte) int {
 	if bytes.IndexByte(text, '\\') < 0 {
-		return f.length.has(utf8.RuneCount(text) - len(`""`))
+		return utf8.RuneCount(text) - len(`""`)
 	}
-	return f.length.has(utf8.RuneCountInString(unquote(text)))
+	return utf8.RuneCountInString(unquote(text))
 }
 
 func unquote(text []byte) string { return unescape(text[1 : len(text)-1]) }

@@ -179,6 +179,11 @@ func (g *graph) annotate(n *node) {
 // never reports whether n is the schema false.
 func (n *node) never() bool { return n.lib.Bool != nil && !*n.lib.Bool }
 
+// isAlias reports whether n is a reference and nothing else.
+func (n *node) isAlias() bool {
+	return n.ref != nil && !n.constrains() && n.unions == nil && n.lib.AllOf == nil && n.blindKinds() == 0
+}
+
 // closed reports whether n allows only the members that it names. The library checks that
 // in passing, where taking it over would need another loop.
 func (n *node) closed() bool {

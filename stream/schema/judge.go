@@ -14,10 +14,10 @@ type Verdict struct {
 // and Validate again. The value must be the final snapshot of a parser, which spares checking it.
 func (s *Schema) Judge(value []byte, coerce bool) (v Verdict, err error) {
 	v.Value = value
-	if v.Problems, err = s.validate(value); v.Problems != nil && coerce {
+	if v.Problems, err = s.validate(value, true); v.Problems != nil && coerce {
 		if coerced := s.coerce(value, partialjson.MaxFixes); coerced.Fixes != nil {
 			v = coerced
-			v.Problems, err = s.validate(v.Value)
+			v.Problems, err = s.validate(v.Value, true)
 		}
 	}
 	return v, err

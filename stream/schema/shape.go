@@ -102,7 +102,7 @@ func (b *shapeBuilder) spend(entries int) bool {
 func (b *shapeBuilder) shape(nodes []*node) *shape {
 	nodes = slices.Clone(nodes)
 	for i, n := range nodes {
-		for n.ref != nil && !n.constrains() && n.unions == nil && n.lib.AllOf == nil && n.blindKinds() == 0 {
+		for n.isAlias() {
 			n = n.ref
 		}
 		nodes[i] = n

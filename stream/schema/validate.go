@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
@@ -32,11 +33,12 @@ func (s *Schema) Validate(value []byte) ([]Problem, error) {
 	if !json.Valid(value) {
 		return nil, fmt.Errorf("schema: the value is not JSON: %w", json.Unmarshal(value, new(json.RawMessage)))
 	}
-	return s.validate(value)
+	return s.validate(value, false)
 }
 
-// validate is Validate for text that is known to be JSON.
-func (s *Schema) validate(value []byte) (_ []Problem, err error) {
+// validate is Validate for text that is known to be JSON. If it is also a whole tape with no
+// repeated key, as a parser's final snapshot is, it may be sampled.
+func (s *Schema) validate(value []byte, sample bool) (_ []Problem, err error) {
 	m := &meter{size: len(value), reserve: s.reserve}
 	defer func() {
 		if m.releaseTo(0); err != nil {
@@ -44,6 +46,10 @@ func (s *Schema) validate(value []byte) (_ []Problem, err error) {
 		}
 	}()
 	defer catch(&err)
+	if sample && len(value) >= minSampled && s.graph.passesBySample(m, value) {
+		return nil, nil
+	}
+	m.steps = 0
 	in := read(m, value)
 	if in.oversize != nil {
 		return in.oversize, nil
@@ -56,6 +62,13 @@ func (g *graph) problems(m *meter, n *node, in instance) []Problem {
 	r := report{skip: 1} // the id of the run
 	r.add(g.check(m, n, in))
 	return r.problems()
+}
+
+// passes reports whether a value, as it stands on a tape, passes all the nodes.
+func (g *graph) passes(m *meter, text []byte, nodes ...*node) bool {
+	defer m.releaseTo(m.held)
+	in := read(m, text)
+	return in.oversize == nil && !slices.ContainsFunc(nodes, func(n *node) bool { return g.check(m, n, in) != nil })
 }
 
 // A run is the state of one validation.
@@ -92,7 +105,9 @@ func (r *run) apply(ctx *context, n *node, v any) {
 	}
 	switch v := v.(type) {
 	case string:
-		r.text(ctx, n, v)
+		if fault := n.checkText(r.meter, v); fault != nil {
+			ctx.AddError(fault)
+		}
 	case []any:
 		r.elements(ctx, n, v)
 	case map[string]any:
@@ -150,17 +165,18 @@ func (r *run) chargeFailure(n *node, depth int) {
 	}
 }
 
-func (r *run) text(ctx *context, n *node, s string) {
-	r.charge(len(s) / 256)
+// checkText returns the first of n's format and pattern that s fails, or nil.
+func (n *node) checkText(m *meter, s string) jsonschema.ErrorKind {
+	m.charge(len(s) / 256)
 	if n.format != nil {
-		if err := n.format.check(r.meter, s); err != nil {
-			ctx.AddError(&kind.Format{Want: n.format.name, Err: err})
-			return
+		if err := n.format.check(m, s); err != nil {
+			return &kind.Format{Want: n.format.name, Err: err}
 		}
 	}
-	if n.pattern != nil && !n.pattern.match(r.meter, s) {
-		ctx.AddError(&kind.Pattern{Want: n.pattern.source})
+	if n.pattern != nil && !n.pattern.match(m, s) {
+		return &kind.Pattern{Want: n.pattern.source}
 	}
+	return nil
 }
 
 func (r *run) elements(ctx *context, n *node, array []any) {
