@@ -82,7 +82,7 @@ func (c *copier) copy(ctx context.Context, _ upstream.Request, _ func(upstream.D
 // usage reads the answer as it passes, for as long as that works, to count its tokens.
 func (c *copier) usage() upstream.Usage {
 	answer := dialect.NewAnswer(func(_ dialect.Kind, _ *dialect.ToolCall, text []byte) bool { return c.reserve(2 * len(text)) })
-	c.dialect.Read(answer, dialect.Request{}, c)
+	c.dialect.Read(answer, &dialect.Request{}, c)
 	if u := answer.Usage; u != (dialect.Usage{}) || answer.Size == 0 {
 		return upstream.Usage{InputTokens: u.Input, OutputTokens: u.Output, CachedTokens: u.Cached, ReasoningTokens: u.Reasoning}
 	}

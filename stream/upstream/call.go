@@ -107,11 +107,7 @@ func (c *call) prepare(to *relay.Relay) error {
 }
 
 func (c *call) run(ctx context.Context) error {
-	question, wait := c.request.Messages, c.backoff()
-	if last := len(question) - 1; last >= 0 && question[last].Role == "assistant" {
-		question = question[:last] // a prefill, which the answer holds
-	}
-	for {
+	for wait := c.backoff(); ; {
 		c.exchange(ctx)
 		a, mayRetry := c.answer, c.reply.Requests <= c.request.Retries
 		if a.Err == nil {
@@ -122,11 +118,9 @@ func (c *call) run(ctx context.Context) error {
 		case paused && !mayRetry:
 			return &dialect.Error{Code: "paused", Message: "the model paused its turn, and no retry is left with which to continue it"}
 		case paused:
-			c.request.Messages = append(slices.Clip(question), c.reply.Message)
-			if err := c.begin(); err != nil {
+			if err := c.goOn(); err != nil {
 				return err
 			}
-			a.Resume()
 		case failure == nil || a.Output || !mayRetry || c.relay != nil && c.relay.Committed:
 			return a.Err
 		case !c.form.Next(failure) && (!c.waitsOut(failure) || !wait.Sleep(ctx, failure.RetryAfter)):
@@ -135,6 +129,17 @@ func (c *call) run(ctx context.Context) error {
 			a.Resume()
 		}
 	}
+}
+
+// goOn readies the request that continues a paused turn.
+func (c *call) goOn() error {
+	question := c.request.Messages
+	if last := len(question) - 1; last >= 0 && question[last].Role == "assistant" {
+		question = question[:last] // a prefill or an earlier pause, which the answer holds
+	}
+	c.request.Messages = append(slices.Clip(question), c.reply.Message)
+	c.answer.Resume()
+	return c.begin()
 }
 
 // waitsOut reports whether a failure is one after which to wait and ask again.
@@ -172,23 +177,13 @@ func (c *call) exchange(ctx context.Context) {
 		defer c.tellRelay(&turn)
 	}
 	defer c.record(&turn)
-	post := c.post
-	post.Body = c.form.Body.JSON()
-	res, err := c.send(ctx, post)
-	c.reply.Host, c.reply.RequestID = post.URL.Host, ""
-	if a.Err = err; err != nil {
-		if e, ok := errors.AsType[*dialect.Error](err); ok {
-			c.reply.RequestID = transport.RequestID(e.Header)
-		}
+	res := c.open(ctx)
+	if res == nil {
 		return
 	}
 	defer res.Close()
-	c.reply.RequestID = transport.RequestID(res.Header)
-	if c.relay != nil {
-		c.relay.Client.Adopt(res.Header)
-	}
 	if a.Stopped = !a.Resumed && !c.yield(Delta{Kind: Begin, Wrapped: c.form.Wrapped}); !a.Stopped {
-		turn.Fields = c.dialect.Read(a, c.form.Request, res)
+		turn.Fields = c.dialect.Read(a, &c.form.Request, res)
 	}
 	switch {
 	case a.Stopped:
@@ -199,6 +194,22 @@ func (c *call) exchange(ctx context.Context) {
 	case res.Silent() && a.Finish == "":
 		a.Err = ErrSilent
 	}
+}
+
+// open posts the request. If that fails, it returns nil and leaves the error in the answer.
+func (c *call) open(ctx context.Context) *transport.Response {
+	post := c.post
+	post.Body = c.form.Body.JSON()
+	res, err := c.send(ctx, post)
+	c.answer.Err, c.reply.Host, c.reply.RequestID = err, post.URL.Host, ""
+	if e, ok := errors.AsType[*dialect.Error](err); ok {
+		c.reply.RequestID = transport.RequestID(e.Header)
+	} else if err == nil {
+		if c.reply.RequestID = transport.RequestID(res.Header); c.relay != nil {
+			c.relay.Client.Adopt(res.Header)
+		}
+	}
+	return res
 }
 
 func (c *call) delta(kind dialect.Kind, tool *dialect.ToolCall, text []byte) bool {

@@ -24,14 +24,8 @@ type Body interface {
 
 // Read feeds the body of a successful response, streamed or not, to a. It returns
 // the [Turn.Fields] of the answer.
-func (d *Dialect) Read(a *Answer, request Request, body Body) *ordered.Value {
-	r := d.NewReader(a, request)
-	if a.Relay != nil {
-		a.Relay.Begin(func(slots *relay.Slots) relay.Rewriter { return d.NewRewriter(r, request, slots) })
-	}
-	if !a.Resumed {
-		a.undecided.text = []byte(d.prefill(request)) // yielded with the first text
-	}
+func (d *Dialect) Read(a *Answer, request *Request, body Body) *ordered.Value {
+	r := d.begin(a, request)
 	finishedAt := -1 // the answer's size
 	for event := range transport.Events(body) {
 		data, repeated := bytes.TrimSpace(event.Data), (*Run)(nil)
@@ -66,6 +60,17 @@ func (d *Dialect) Read(a *Answer, request Request, body Body) *ordered.Value {
 		a.Fail(&Error{Message: "the response ended before any answer", Temporary: true})
 	}
 	return fields
+}
+
+func (d *Dialect) begin(a *Answer, request *Request) Reader {
+	r := d.NewReader(a, *request)
+	if a.Relay != nil {
+		a.Relay.Begin(func(slots *relay.Slots) relay.Rewriter { return d.NewRewriter(r, *request, slots) })
+	}
+	if !a.Resumed {
+		a.undecided.text = []byte(d.prefill(*request)) // yielded with the first text
+	}
+	return r
 }
 
 // relay hands on what has just been read.
