@@ -19,7 +19,7 @@ type call struct {
 	newReader func() answerReader
 	answer    answerReader
 	visible   bool // the answer is shown in partials
-	free      bool // it is the caller's draft
+	free      bool // the answer is given, as a draft is, so no model is called
 
 	size, space int            // bytes so far; of them, the whitespace at the end
 	delta       upstream.Delta // the latest, kept here so that readers can be given its address
@@ -35,11 +35,17 @@ func (g *generation) ask(ctx context.Context, m upstream.Model, question *upstre
 
 // generate is on the stack while the model writes, so it has no more to do than it must.
 func (c *call) generate(ctx context.Context, m upstream.Model, question *upstream.Request) (err error) {
-	if c.Host == nil || c.free {
-		c.reply, err = upstream.Generate(ctx, m, *question, c.receive)
-	} else {
-		c.reply, err = c.Host.Call(ctx, m, *question, c.receive)
+	receive := func(d upstream.Delta) bool {
+		c.delta = d
+		return c.receive(&c.delta)
 	}
+	var reply upstream.Reply
+	if c.Host == nil || c.free {
+		reply, err = upstream.Generate(ctx, m, *question, receive)
+	} else {
+		reply, err = c.Host.Call(ctx, m, *question, receive)
+	}
+	c.reply = reply
 	return err
 }
 
@@ -52,7 +58,8 @@ func (c *call) conclude(ctx context.Context, question *upstream.Request, err err
 	}
 	// An answer that the vendor itself rejected is judged like any other, if it told what that was.
 	if e, ok := errors.AsType[*upstream.Error](err); ok && e.Answer != nil && c.size == 0 && (g.tools == nil || len(e.Answer.Calls) > 0) {
-		*reply, err = upstream.Generate(ctx, given(*e.Answer), *question, c.receive)
+		c.free = true
+		err = c.generate(ctx, given(*e.Answer), question)
 	}
 	g.answers = append(g.answers, transcript(reply.Message))
 
@@ -83,14 +90,13 @@ func (c *call) conclude(ctx context.Context, question *upstream.Request, err err
 
 var upstreamBroke = []schema.Problem{{Message: "the upstream failed during the answer"}}
 
-func (c *call) receive(delta upstream.Delta) bool {
-	c.delta = delta
-	d := &c.delta
+// receive takes the next delta, and reports whether more are wanted.
+func (c *call) receive(d *upstream.Delta) bool {
 	switch {
 	case c.memory != nil && !c.afford(d):
 	case d.Kind == upstream.Reasoning:
-		if c.Reasoning && len(d.Text) > 0 {
-			c.emit(Event{Kind: Reasoning, Text: string(d.Text)})
+		if c.Reasoning {
+			c.emitText(Reasoning, d.Text)
 		}
 	case d.Kind == upstream.Begin:
 		if c.size > 0 {
@@ -98,10 +104,10 @@ func (c *call) receive(delta upstream.Delta) bool {
 		}
 		c.outcome.wrapped = d.Wrapped
 		c.answer.add(d)
-	case c.measure(d):
+	case c.withinLimits(d):
 		c.answer.add(d)
-		if c.Raw && len(d.Text) > 0 {
-			c.emit(Event{Kind: Raw, Text: string(d.Text)})
+		if c.Raw {
+			c.emitText(Raw, d.Text)
 		}
 		if c.visible {
 			if c.show(c.answer.update()); c.FailFast {
@@ -115,14 +121,14 @@ func (c *call) receive(delta upstream.Delta) bool {
 // restart drops the answer so far for another, as when a fallback takes over.
 func (c *call) restart() {
 	c.attempts, c.restarts = c.attempts+1, c.restarts+1
-	c.emit(Event{Kind: Repair, Attempt: c.attempts, Errors: upstreamBroke})
+	c.emitRepair(c.attempts, upstreamBroke)
 	if c.answer, c.size, c.space = c.newReader(), 0, 0; c.visible {
 		c.hold()
 	}
 }
 
-// measure reports whether d is within the limits.
-func (c *call) measure(d *upstream.Delta) bool {
+// withinLimits counts d, and reports whether the answer may go on.
+func (c *call) withinLimits(d *upstream.Delta) bool {
 	if c.size += len(d.Text) + len(d.ID) + len(d.Name); c.size > c.Limits.Answer {
 		c.outcome.abort(TooLarge, fmt.Errorf("the answer is longer than %d bytes", c.Limits.Answer))
 		return false

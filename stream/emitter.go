@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/streamproxy/streamproxy/internal/tape"
+	"github.com/streamproxy/streamproxy/stream/schema"
 )
 
 // An emitter yields events, and knows what the caller has been shown across resets
@@ -15,7 +16,7 @@ type emitter struct {
 	gone  bool // the caller has left the loop
 	doc   tape.Doc
 
-	parts   bool     // see Event.Parts
+	partial Event    // the last one, of which the next changes only a few fields
 	settles bool     // events tell what is settled
 	settled int      // bytes of doc that they have told of
 	invalid []string // the pointers that they have told of
@@ -39,6 +40,18 @@ const (
 
 func (s *emitter) emit(e Event) { s.gone = s.gone || !s.yield(e, nil) }
 
+// emitText emits some of the model's own words. Like emitRepair, it keeps an Event, which
+// is large, out of the frames that are on the stack for as long as a stream waits.
+func (s *emitter) emitText(kind Kind, text []byte) {
+	if len(text) > 0 {
+		s.emit(Event{Kind: kind, Text: string(text)})
+	}
+}
+
+func (s *emitter) emitRepair(attempt int, problems []schema.Problem) {
+	s.emit(Event{Kind: Repair, Attempt: attempt, Errors: problems})
+}
+
 // hold keeps the last partial on show until a new answer has caught up with it.
 func (s *emitter) hold() { s.reason, s.enough = reasonAnswer, len(s.doc.Tape()) }
 
@@ -57,15 +70,13 @@ func (s *emitter) show(p *progress) {
 	if s.settles {
 		s.settled = max(s.settled, p.settled)
 	}
-	var invalid []string
-	if len(p.invalid) > len(s.invalid) {
-		invalid = slices.Clone(p.invalid[len(s.invalid):])
-		s.invalid = append(s.invalid, invalid...)
+	e := &s.partial
+	if e.Invalid = nil; len(p.invalid) > len(s.invalid) {
+		e.Invalid = slices.Clone(p.invalid[len(s.invalid):])
+		s.invalid = append(s.invalid, e.Invalid...)
 	}
-	s.gone = !s.yield(Event{
-		Kind: Partial, Value: s.doc.Snapshot(), Kept: kept, Stable: len(p.text),
-		Settled: s.settled, Invalid: invalid, Parts: s.parts, doc: &s.doc,
-	}, nil)
+	e.Value, e.Kept, e.Stable, e.Settled = s.doc.Snapshot(), kept, len(p.text), s.settled
+	s.gone = !s.yield(*e, nil)
 }
 
 // rewind prepares to show p, which may not extend doc, and returns how many bytes of

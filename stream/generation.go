@@ -34,32 +34,46 @@ type generation struct {
 	hidden   int // bytes that replies hold beside their answers
 }
 
-// events is the [Run] of a generation that is prepared. Each loop has its own copy.
+// events is the [Run] of a generation that is prepared.
 func (g *generation) events(ctx context.Context) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
-		g := new(*g)
+		g := g.forLoop(yield)
 		if g.memory != nil {
-			rules := *g.rules
-			g.rules, rules.memory = &rules, newAccount(g.Host)
 			defer g.releaseSchemas()
 			defer g.memory.releaseTo(0)
 		}
-		g.yield, g.request, g.retries = yield, g.question, g.Limits.Retries
-		g.parts, g.settles = g.tools != nil, g.check == nil
-		g.run(ctx)
+		g.end(g.attempt(ctx))
 	}
 }
 
-func (g *generation) run(ctx context.Context) {
+// forLoop returns a copy of g for one loop over its events.
+func (g *generation) forLoop(yield func(Event, error) bool) *generation {
+	g = new(*g)
+	if g.memory != nil {
+		g.rules = new(*g.rules)
+		g.memory = newAccount(g.Host)
+	}
+	g.yield, g.request, g.retries, g.settles = yield, g.question, g.Limits.Retries, g.check == nil
+	g.partial = Event{Kind: Partial, Parts: g.tools != nil, doc: &g.doc}
+	return g
+}
+
+// attempt asks until an answer passes or no attempt is left, and returns the last outcome.
+func (g *generation) attempt(ctx context.Context) *outcome {
 	g.attempts = 1
 	o := g.answer(ctx)
 	for o.code != "" && !o.final && g.mayAskAgain() && !g.gone {
 		g.attempts++
 		g.memory.releaseTo(g.retained(o))
-		if g.emit(Event{Kind: Repair, Attempt: g.attempts, Errors: o.problems}); !g.gone {
+		if g.emitRepair(g.attempts, o.problems); !g.gone {
 			o = g.repair(ctx, o)
 		}
 	}
+	return o
+}
+
+// end yields the result or the failure.
+func (g *generation) end(o *outcome) {
 	if !g.memory.ranOut(o) && o.code == "" {
 		g.finish(g.result(o), o.inPlace)
 	} else if !g.gone {
@@ -120,7 +134,7 @@ func (g *generation) turn(o *outcome) upstream.Message {
 func (g *generation) result(o *outcome) *Result {
 	return &Result{
 		Value: o.value, Attempts: g.attempts, Usage: g.usage, Calls: g.calls, Model: g.asked, Message: g.turn(o),
-		Fixes: append([]partialjson.Fix{}, o.fixes...), FixCount: o.fixCount, Parts: g.parts,
+		Fixes: append([]partialjson.Fix{}, o.fixes...), FixCount: o.fixCount, Parts: g.tools != nil,
 	}
 }
 

@@ -65,7 +65,7 @@ var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 
 // StringEnd returns the index of the first unescaped quote in text at or after
 // i, or len(text) if there is none. Index i must not be inside an escape.
 func StringEnd(text []byte, i int) int {
-	for ; i < len(text); i++ {
+	for ; uint(i) < uint(len(text)); i++ { // unsigned, to spare a bounds check
 		switch text[i] {
 		case '"':
 			return i

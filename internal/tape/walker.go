@@ -104,16 +104,21 @@ func (w *Walker) Depth() int { return len(w.open) }
 
 // Skip steps to the end of the tape.
 func (w *Walker) Skip(tape []byte) {
-	for w.Pos < len(tape) && w.Next(tape) != None { // the steps are the work
+	for w.Pos < len(tape) {
+		if w.quoted && tape[w.Pos] != '"' { // as for half of a model's tokens, so spare them a call
+			w.From, w.Pos = w.Pos, ordered.StringEnd(tape, w.Pos)
+		} else if w.Next(tape) == None {
+			return
+		}
 	}
 }
 
 // SkipValue steps to the end of the value that the last token started, which must be complete.
 func (w *Walker) SkipValue(tape []byte, last Token) {
-	if last == Scalar {
-		return
+	if last == String {
+		w.Pos = ordered.StringEnd(tape, w.Pos)
 	}
-	for depth := len(w.open); len(w.open) >= depth; {
+	for depth := len(w.open); last != Scalar && len(w.open) >= depth; {
 		w.Next(tape)
 	}
 }
@@ -151,14 +156,12 @@ func (w *Walker) AppendClosers(dst, tape []byte) []byte { return w.appendClosers
 
 func (w *Walker) appendClosers(dst, tape []byte, depth int) []byte {
 	for i := len(w.open) - 1; i >= depth; i-- {
-		c := tape[w.open[i].start]
-		if c != '"' {
-			c += '}' - '{' // and likewise from [ to ]
-		}
-		dst = append(dst, c)
+		dst = append(dst, closers[tape[w.open[i].start]])
 	}
 	return dst
 }
+
+var closers = [256]byte{'{': '}', '[': ']', '"': '"'}
 
 // AppendPointer appends, escaped as inside a JSON string, the JSON Pointer of
 // the latest value that has depth containers around it.
