@@ -41,7 +41,9 @@ func (g *generation) feedbackOn(o *outcome) []upstream.Message {
 		answer.Calls = nil
 	}
 	request := "Answer again with the complete, corrected JSON and nothing else. Keep everything that was right."
-	if g.tools != nil {
+	if g.tools != nil && g.question.NoCalls {
+		request = "No tool was run. Answer again in full, and call no tool."
+	} else if g.tools != nil {
 		request = "A path starts with the position of a text or tool call in your answer, from 0. " +
 			"No tool was run. Answer again in full, with every call, corrected."
 	}

@@ -19,9 +19,9 @@ import (
 type rules struct {
 	Options
 	question  upstream.Request
-	schema    *schema.Schema  // nil allows any JSON
-	source    json.RawMessage // that schema as written
-	tools     map[string]*schema.Schema
+	schema    *schema.Schema            // nil allows any JSON
+	source    json.RawMessage           // that schema as written
+	tools     map[string]*schema.Schema // those that may be called; nil if the request has none
 	toolNames []string
 	check     func(json.RawMessage) error
 	memory    *account
@@ -53,6 +53,9 @@ func newRules(r upstream.Request, o Options, check func(json.RawMessage) error) 
 			return nil, fmt.Errorf("tool %q: %w", tool.Name, err)
 		}
 		c.toolNames = append(c.toolNames, tool.Name)
+	}
+	if r.NoCalls {
+		clear(c.tools)
 	}
 	return c, nil
 }
@@ -203,7 +206,11 @@ func (c *rules) toolSource(name string) json.RawMessage {
 	return nil
 }
 
+// unknownTool returns the problem of a call that c.tools lacks.
 func (c *rules) unknownTool(name string) schema.Problem {
+	if c.question.NoCalls {
+		return schema.Problem{Path: "/name", Message: "no tool may be called in this turn"}
+	}
 	return schema.Problem{
 		Path:    "/name",
 		Message: fmt.Sprintf("there is no tool named %.80q; the tools are %s", name, strings.Join(c.toolNames, ", ")),

@@ -138,3 +138,17 @@ func TestNewAnswerLosesNoValidCall(t *testing.T) {
 		}
 	}
 }
+
+func TestACallThatTheRequestForbidsIsRefused(t *testing.T) {
+	r := withTools()
+	r.Body = []byte(`{"tool_choice":"none"}`)
+	call := replay.Answer{Calls: []upstream.Call{{Name: "save", Arguments: goodContact}}}
+	play(t, r, call).wantFailed(t, stream.Invalid, 3)
+
+	s := play(t, r, call, replay.Answer{Text: "Done."})
+	s.wantDone(t, `[{"type":"text","text":"Done."}]`, 2)
+	wantIn(t, s.requests[1], "no tool may be called", "call no tool")
+	if shown := strings.Join(s.partials, ""); strings.Contains(shown, "save") {
+		t.Errorf("shown %s", shown)
+	}
+}

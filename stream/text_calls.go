@@ -35,7 +35,7 @@ var (
 	word            = regexp.MustCompile(`[A-Za-z\d]+`)
 )
 
-// perWordByte is the memory that [rules.quotes] takes for each byte of a call.
+// perWordByte is the memory that [textCall.quotes] takes for each byte of a call.
 const perWordByte = 16
 
 // A textCall is a call that was read from text.
@@ -68,15 +68,16 @@ func (c *rules) textCalls(o *outcome, text string) (before string, calls []textC
 	} else if c.mayBeEnvelope(text) {
 		bodies = []string{text}
 	}
-	if bodies != nil && !c.memory.reserve(2*ordered.TreeBytes([]byte(text))+perWordByte*len(text)+2*ordered.TreeBytes(c.question.Body)) {
+	if bodies == nil || !c.memory.reserve(2*ordered.TreeBytes([]byte(text))+perWordByte*len(text)+2*ordered.TreeBytes(c.question.Body)) {
 		return text, nil
 	}
+	sources := c.quotable()
 	for _, body := range bodies {
 		call := c.readCall(body)
 		if call.read.code != "" {
 			o.reject(call.read.code, "", call.read.problems...)
 		}
-		if c.tools[call.name] == nil || !call.arguments.Is(ordered.Object) || c.quotes(call) {
+		if c.tools[call.name] == nil || !call.arguments.Is(ordered.Object) || call.quotes(sources) {
 			return text, nil
 		}
 		calls = append(calls, call)
@@ -136,11 +137,8 @@ func (c *rules) readCall(body string) (call textCall) {
 	return call
 }
 
-// quotes reports whether a call stands in a user's or a tool's message, however it is
-// spelt there: whether one text has its name, all its words, and a call's own words.
-func (c *rules) quotes(call textCall) bool {
-	words := word.FindAllString(strings.Join(leaves(call.arguments), " "), -1)
-	var texts []string
+// quotable returns the texts of the request that a user or a tool wrote.
+func (c *rules) quotable() (texts []string) {
 	if body, err := ordered.Parse(bytes.TrimPrefix(c.question.Body, []byte("\uFEFF"))); err == nil {
 		texts = leaves(body)
 	}
@@ -149,6 +147,13 @@ func (c *rules) quotes(call textCall) bool {
 			texts = append(texts, m.Text)
 		}
 	}
+	return texts
+}
+
+// quotes reports whether the call stands in one of the texts, however it is spelt there:
+// whether one has the tool's name, every word of the arguments, and a word such as "arguments".
+func (call textCall) quotes(texts []string) bool {
+	words := word.FindAllString(strings.Join(leaves(call.arguments), " "), -1)
 	return slices.ContainsFunc(texts, func(text string) bool {
 		has := func(s string) bool { return strings.Contains(text, s) }
 		return has(call.name) && (has("arguments") || has("parameter") || has("tool_call")) && !slices.ContainsFunc(words, func(w string) bool { return !has(w) })
