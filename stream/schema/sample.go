@@ -97,11 +97,7 @@ func (s *sampler) site(n *node) *site {
 func (s *sampler) value(p *site, token tape.Token) {
 	from, kind := s.From, ordered.KindAt(s.text[s.From])
 	for p != nil && p.unions != nil {
-		if u := p.unions[0]; len(u.byKind[kind]) == 1 { // as in a value that may be null
-			p = s.site(u.branches[u.byKind[kind][0]])
-		} else {
-			p = nil
-		}
+		p = s.site(p.unions[0].onlyBranch(s.text[from:]))
 	}
 	switch {
 	case p == nil || kind >= ordered.Array && p.values != nil:
@@ -115,6 +111,21 @@ func (s *sampler) value(p *site, token tape.Token) {
 		s.SkipValue(s.text, token)
 		s.out = append(s.out, s.scalar(p, kind, s.text[from:s.Pos])...)
 	}
+}
+
+// onlyBranch returns the one branch that the value at the start of text could fit, going by
+// its kind or by a tag in its first member. It is nil if those leave several.
+func (u *union) onlyBranch(text []byte) *node {
+	picks := u.byKind[ordered.KindAt(text[0])]
+	if text[0] == '{' && u.tag != nil && len(picks) <= maxCompared { // or else few elements would repeat
+		if rest, ok := bytes.CutPrefix(text, []byte(`{"`+u.tag.escaped+`":"`)); ok {
+			picks = u.tag.valueIndex.groups[`"`+string(rest[:ordered.StringEnd(rest, 0)])+`"`]
+		}
+	}
+	if len(picks) != 1 {
+		return nil
+	}
+	return u.branches[picks[0]]
 }
 
 func (s *sampler) object(p *site) {

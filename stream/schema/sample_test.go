@@ -28,6 +28,8 @@ func TestSampleMissesNoFault(t *testing.T) {
 		{`{"anyOf":[{"minimum":1,"type":"number"},{"type":"null"}]}`, `3`, `null`, `0`},
 		{`{"anyOf":[{"maximum":1},{"minimum":3}]}`, `1`, `3`, `2`},
 		{`{"type":"integer","minimum":1,"nullable":true}`, `3`, `null`, `0`},
+		{`{"oneOf":[{"properties":{"k":{"const":"a"},"n":{"minimum":5}}},{"properties":{"k":{"const":"b"},"n":{"maximum":1}}}]}`,
+			`{"k":"a","n":5}`, `{"k":"b","n":1}`, `{"k":"b","n":5}`},
 		{`{"minItems":2}`, `[1,1]`, `[1,1,1]`, `[1]`},
 		{`{"items":{},"maxItems":2}`, `[1,1]`, `[1]`, `[1,1,1]`},
 		{`{"items":{},"uniqueItems":true}`, `[1,2]`, `[1]`, `[1,1]`},

@@ -75,9 +75,11 @@ func (f *Filter) distrust() {
 // examine decides whether v, an object or array that has just opened, is unsure.
 func (f *Filter) examine(parent, v *frame) {
 	unique, blind := false, isBlind(parent, v.kind)
-	for _, form := range v.forms {
-		unique = unique || form.unique && v.kind == ordered.Array
-		blind = blind || v.kind == ordered.Object && form.names != nil && !form.names.decidesNames()
+	if v.shape == nil || v.shape.uniqueOrNames { // a wide union is spared the loop
+		for _, form := range v.forms {
+			unique = unique || form.unique && v.kind == ordered.Array
+			blind = blind || v.kind == ordered.Object && form.names != nil && !form.names.decidesNames()
+		}
 	}
 	if blind || len(v.forms) > 1 {
 		f.distrust()

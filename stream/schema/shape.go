@@ -18,10 +18,11 @@ type shape struct {
 	holds      bool        // an object or array is shown only when complete
 	valueIndex *valueIndex // of the forms, if there are many
 
-	nodes     []*node // that it was made from
-	blind     kinds   // for which the nodes have keywords that its forms leave out
-	exclusive bool    // a value that fits several forms may fail a oneOf
-	sureAfter int     // a string of so many bytes passes, however it goes on
+	nodes         []*node // that it was made from
+	blind         kinds   // for which the nodes have keywords that its forms leave out
+	exclusive     bool    // a value that fits several forms may fail a oneOf
+	uniqueOrNames bool    // some form has uniqueItems or propertyNames
+	sureAfter     int     // a string of so many bytes passes, however it goes on
 
 	tag    *tag            // of the objects
 	common map[string]bool // escaped names of members for which all the objects have the same schema
@@ -150,6 +151,7 @@ func newShape(forms []*form) *shape {
 	s := &shape{forms: forms, sureAfter: math.MaxInt}
 	for _, f := range forms {
 		s.kinds, s.holds = s.kinds|f.kinds, s.holds || f.holds()
+		s.uniqueOrNames = s.uniqueOrNames || slices.ContainsFunc(f.nodes, func(n *node) bool { return n.unique || n.names != nil })
 		for k := range s.byKind {
 			if f.kinds.has(ordered.Kind(k)) {
 				s.byKind[k] = append(s.byKind[k], f)
