@@ -224,7 +224,7 @@ func schemaStream(t *testing.T, filter *schema.Filter, value []byte, typed func(
 		if len(next) > len(shown) {
 			var w tape.Walker
 			w.Skip(next)
-			if partial := w.AppendClosers(slices.Clone(next), next); !typed(partial) {
+			if partial := slices.Concat(next, w.Closers()); !typed(partial) {
 				t.Fatalf("%s: the partial %s is not typed", value, partial)
 			}
 		}

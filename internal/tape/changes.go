@@ -1,7 +1,7 @@
 package tape
 
 import (
-	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,7 +41,7 @@ type patcher struct {
 	replaceRoot bool   // the root must be replaced
 	before      []byte // the value last reported, if the tape no longer extends it
 
-	path, value, closers []byte
+	path, value []byte
 }
 
 func (p *patcher) keep(text []byte, kept int) {
@@ -53,7 +53,7 @@ func (p *patcher) keep(text []byte, kept int) {
 	case ToString:
 		p.reread = true
 	case ToStart:
-		p.before = before.AppendClosers(bytes.Clone(text[:before.Pos]), text)
+		p.before = slices.Concat(text[:before.Pos], before.Closers())
 		p.replaceRoot, p.reread = p.replaceRoot || p.reread, false
 	}
 }
@@ -107,8 +107,7 @@ func (d *Doc) ChangesInPlace(mode Strings, report func(c Change, before, after [
 		d.path = w.AppendPointer(d.path[:0], text, depth)
 		for w.Depth() > depth && w.Next(text) != None { // one change carries all of a new value
 		}
-		d.closers = w.appendClosers(d.closers[:0], text, depth)
-		report(Change{op, d.path, text[start:w.Pos]}, nil, d.closers)
+		report(Change{op, d.path, text[start:w.Pos]}, nil, w.Closers()[:w.Depth()-depth])
 	}
 }
 

@@ -52,7 +52,7 @@ func (d *Doc) Snapshot() []byte {
 		return nil
 	}
 	d.head.Skip(d.text)
-	closed := d.head.AppendClosers(d.text, d.text)
+	closed := append(d.text, d.head.Closers()...)
 	d.text = closed[:len(d.text)]
 	return closed
 }

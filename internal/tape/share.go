@@ -14,7 +14,7 @@ func (d *Doc) Share(kept int, text []byte) {
 // AppendClosers appends what makes the tape valid JSON.
 func (d *Doc) AppendClosers(dst []byte) []byte {
 	d.head.Skip(d.text)
-	return d.head.AppendClosers(dst, d.text)
+	return append(dst, d.head.Closers()...)
 }
 
 // WouldCompare reports whether keeping only kept bytes would make the doc copy its
@@ -29,6 +29,6 @@ func (d *Doc) Compared() []byte { return d.before }
 
 // Overhead returns the bytes that the doc holds besides its tape.
 func (d *Doc) Overhead() int {
-	const frameSize = 32
-	return cap(d.before) + cap(d.path) + cap(d.value) + cap(d.closers) + frameSize*(cap(d.head.open)+cap(d.seen.open))
+	const frameSize = 33 // with its closer
+	return cap(d.before) + cap(d.path) + cap(d.value) + frameSize*(cap(d.head.open)+cap(d.seen.open))
 }

@@ -21,7 +21,7 @@ func TestWalker(t *testing.T) {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
 	open, _ := w.Open(text)
-	if closers := w.AppendClosers(nil, text); open != "/~0" || string(w.Key(text)) != "~" || string(closers) != `"}` {
+	if closers := w.Closers(); open != "/~0" || string(w.Key(text)) != "~" || string(closers) != `"}` {
 		t.Errorf("open %s, key %s, closers %s", open, w.Key(text), closers)
 	}
 	for i, kept := range []int{len(text), len(text) - 1, len(text) - 2} {

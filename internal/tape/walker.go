@@ -12,6 +12,7 @@
 package tape
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
@@ -37,9 +38,10 @@ type Walker struct {
 	From, Pos int // the last token is tape[From:Pos]
 	Start     int // where the value began that the last token starts or ends
 
-	open   []frame
-	key    span
-	quoted bool // the innermost open value is a string
+	open    []frame
+	closers []byte // ends with the closer of each open value, innermost first
+	key     span
+	quoted  bool // the innermost open value is a string
 }
 
 type span struct{ from, to int }
@@ -80,19 +82,29 @@ func (w *Walker) Next(tape []byte) Token {
 		}
 	}
 	w.From, w.Pos, w.Start = i, i+1, i
-	token := Object
+	token, closer := Object, byte('}')
 	switch tape[i] {
 	case '{':
 	case '[':
-		token = Array
+		token, closer = Array, ']'
 	case '"':
-		token, w.quoted = String, true
+		token, closer, w.quoted = String, '"', true
 	default:
 		w.Pos = ordered.LiteralEnd(tape, i)
 		return Scalar
 	}
+	if len(w.open) == len(w.closers) {
+		w.deepen()
+	}
 	w.open = append(w.open, frame{start: i})
+	w.closers[len(w.closers)-len(w.open)] = closer
 	return token
+}
+
+// deepen makes room for more open values.
+func (w *Walker) deepen() {
+	more := max(len(w.open), 8)
+	w.open, w.closers = slices.Grow(w.open, more), append(make([]byte, more, more+len(w.closers)), w.closers...)
 }
 
 // Key returns the name, still escaped, of the member that was started last. It
@@ -124,7 +136,7 @@ func (w *Walker) SkipValue(tape []byte, last Token) {
 }
 
 // Reset goes back to the start.
-func (w *Walker) Reset() { *w = Walker{open: w.open[:0]} }
+func (w *Walker) Reset() { *w = Walker{open: w.open[:0], closers: w.closers} }
 
 // A Rewind says how far [Walker.Keep] had to go back.
 type Rewind uint8
@@ -151,17 +163,11 @@ func (w *Walker) Keep(kept int) Rewind {
 	return ToStart
 }
 
-// AppendClosers appends what makes the walked part of the tape valid JSON.
-func (w *Walker) AppendClosers(dst, tape []byte) []byte { return w.appendClosers(dst, tape, 0) }
+// Closers returns what makes the walked part of the tape valid JSON. It is valid until the next step.
+func (w *Walker) Closers() []byte { return w.closers[len(w.closers)-len(w.open):] }
 
-func (w *Walker) appendClosers(dst, tape []byte, depth int) []byte {
-	for i := len(w.open) - 1; i >= depth; i-- {
-		dst = append(dst, closers[tape[w.open[i].start]])
-	}
-	return dst
-}
-
-var closers = [256]byte{'{': '}', '[': ']', '"': '"'}
+// AppendClosers appends [Walker.Closers].
+func (w *Walker) AppendClosers(dst, _ []byte) []byte { return append(dst, w.Closers()...) }
 
 // AppendPointer appends, escaped as inside a JSON string, the JSON Pointer of
 // the latest value that has depth containers around it.

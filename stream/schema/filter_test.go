@@ -39,7 +39,7 @@ func stream(t *testing.T, s *Schema, coerce bool, text string) (partials []strin
 		old = append(old[:0], typed...)
 		var w tape.Walker
 		w.Skip(typed)
-		if partial := string(w.AppendClosers(slices.Clone(typed), typed)); partial != last(partials) {
+		if partial := string(slices.Concat(typed, w.Closers())); partial != last(partials) {
 			partials = append(partials, partial)
 		}
 	}

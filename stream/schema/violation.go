@@ -39,9 +39,9 @@ func (f *Filter) Violation() *Problem {
 // describe has Validate word a violation, so that problems read the same early and late.
 func (f *Filter) describe(b *violation) *Problem {
 	var w tape.Walker
-	source := slices.Clip(f.source.text[:b.read])
+	source := f.source.text[:b.read]
 	w.Skip(source)
-	value := w.AppendClosers(source, source)
+	value := slices.Concat(source, w.Closers())
 	if f.coerce {
 		value, _ = f.schema.Coerce(value)
 	}
