@@ -55,7 +55,7 @@ func (v *Value[T]) Get() T { return v.value }
 // Filled reports whether a preview holds all that text, its tape, has at pointer. It does not if
 // something there did not fit, or if that is inside a value which is yet to be decoded as a whole.
 func (v *Value[T]) Filled(text []byte, pointer string) bool {
-	depth := len(v.open) - 1 // of the value that waits, if one does
+	depth := len(v.open) - 1 + max(len(v.nodes)-1, 0) // of the value that waits, if one does
 	if i := slices.IndexFunc(v.open, func(f frame) bool { return f.method != nil }); i >= 0 {
 		depth = i - 1
 	}

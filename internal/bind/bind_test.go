@@ -66,6 +66,8 @@ func TestGrowth(t *testing.T) {
 	const mixed = `{"a":[1,{"b":"x\ny","c":[true,null,[]]},"é"],"d":{"e":{"f":"ghi"}},"":-1.5e3}`
 	grows[any](t, mixed, `"text"`, `null`, `12`)
 	grows[map[string]any](t, mixed)
+	grows[[]any](t, `[[1,2,3],[4],[],[5,6,7,8,[9,"a"]],{"a":[1],"a":{}},""]`)
+	grows[map[string]struct{ A, B any }](t, `{"k":{"a":[1,["xy"]],"b":"zw"},"l":{"b":`+mixed+`}}`)
 	type named any
 	grows[map[string]named](t, mixed)
 	grows[*map[string]*any](t, mixed)
@@ -185,7 +187,8 @@ func TestMisfits(t *testing.T) {
 	ends[typed](t, `{"n":128,"s":"after"}`, `{"n":1.5}`, `{"u":-1}`, `{"s":1}`, `{"s":true}`, `{"l":[1,"2",{},4]}`, `{"t":"soon","s":"after"}`,
 		`{"q":1}`, `{"m":{"x":1,"2":2}}`, `{"e":"x"}`, `{"c":1}`, `[]`, `"s"`, `{"tree":{"children":[{"name":[]}]}}`,
 		`{"tree":{"name":"a"},"TREE":{"children":[]}}`, `{"n":1,"N":null}`)
-	ends[any](t, `[1e999]`)
+	ends[any](t, `[1e999]`, `1e999`, `{"a":[{"b":1e999},2]}`)
+	ends[[]any](t, `{"a":[1]}`, `"s"`)
 	ends[map[bool]int](t, `{}`, `{"true":1}`)
 }
 
@@ -207,5 +210,17 @@ func TestRewinds(t *testing.T) {
 	}
 	if v.Reset(); v.Get() != nil {
 		t.Errorf("Reset left %v", v.Get())
+	}
+}
+
+func TestUntypedStringIsReadAgain(t *testing.T) {
+	var v bind.Value[any]
+	_ = v.Update([]byte(`{"a":["x\ty`), 0)
+	shown := v.Get().(map[string]any)["a"].([]any)[0]
+	_ = v.Update([]byte(`{"a":["`), 7)
+	emptied := fmt.Sprint(v.Get())
+	_ = v.Update([]byte(`{"a":["x\\ty`), 7)
+	if got := fmt.Sprint(v.Get()); shown != "x\ty" || emptied != "map[a:[]]" || got != `map[a:[x\ty]]` {
+		t.Errorf("got %q, %q and %q", shown, emptied, got)
 	}
 }

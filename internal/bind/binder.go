@@ -12,8 +12,9 @@ import (
 type binder struct {
 	walker tape.Walker
 	open   []frame // a holder of the root, then the values that grow; deeper ones wait until whole
+	nodes  []node  // the values that grow in the innermost frame, if that is untyped
 	next   *plan   // for the latest child of the innermost frame; nil if it has no place
-	stale  int     // the outermost frame that has changed since the last publish
+	stale  int     // the outermost frame that has changed in this read
 	unsure bool    // the value may differ from json.Unmarshal's
 	text   arena
 
@@ -29,13 +30,7 @@ type frame struct {
 
 	method *plan // in a preview, if set, it decodes the value anew once that is whole
 
-	// What Go cannot change in place grows in a variable, and is then copied.
-	box       *any           // the interface that holds a copy of value, if one does
-	boxed     int            // the length of that copy
-	key, elem reflect.Value  // a map's latest entry
-	untyped   map[string]any // value, if that is its type
-	entry     *any           // and then elem
-	spare     [len(untyped)]reflect.Value
+	key, elem reflect.Value // a map's latest entry, which grows here since Go cannot change it in place
 }
 
 // outermost is the plan of the frame that holds the root.
@@ -44,49 +39,69 @@ var outermost = &plan{kind: reflect.Pointer}
 func (b *binder) restart(root reflect.Value) {
 	clear(b.open[:cap(b.open)])
 	b.open = append(b.open[:0], frame{plan: outermost, value: root})
-	b.unsure, b.text, b.misfits = false, arena{}, nil
+	clear(b.nodes[:cap(b.nodes)])
+	b.nodes, b.unsure, b.text, b.misfits = b.nodes[:0], false, arena{}, nil
 }
 
 func (b *binder) top() *frame { return &b.open[len(b.open)-1] }
 
 // read steps to the end of text.
 func (b *binder) read(text []byte) {
-	w := &b.walker
 	b.stale = len(b.open) - 1
-	for w.Pos < len(text) {
-		around := len(b.open) - 1 // open frames; the walker is deeper in a value that waits
-		waiting := w.Depth() > around
-		switch token := w.Next(text); {
-		case token == tape.None:
-			return
-		case waiting:
-			if w.Depth() == around && b.next != nil {
-				b.setWhole(text)
+	for {
+		if len(b.nodes) > 0 {
+			if b.readNodes(text); len(b.nodes) > 0 {
+				break
 			}
-		case token == tape.Text:
-			b.top().value.SetString(b.text.extend(text[w.From:w.Pos]))
-		case token == tape.End:
-			b.finish(text)
-			b.publish(around)
-			b.open = b.open[:around]
-			b.stale = min(b.stale, around-1)
-		default:
-			switch b.next = b.choose(text); {
-			case b.next == nil:
-			case token == tape.Scalar:
-				b.setWhole(text)
-			case b.next.grows(token, b.preview):
-				b.begin(token)
-			}
+			b.end()
 		}
-	}
-	// A change reaches no further out than the slice or map that holds it.
-	for i := len(b.open) - 1; i > 0; i-- {
-		b.publish(i)
-		if holder := b.open[i-1].plan.kind; i <= b.stale && (holder == reflect.Slice || holder == reflect.Map) {
+		if b.walker.Pos == len(text) || !b.step(text) {
 			break
 		}
 	}
+	// A change reaches no further out than the slice or map that holds it.
+	for i := len(b.open) - 1; i > 1; i-- {
+		holder := &b.open[i-1]
+		if holder.store(); i <= b.stale && (holder.plan.kind == reflect.Slice || holder.plan.kind == reflect.Map) {
+			break
+		}
+	}
+}
+
+// step reads a token of a typed value, and reports whether there was one.
+func (b *binder) step(text []byte) bool {
+	w := &b.walker
+	around := len(b.open) - 1 // open frames; the walker is deeper in a value that waits
+	waiting := w.Depth() > around
+	switch token := w.Next(text); {
+	case token == tape.None:
+		return false
+	case waiting:
+		if w.Depth() == around && b.next != nil {
+			b.setWhole(text)
+		}
+	case token == tape.Text:
+		b.top().value.SetString(b.text.extend(text[w.From:w.Pos]))
+	case token == tape.End:
+		b.finish(text)
+		b.end()
+	default:
+		switch b.next = b.choose(text); {
+		case b.next == nil:
+		case token == tape.Scalar:
+			b.setWhole(text)
+		case b.next.grows(token, b.preview):
+			b.begin(token)
+		}
+	}
+	return true
+}
+
+// end closes the innermost frame.
+func (b *binder) end() {
+	b.open = b.open[:len(b.open)-1]
+	b.top().store()
+	b.stale = min(b.stale, len(b.open)-1)
 }
 
 // choose returns the plan for the next child of the innermost frame, or nil if
@@ -180,82 +195,44 @@ func (b *binder) begin(opener tape.Token) {
 		b.open = append(b.open, frame{})
 	}
 	f := b.top()
-	f.box, f.boxed, f.count, f.method = nil, -1, 0, nil
+	f.count, f.method = 0, nil
 	if p.plain != nil {
 		f.method, p = p, p.plain
 	}
-	if p.kind == reflect.Interface {
-		p, f.box = untyped[opener], boxOf(value)
-		value = variable(&f.spare[opener], p.typ)
-	}
-	switch f.plan, f.value = p, value; p.kind {
-	case reflect.String:
+	switch f.plan, f.value = p, value; {
+	case p.untyped:
+		b.beginNode(opener)
+	case p.kind == reflect.String:
 		value.SetString(b.text.begin())
-	case reflect.Slice:
+	case p.kind == reflect.Slice:
 		value.Set(p.empty)
-	case reflect.Map:
+	case p.kind == reflect.Map:
 		value.Set(reflect.MakeMap(p.typ))
 		variable(&f.key, p.typ.Key())
-		f.entry, _ = variable(&f.elem, p.elem.typ).Addr().Interface().(*any)
-		f.untyped, _ = value.Interface().(map[string]any)
+		variable(&f.elem, p.elem.typ)
 	}
-}
-
-// boxOf returns the address of an empty interface, whose type may have a name.
-func boxOf(v reflect.Value) *any {
-	if box, ok := v.Addr().Interface().(*any); ok {
-		return box
-	}
-	return v.Addr().Convert(reflect.TypeFor[*any]()).Interface().(*any)
 }
 
 // variable makes *v a variable of type t, unless it is one.
-func variable(v *reflect.Value, t reflect.Type) reflect.Value {
+func variable(v *reflect.Value, t reflect.Type) {
 	if !v.IsValid() || v.Type() != t {
 		*v = reflect.New(t).Elem()
 	}
-	return *v
-}
-
-// publish copies the value of a frame to where it belongs, if it is not there.
-func (b *binder) publish(i int) {
-	if f := &b.open[i]; f.box == nil || f.rebox() {
-		b.open[i-1].store()
-	}
-}
-
-// rebox updates the interface's copy, which allocates, and reports whether it had to.
-func (f *frame) rebox() bool {
-	size := 0 // a copy of a map is always current
-	if f.plan.kind != reflect.Map {
-		size = f.value.Len()
-	}
-	if size == f.boxed {
-		return false
-	}
-	if f.boxed = size; f.plan.kind == reflect.String {
-		*f.box = f.value.String()
-	} else {
-		*f.box = f.value.Interface()
-	}
-	return true
 }
 
 // store puts a map's latest entry in it.
 func (f *frame) store() {
-	if f.plan.kind != reflect.Map {
-		return
-	}
-	if f.untyped != nil { // several times as fast
-		f.untyped[f.key.String()] = *f.entry
-	} else {
+	if f.plan.kind == reflect.Map {
 		f.value.SetMapIndex(f.key, f.elem)
 	}
 }
 
+// rereadString empties the open string, if it has a place.
 func (b *binder) rereadString() {
-	if f := b.top(); f.plan.kind == reflect.String {
+	if len(b.nodes) > 0 {
+		n := &b.nodes[len(b.nodes)-1]
+		n.text, n.stale = b.text.begin(), true
+	} else if f := b.top(); f.plan.kind == reflect.String {
 		f.value.SetString(b.text.begin())
-		f.boxed = -1
 	}
 }

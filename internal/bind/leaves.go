@@ -1,14 +1,10 @@
 package bind
 
 import (
-	"bytes"
 	"encoding/json"
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/streamproxy/streamproxy/internal/ordered"
 )
 
 // setWhole gives the chosen child its whole value, which the walker has just passed.
@@ -37,8 +33,12 @@ func (p *plan) set(slot reflect.Value, value []byte) bool {
 		return p.unmarshal(slot, value) == nil
 	case boolean && p.kind == reflect.Bool:
 		slot.SetBool(value[0] == 't')
-	case boolean && p.kind == reflect.Interface:
-		slot.Set(reflect.ValueOf(value[0] == 't'))
+	case p.kind == reflect.Interface:
+		v, fits := scalar(value)
+		if fits {
+			slot.Set(reflect.ValueOf(v))
+		}
+		return fits
 	default:
 		return setNumber(slot, value)
 	}
@@ -65,12 +65,6 @@ func setNumber(slot reflect.Value, value []byte) bool {
 			return false
 		}
 		slot.SetFloat(n)
-	case slot.Kind() == reflect.Interface:
-		n, err := strconv.ParseFloat(string(value), 64)
-		if err != nil {
-			return false
-		}
-		slot.Set(reflect.ValueOf(n))
 	default:
 		return false
 	}
@@ -90,8 +84,7 @@ func (p *plan) unmarshal(slot reflect.Value, value []byte) error {
 // setKey makes key, still escaped, that of the latest entry of f's map.
 func (b *binder) setKey(f *frame, key []byte) (ok bool) {
 	if f.plan.proxy == nil {
-		b.text.begin()
-		f.key.SetString(b.text.extend(key))
+		f.key.SetString(b.text.whole(key))
 		return true
 	}
 	proxy := reflect.New(f.plan.proxy)
@@ -100,37 +93,4 @@ func (b *binder) setKey(f *frame, key []byte) (ok bool) {
 	}
 	f.key.Set(proxy.Elem().MapKeys()[0])
 	return true
-}
-
-// An arena makes strings that grow in linear time, several to an allocation. It
-// only appends, so a string that it has returned never changes.
-type arena struct {
-	block   strings.Builder
-	start   int // of the latest string
-	scratch []byte
-}
-
-// blockSize is also how much memory a short string may keep alive.
-const blockSize = 512
-
-func (a *arena) begin() string {
-	a.start = a.block.Len()
-	return ""
-}
-
-// extend adds text, still escaped, to the latest string and returns all of that.
-func (a *arena) extend(text []byte) string {
-	if bytes.IndexByte(text, '\\') >= 0 {
-		a.scratch = ordered.AppendUnescaped(a.scratch[:0], text)
-		text = a.scratch
-	}
-	if a.block.Cap()-a.block.Len() < len(text) {
-		latest := a.block.String()[a.start:]
-		a.block.Reset()
-		a.block.Grow(max(2*len(latest)+len(text), blockSize))
-		a.block.WriteString(latest)
-		a.start = 0
-	}
-	a.block.Write(text)
-	return a.block.String()[a.start:]
 }

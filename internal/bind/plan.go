@@ -12,27 +12,20 @@ import (
 // A plan is what the binder needs to know of a Go type.
 type plan struct {
 	typ    reflect.Type
-	kind   reflect.Kind // Invalid for a type that only encoding/json may fill
-	elem   *plan        // of a pointer, slice, array or map
-	fields fields       // of a struct
-	empty  reflect.Value
-	plain  *plan // for a struct, slice or map with an UnmarshalJSON method, as if it had none
+	kind   reflect.Kind  // Invalid for a type that only encoding/json may fill
+	elem   *plan         // of a pointer, slice, array or map
+	fields fields        // of a struct
+	empty  reflect.Value // of a slice
+	plain  *plan         // for a struct, slice or map with an UnmarshalJSON method, as if it had none
+
+	untyped bool // an empty interface, a map[string]any or a []any; see untyped.go
 
 	// For a map with unusual keys, a map of the same keys to nothing; for a field
 	// with the string option, a struct of that one field. encoding/json fills it.
 	proxy reflect.Type
 }
 
-var (
-	plans sync.Map // by the root's type
-
-	// What an empty interface holds for each opener.
-	untyped = [...]*plan{
-		tape.Object: planFor(reflect.TypeFor[map[string]any]()),
-		tape.Array:  planFor(reflect.TypeFor[[]any]()),
-		tape.String: planFor(reflect.TypeFor[string]()),
-	}
-)
+var plans sync.Map // by the root's type
 
 func planFor(root reflect.Type) *plan {
 	if p, ok := plans.Load(root); ok {
@@ -65,6 +58,7 @@ func (begun planner) plan(t reflect.Type) *plan {
 
 func (begun planner) byKind(p *plan) {
 	t := p.typ
+	p.untyped = t.Kind() == reflect.Interface || t == reflect.TypeFor[map[string]any]() || t == reflect.TypeFor[[]any]()
 	switch p.kind = t.Kind(); p.kind {
 	case reflect.Struct:
 		p.fields = begun.fields(t)
