@@ -86,7 +86,17 @@ func (m *mender) expected() Kinds {
 	if m.guide == nil || len(m.nest.frames) == 0 || m.nest.inObject() && len(m.nest.keys) == m.innermost().firstKey {
 		return Kinds{}
 	}
-	return kindsOf(m.childGuide(len(m.nest.frames)-1, len(m.nest.keys)))
+	if inside, keys := m.innermost().start+1, len(m.nest.keys); m.latest.inside != inside || m.latest.keys != keys {
+		m.latest = expectation{inside, keys, kindsOf(m.childGuide(len(m.nest.frames)-1, keys))}
+	}
+	return m.latest.Kinds
+}
+
+// An expectation is the guide's last reply, which holds for a member or for all of a list's elements.
+type expectation struct {
+	inside int // where in the output the container's contents begin
+	keys   int // how many were open
+	Kinds
 }
 
 // lacks reports whether the open object at depth is declared to have a member that it

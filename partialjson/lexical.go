@@ -36,8 +36,8 @@ var classes = func() (table [256]class) {
 }()
 
 var (
-	numeric   = setOf("0123456789+-.eE")
-	hexValues = func() (table [256]int8) { // -1 for other bytes
+	endsNumber = setOf(",}] \t\r\n")
+	hexValues  = func() (table [256]int8) { // -1 for other bytes
 		for c := range table {
 			table[c] = int8(strings.IndexByte("0123456789abcdef", byte(unicode.ToLower(rune(c)))))
 		}
@@ -86,39 +86,6 @@ func isLower(c byte) bool  { return c-'a' < 26 }
 func isLetter(c byte) bool { return isLower(c | 0x20) }
 func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
 func isHex(c byte) bool    { return hexValues[c] >= 0 }
-
-func isNumber(b []byte) bool {
-	i := 0
-	digits := func() bool {
-		from := i
-		for i < len(b) && isDigit(b[i]) {
-			i++
-		}
-		return i > from
-	}
-	if len(b) > 0 && b[0] == '-' {
-		i++
-	}
-	if i < len(b) && b[i] == '0' {
-		i++
-	} else if !digits() {
-		return false
-	}
-	if i < len(b) && b[i] == '.' {
-		if i++; !digits() {
-			return false
-		}
-	}
-	if i < len(b) && b[i]|0x20 == 'e' {
-		if i++; i < len(b) && (b[i] == '+' || b[i] == '-') {
-			i++
-		}
-		if !digits() {
-			return false
-		}
-	}
-	return i == len(b)
-}
 
 // The sizes that decodeEscape returns in place of a length.
 const (

@@ -16,6 +16,7 @@ type mender struct {
 
 	guide  Guide
 	guides []guidedFrame // by depth; see containerGuide
+	latest expectation   // see expected
 	latex  bool          // see Parser.Careful
 
 	str      oddString
@@ -45,6 +46,7 @@ func (m *mender) begin() {
 	m.fixes.reset()
 	m.failure, m.guessed, m.kept, m.retractions, m.str.start = "", false, unchanged, 0, -1
 	m.guides, m.bareEnd, m.firstRow, m.spent = m.guides[:0], -1, 0, 0
+	m.latest = expectation{}
 	if m.latex {
 		m.doubted = doubtLaTeX
 	}
@@ -90,7 +92,8 @@ func (m *mender) step(a *ahead) int {
 	case next.kind == mark:
 		return m.mark(next)
 	case next.kind == quote && m.state != wantColon:
-		return m.openString(a, next)
+		m.openString(next.char)
+		return next.size
 	case next.kind == word && m.state == wantKey:
 		return m.bareKey(a)
 	case m.state == wantValue:
@@ -110,9 +113,9 @@ func (m *mender) feed(json string) {
 
 // insert is scan without moving the position in the text.
 func (m *mender) insert(json []byte) int {
-	trailing := m.pos.trailing
+	offset, trailing := m.pos.offset, m.pos.trailing
 	n := m.scan(json)
-	m.pos.trailing = trailing
+	m.pos.offset, m.pos.trailing = offset, trailing
 	return n
 }
 
@@ -239,11 +242,16 @@ func (m *mender) bareKey(a *ahead) int {
 	} else if colon == 0 {
 		return m.unexpected()
 	}
-	m.fix(fixBareKey)
-	m.feed(`"`)
-	m.insert(a.text[:end])
-	m.feed(`"`)
+	m.writeBareKey(a.text[:end], m.pos.offset)
 	return size
+}
+
+// writeBareKey writes a word that stands at an offset in the text as a key.
+func (m *mender) writeBareKey(name []byte, offset int) {
+	m.fixes.add(fixBareKey, offset, m.safe)
+	m.start, m.isKey, m.state = len(m.out), true, wantColon
+	m.out = append(append(append(m.out, '"'), name...), '"')
+	m.nest.keys = append(m.nest.keys, span{m.start, len(m.out)})
 }
 
 func (m *mender) oddScalar(a *ahead, next lexeme) int {
@@ -252,7 +260,7 @@ func (m *mender) oddScalar(a *ahead, next lexeme) int {
 	case a.starved:
 		return 0
 	case c == '+' || c == '.':
-		m.start, m.state = len(m.out), inNumber
+		m.start, m.state, m.phase = len(m.out), inNumber, beforeNumber
 		return 0
 	case c == '`' && next.kind != edge:
 		m.feed(`"`)
@@ -270,7 +278,7 @@ func (m *mender) oddScalar(a *ahead, next lexeme) int {
 
 // oddNumber reads on where the scanner could not end what began as a number.
 func (m *mender) oddNumber(a *ahead, next lexeme) int {
-	whole := isNumber(m.out[m.start:]) && next.kind != junk && next.kind != word && !next.is(':')
+	whole := m.phase.whole() && next.kind != junk && next.kind != word && !next.is(':')
 	switch {
 	case !whole && m.wantsString():
 		return m.bareString(a, m.start)
@@ -288,7 +296,7 @@ func (m *mender) number(next lexeme) int {
 	if next.kind == junk || next.kind == word {
 		return m.fail("invalid number")
 	}
-	if written := m.out[m.start:]; !isNumber(written) {
+	if written := m.out[m.start:]; !m.phase.whole() {
 		if written[0] == '+' && m.guide != nil && len(m.nest.frames) > 0 && !m.expected().Number {
 			return m.fail("a + before digits may belong to a string")
 		}
@@ -305,8 +313,9 @@ func (m *mender) number(next lexeme) int {
 			return m.fail("invalid number")
 		}
 		m.fix(fixNumber)
-		m.out = append(m.out[:m.start], mended...)
+		m.out, m.phase = m.out[:m.start], beforeNumber
+		m.insert(mended)
 	}
-	m.scan(asBytes(" ")) // ends it; a root leaves the space unread
+	m.insert(asBytes(" ")) // ends it; a root leaves the space unread
 	return 0
 }

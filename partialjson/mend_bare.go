@@ -43,7 +43,8 @@ func (m *mender) bareString(a *ahead, start int) int {
 	if a.starved {
 		return 0
 	}
-	text := slices.Concat(m.out[start:], a.text[:end])
+	m.str.source = append(append(m.str.source[:0], m.out[start:]...), a.text[:end]...)
+	text := m.str.source
 	if !quoted {
 		text = bytes.TrimSpace(text)
 	}
@@ -78,10 +79,17 @@ func isPlaceholder(text string) bool {
 		"undefined", "none", "nil", "nan", "infinity", "n/a", "todo", "tbd", "etc":
 		return true
 	}
+	for i := range len(text) {
+		if !isAlnum(text[i]) && slices.ContainsFunc(codeMarks[:], func(mark string) bool { return mark[0] == text[i] && strings.HasPrefix(text[i:], mark) }) {
+			return true
+		}
+	}
 	return !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) ||
-		strings.ContainsAny(text, "<>()|\\`“”…") || text[0] == '$' || text[len(text)-1] == '\'' ||
-		slices.ContainsFunc([]string{"...", ": ", " + ", " or ", " //", "/*", " #"}, func(s string) bool { return strings.Contains(text, s) })
+		text[0] == '$' || text[len(text)-1] == '\''
 }
+
+// codeMarks are what no unquoted string holds.
+var codeMarks = [...]string{"<", ">", "(", ")", "|", `\`, "`", "“", "”", "…", "...", ": ", " + ", " or ", " //", "/*", " #"}
 
 // followsGroup reports whether the digits that stand where a key should may go on the number before the comma.
 func (m *mender) followsGroup(a *ahead) bool {

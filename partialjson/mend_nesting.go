@@ -208,6 +208,7 @@ func (m *mender) openRows() {
 	m.out = slices.Insert(m.out, 0, '[')
 	m.nest.open('[', 0)
 	m.safe, m.state, m.firstRow, m.str.start, m.guides = len(m.out), afterValue, len(m.out), -1, m.guides[:0]
+	m.latest = expectation{}
 }
 
 // afterRow reports whether one of the objects in a row has just ended.

@@ -10,7 +10,15 @@ import (
 
 // oddString is what a mender knows of the string that it is in.
 type oddString struct {
-	start  int  // which string: its place in the output
+	start int // which string: its place in the output
+	manner
+	raw      []int    // where unescaped control characters stand in the output
+	source   []byte   // scratch for its text
+	reported []string // each kind of fix is reported once for a string
+}
+
+// A manner is how a string has been written so far.
+type manner struct {
 	family byte // of the quote that began it
 	quote  rune // the quote that led to afterQuote
 	paired bool // an inner quote is open
@@ -19,19 +27,15 @@ type oddString struct {
 	escapes    bool   // it has a backslash, in that family
 	apostrophe bool   // it has a \' that its quotes do not call for
 
-	literal bool   // it has a stray backslash, so its other backslashes are in doubt
-	path    bool   // a Windows path is under way
-	dropped bool   // a backslash was taken for Markdown's and left out
-	raw     []int  // where unescaped control characters stand in the output
-	source  []byte // scratch for reread
-
-	reported []string // each kind of fix is reported once for a string
+	literal bool // it has a stray backslash, so its other backslashes are in doubt
+	path    bool // a Windows path is under way
+	dropped bool // a backslash was taken for Markdown's and left out
 }
 
 // odd returns the record of the open string.
 func (m *mender) odd() *oddString {
 	if s := &m.str; s.start != m.start {
-		*s = oddString{start: m.start, family: straight, quote: '"', raw: s.raw[:0], source: s.source, reported: s.reported[:0]}
+		s.start, s.raw, s.reported, s.manner = m.start, s.raw[:0], s.reported[:0], manner{family: straight, quote: '"'}
 	}
 	return &m.str
 }
@@ -67,19 +71,17 @@ func (m *mender) endString() {
 	m.safe, m.state = len(m.out), afterValue
 }
 
-func (m *mender) openString(a *ahead, next lexeme) int {
-	triple := m.state == wantValue && a.has(0, "'''")
-	if a.starved {
-		return 0
-	}
-	if m.feed(`"`); triple {
-		m.openBlock("'''")
-		return len("'''")
-	}
-	m.odd().family = next.char
+// openString begins a string with a quote of another family than JSON's.
+func (m *mender) openString(family byte) {
+	m.feed(`"`)
+	m.odd().family, m.state = family, inOddString
 	m.fixString(fixQuotes)
-	m.wrote()
-	return next.size
+}
+
+// closeString gives the scanner the quote that may end an odd string.
+func (m *mender) closeString(quote rune) {
+	m.odd().quote, m.state = quote, inString
+	m.feed(`"`)
 }
 
 // text reads on in a string.
@@ -108,18 +110,6 @@ func (m *mender) text(a *ahead) int {
 		m.write(r)
 	}
 	return size
-}
-
-// plainText consumes the run of ASCII in an odd string that needs no thought, and returns its length.
-func (m *mender) plainText(text []byte) int {
-	n, out := 0, m.out
-	for ; n < len(text) && inAnyQuotes[text[n]]; n++ {
-		out = append(out, text[n])
-	}
-	if m.out, m.pos.offset = out, m.pos.offset+n; n > 0 && !m.isKey {
-		m.safe = len(out)
-	}
-	return n
 }
 
 // inAnyQuotes holds the bytes that stand for themselves in every family of string.
@@ -232,8 +222,7 @@ func (m *mender) quote(a *ahead, r rune, size int) int {
 		s.paired = false
 		m.write(r)
 	default:
-		s.quote, m.state = r, inString
-		m.feed(`"`)
+		m.closeString(r)
 	}
 	return size
 }
@@ -252,6 +241,9 @@ func (m *mender) afterQuote(a *ahead) int {
 		} else if !a.starved {
 			m.openBlock(`"""`)
 		}
+		return 1
+	case hugs && a.at(0) == '\'' && len(m.out) == m.start+1 && s.family == single:
+		m.openBlock("'''")
 		return 1
 	case a.at(0) == '+' && (!hugs || !isDigit(a.at(1))):
 		return m.plus(a)

@@ -38,6 +38,9 @@ const (
 )
 
 func (t *nesting) reset() {
+	if t.closers == nil {
+		t.growClosers()
+	}
 	t.top, t.frames, t.keys, t.repeats, t.checked = len(t.closers), t.frames[:0], t.keys[:0], false, 0
 }
 

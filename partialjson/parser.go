@@ -47,8 +47,7 @@ type Parser struct {
 	room     int    // bytes that may yet be written
 	direct   bool   // a write can go straight to the scanner
 	carry    []byte // text that cannot be read until more has arrived
-	covered  []byte // output that Snapshot overwrote with closers, for Write to put back
-	spare    []byte // the buffer for covered
+	covered  covered
 	started  bool
 	closed   bool
 	err      error
@@ -62,34 +61,21 @@ type Parser struct {
 // a draft. Write fails only past a limit, with a negative one, after Close, or in
 // strict mode.
 func (p *Parser) Write(b []byte) (int, error) {
-	m := &p.f.mender
-	if p.covered != nil {
-		if at := m.out[m.safe:cap(m.out)]; len(p.covered) == wordSize {
-			*(*[wordSize]byte)(at) = [wordSize]byte(p.covered)
-		} else {
-			copy(at, p.covered)
-		}
-		p.covered = nil
+	if p.covered.size != 0 {
+		p.uncover()
 	}
-	n := 0
-	if p.direct && len(b) <= p.room {
-		n = m.scan(b)
-		m.pos.offset += n
-		if p.room -= n; n == len(b) {
-			return n, nil
-		}
-	} else if m.state == inOddString && p.inStep() && len(b) <= p.room {
-		n = m.plainText(b)
-		if p.room -= n; n == len(b) {
-			return n, nil
-		}
+	if !p.direct || len(b) > p.room {
+		return p.write(b)
 	}
-	more, err := p.write(b[n:])
-	return n + more, err
+	p.room -= len(b)
+	if n := p.f.mender.scan(b); n < len(b) {
+		if rest := b[n+p.skim(b[n:]):]; len(rest) > 0 {
+			p.read(rest)
+		}
+		return len(b), p.err
+	}
+	return len(b), nil
 }
-
-// wordSize is how many bytes can be moved at once, without a call.
-const wordSize = 8
 
 // WriteString is Write for a string.
 func (p *Parser) WriteString(s string) (int, error) { return p.Write(asBytes(s)) }
@@ -97,44 +83,59 @@ func (p *Parser) WriteString(s string) (int, error) { return p.Write(asBytes(s))
 // asBytes lets one scanner serve strings and slices. The result is only read.
 func asBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
+// write is Write when the text cannot go straight to the scanner.
 func (p *Parser) write(b []byte) (int, error) {
+	if !p.started {
+		p.start()
+	}
 	if p.err != nil || p.closed {
 		return 0, cmp.Or(p.err, errClosed)
 	}
-	if !p.started {
-		if p.MaxDepth < 0 || p.MaxBytes < 0 {
-			p.err = errNegative
-			return 0, p.err
-		}
-		p.started, p.room = true, cmp.Or(p.MaxBytes, DefaultMaxBytes)
-		p.f.hint, p.f.strict, p.f.mender.nest.maxDepth = p.Root, p.Strict, cmp.Or(p.MaxDepth, DefaultMaxDepth)
-		if p.f.mender.guide, p.f.mender.latex = nil, p.Careful && !p.Strict; !p.Strict {
-			p.f.mender.guide = p.Guide
-		}
+	n := min(len(b), p.room)
+	p.room -= n
+	if p.read(b[:n]); p.err == nil && n < len(b) {
+		p.err, p.direct = fmt.Errorf("%w: the text is longer than %d bytes", ErrLimit, cmp.Or(p.MaxBytes, DefaultMaxBytes)), false
 	}
-	text := b[:min(len(b), p.room)]
-	n := len(text)
-	p.room, p.carry = p.room-n, p.f.mender.giveBack(p.carry)
+	return n, p.err
+}
+
+// start takes in the settings.
+func (p *Parser) start() {
+	if p.MaxDepth < 0 || p.MaxBytes < 0 {
+		p.err = errNegative
+	}
+	m := &p.f.mender
+	p.started, p.room, m.nest.maxDepth = true, cmp.Or(p.MaxBytes, DefaultMaxBytes), cmp.Or(p.MaxDepth, DefaultMaxDepth)
+	p.f.hint, p.f.strict, m.guide, m.latex = p.Root, p.Strict, p.Guide, p.Careful
+	if p.Strict {
+		m.guide, m.latex = nil, false
+	}
+}
+
+// read runs over the text that was waiting and then text, and keeps what has to wait again.
+func (p *Parser) read(text []byte) {
+	p.carry = p.f.mender.giveBack(p.carry)
 	if waiting := len(p.carry); waiting == 0 {
 		if !p.inCutEscape(text) {
 			text = p.run(text, false)
 		}
-		p.carry = append(p.carry, text...)
-	} else if p.carry = append(p.carry, text...); !p.inCutEscape(p.carry) && window(waiting+n) > window(waiting) {
+		if len(text) > 0 {
+			p.carry = append(p.carry, text...)
+		}
+	} else if p.carry = append(p.carry, text...); !p.inCutEscape(p.carry) && window(len(p.carry)) > window(waiting) {
 		if rest := p.run(p.carry, false); len(rest) < len(p.carry) {
 			p.carry = append(p.carry[:0], rest...)
 		}
 	}
-	if p.err == nil && n < len(b) {
-		p.err = fmt.Errorf("%w: the text is longer than %d bytes", ErrLimit, cmp.Or(p.MaxBytes, DefaultMaxBytes))
-	}
-	p.direct = p.inStep() && p.f.mender.state < inOddString
-	return n, p.err
+	p.direct = len(p.carry) == 0 && p.f.zone == inValue && p.err == nil
 }
 
-// inStep reports whether the next text goes on a value, and has none waiting before it.
-func (p *Parser) inStep() bool {
-	return len(p.carry) == 0 && p.f.zone == inValue && p.err == nil && !p.closed
+// skim is [mender.skim], unless nothing may be mended.
+func (p *Parser) skim(text []byte) int {
+	if p.f.strict {
+		return 0
+	}
+	return p.f.mender.skim(text)
 }
 
 // inCutEscape reports whether text is an unfinished escape. Checking first is faster
@@ -148,14 +149,11 @@ func (p *Parser) inCutEscape(text []byte) bool {
 func (p *Parser) run(text []byte, final bool) []byte {
 	f, a := &p.f, ahead{final: final}
 	for len(text) > 0 && p.err == nil {
-		if f.zone == inValue && f.mender.state < inOddString {
-			n := f.mender.scan(text)
-			if f.mender.pos.offset, text = f.mender.pos.offset+n, text[n:]; len(text) == 0 {
-				break
+		if f.zone == inValue {
+			if text = text[f.mender.scan(text):]; !final { // or skim might hold back the last of it
+				text = text[p.skim(text):]
 			}
-		}
-		if f.zone == inValue && f.mender.state == inOddString {
-			if text = text[f.mender.plainText(text):]; len(text) == 0 {
+			if len(text) == 0 {
 				break
 			}
 		}
@@ -198,9 +196,10 @@ func (p *Parser) Close() error {
 	if p.closed {
 		return p.err
 	}
-	_, _ = p.Write(nil) // puts back p.covered; an error is in p.err
+	_, _ = p.Write(nil) // starts p if need be, and uncovers its output; an error is in p.err
 	p.closed, p.direct = true, false
 	f := &p.f
+	p.carry = f.mender.giveBack(p.carry)
 	if p.run(p.carry, true); p.err == nil {
 		f.finish()
 		p.check()
@@ -213,45 +212,6 @@ func (p *Parser) Close() error {
 		p.err = p.dropRepeats()
 	}
 	return p.err
-}
-
-// Snapshot returns the value so far as valid JSON, or nil before one has begun.
-// It costs O(depth). The bytes belong to p, and are valid until its next call.
-func (p *Parser) Snapshot() []byte {
-	m := &p.f.mender
-	closers := m.nest.closers[m.nest.top:]
-	if !p.f.chooser.live || m.safe == 0 || len(closers) > wordSize || cap(closers) < wordSize || cap(m.out)-m.safe < wordSize || len(p.spare) < wordSize {
-		return p.snapshot()
-	}
-	at := (*[wordSize]byte)(m.out[m.safe : m.safe+wordSize])
-	if len(m.out) > m.safe && p.covered == nil {
-		p.covered = p.spare[:wordSize]
-		*(*[wordSize]byte)(p.covered) = *at
-	}
-	*at = [wordSize]byte(closers[:wordSize])
-	end := m.safe + len(closers)
-	return m.out[:end:end]
-}
-
-// snapshot is Snapshot for any number of closers.
-func (p *Parser) snapshot() []byte {
-	text, m := p.f.chooser.saved, &p.f.mender
-	if p.f.chooser.live {
-		closers := m.nest.closers[m.nest.top:]
-		size := max(len(closers), wordSize)
-		if m.out = slices.Grow(m.out, size); len(p.spare) < size {
-			p.spare = make([]byte, 2*size)
-		}
-		if len(m.out) > m.safe && p.covered == nil {
-			p.covered = p.spare[:copy(p.spare[:size], m.out[m.safe:m.safe+size])]
-		}
-		text = m.out[:m.safe+len(closers)]
-		copy(text[m.safe:], closers)
-	}
-	if len(text) == 0 {
-		return nil
-	}
-	return slices.Clip(text)
 }
 
 // Resets counts the times that the value was replaced by one that need not
@@ -306,7 +266,7 @@ func (p *Parser) Reset() {
 	f.chooser.restart()
 	f.surroundings, f.mender.pos, f.around, f.mender.tooDeep = surroundings{}, position{}, f.around[:0], false
 	f.fitsAsked, f.leadIn, f.mender.state = 0, f.leadIn[:0], idle
-	p.carry, p.covered, p.view, p.settling = p.carry[:0], nil, view{}, settling{}
+	p.carry, p.covered.size, p.view, p.settling = p.carry[:0], 0, view{}, settling{}
 	p.direct, p.started, p.closed, p.err = false, false, false, nil
 }
 

@@ -18,13 +18,14 @@ const (
 	wantColon
 	inString
 	inEscape   // after a backslash, which is not yet written
-	inUnit     // in a \u escape, which is in scanner.unit
+	inUnit     // in a \u escape, which is in scanner.held
 	afterQuote // the quote ends a value if a comma or closer follows
 	inNumber
 	afterValue
+	inOddString // in a string that is being mended, of which scan takes only plain ASCII
 
 	// In the states below, scan consumes nothing.
-	inOddString
+	inBareKey // in an unquoted key, which is in scanner.held
 	inOddEscape
 	inLineComment
 	inBlockComment
@@ -44,8 +45,12 @@ type scanner struct {
 	safe    int // out[:safe] is the tape; the rest is a comma, key or number not yet shown
 	start   int // where in out the latest key or value began, if no container has opened since
 
-	unit       [unitSize]byte // a \u escape so far, without its backslash
-	unitLength int
+	phase phase // of the open number
+	code  rune  // the digits so far, in inUnit
+
+	// Text that was consumed in the hope of a plain end; see [scanner.giveBack].
+	held     [15]byte // with a colon, what a [window] shows at once, so that holding changes no result
+	heldSize int
 
 	nest nesting
 	gap  []byte   // the whitespace since the quote, in afterQuote
@@ -89,6 +94,8 @@ func (s *scanner) scan(src []byte) int {
 		goto number
 	case afterValue:
 		goto next
+	case inOddString:
+		goto oddText
 	default:
 		return 0
 	}
@@ -108,7 +115,7 @@ value:
 		s.nest.pushCloser(c)
 		goto text
 	case classDigit:
-		s.start = n
+		s.start, s.phase = n, beforeNumber
 		goto number
 	case classOpener:
 		if len(s.nest.frames) == s.nest.maxDepth {
@@ -219,34 +226,42 @@ escape:
 		i, n = i+1, n+2
 		goto text
 	}
-	if r, size := decodeEscape(src[i:]); size > 0 {
-		i, n = i+size, len(ordered.AppendRune(out[:n], r))
-		goto text
-	} else if size == invalid || len(src)-i >= unitSize {
-		goto stopInString
+	if c != 'u' || i+1 < len(src) { // a token often ends after \u
+		if r, size := decodeEscape(src[i:]); size > 0 {
+			i, n = i+size, len(ordered.AppendRune(out[:n], r))
+			goto text
+		} else if size == invalid || len(src)-i >= unitSize {
+			goto stopInString
+		}
 	}
-	s.state, s.unit[0], s.unitLength = inUnit, 'u', 1
+	s.state, s.held[0], s.heldSize, s.code = inUnit, 'u', 1, 0
 	i++
 
-unit: // it takes all the digits that it needs or that there are, or else none: see [scanner.giveBack]
+unit: // it takes all the digits that it needs or that there are, or else none
 	{
-		length, end := s.unitLength, i
-		for ; length < unitSize && end < len(src) && isHex(src[end]); length, end = length+1, end+1 {
-			s.unit[length] = src[end]
-		}
-		if length < unitSize {
+		size, code, end := s.heldSize, s.code, i
+		for ; size < unitSize; size, end = size+1, end+1 {
 			if end == len(src) {
-				s.unitLength, i = length, end
+				s.heldSize, s.code, i = size, code, end
+				goto stopInString
 			}
+			s.held[size], code = src[end], code<<4|rune(hexValues[src[end]])
+			if code < 0 {
+				goto stopInString
+			}
+		}
+		if utf16.IsSurrogate(code) {
 			goto stopInString
 		}
-		r, _ := decodeUnit(s.unit[:])
-		if utf16.IsSurrogate(r) {
-			goto stopInString
-		}
-		i, n = end, len(ordered.AppendRune(out[:n], r))
+		i, n = end, len(ordered.AppendRune(out[:n], code))
 		goto text
 	}
+
+oddText:
+	for ; i < len(src) && inAnyQuotes[src[i]]; i, n = i+1, n+1 {
+		out[n] = src[i]
+	}
+	goto stopInString
 
 colon:
 	s.state = wantColon
@@ -286,16 +301,21 @@ endString:
 
 number:
 	s.state = inNumber
-	for ; i < len(src); i, n = i+1, n+1 {
-		if c = src[i]; !numeric[c] {
-			if (c == ',' || classes[c] == classSpace || classes[c] == classCloser) && isNumber(out[s.start:n]) {
-				goto whole
-			}
-			break
+	for p := s.phase; ; i, n = i+1, n+1 {
+		if i == len(src) {
+			s.phase = p
+			goto stop
 		}
-		out[n] = c
+		c = src[i]
+		next := nextPhase[p][c]
+		if next != pastNumber {
+			out[n], p = c, next
+		} else if s.phase = p; p.whole() && endsNumber[c] {
+			goto whole
+		} else {
+			goto stop
+		}
 	}
-	goto stop
 
 closer:
 	if c != s.nest.closers[s.nest.top] || s.nest.frames[len(s.nest.frames)-1].oddity != 0 {
@@ -344,16 +364,23 @@ stopInString:
 	}
 stop:
 	s.out = s.out[:n]
+	s.pos.offset += i
 	return i
 }
 
-// giveBack undoes the start of a \u escape that scan could not finish, and appends it to text.
+// giveBack undoes the start of a \u escape or a bare key, and appends it to text, so that
+// the mender can read it from its beginning.
 func (s *scanner) giveBack(text []byte) []byte {
-	if s.state != inUnit {
+	switch s.state {
+	case inUnit:
+		s.state = inEscape
+	case inBareKey:
+		s.state = wantKey
+	default:
 		return text
 	}
-	s.state, s.pos.offset = inEscape, s.pos.offset-s.unitLength
-	return append(text, s.unit[:s.unitLength]...)
+	s.pos.offset -= s.heldSize
+	return append(text, s.held[:s.heldSize]...)
 }
 
 // skipSpace returns the end of the whitespace at src[i].
