@@ -22,7 +22,7 @@ type call struct {
 	free      bool // the answer is given, as a draft is, so no model is called
 
 	size, space int            // bytes so far; of them, the whitespace at the end
-	delta       upstream.Delta // the latest, kept here so that readers can be given its address
+	delta       upstream.Delta // the latest; as a local variable it would be allocated for each token
 	tally       tally
 }
 
@@ -33,7 +33,8 @@ func (g *generation) ask(ctx context.Context, m upstream.Model, question *upstre
 	return c.conclude(ctx, question, c.generate(ctx, m, question))
 }
 
-// generate is on the stack while the model writes, so it has no more to do than it must.
+// generate passes m's answer to c. Its frame is on the stack for as long as the model
+// writes, so all other work is left to conclude.
 func (c *call) generate(ctx context.Context, m upstream.Model, question *upstream.Request) (err error) {
 	receive := func(d upstream.Delta) bool {
 		c.delta = d
@@ -78,7 +79,7 @@ func (c *call) conclude(ctx context.Context, question *upstream.Request, err err
 	case reply.Finish != upstream.Stop:
 		o.reject(Truncated, "", schema.Problem{Message: "the answer stopped short"})
 		o.reply = upstream.Message{} // not the model's fault, so there is nothing to tell it
-	case len(reply.Calls) > 0 && g.tools == nil: // to a tool that the vendor has stored
+	case len(reply.Calls) > 0 && g.tools == nil: // the request declared no tool, so it is one that the vendor has stored
 		message := fmt.Sprintf("the model called %.80q, which the caller must act on; declare it among the request's tools", reply.Calls[0].Name)
 		o.abort(Upstream, &upstream.Error{Code: "action_required", Message: message})
 	default:

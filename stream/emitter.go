@@ -21,8 +21,8 @@ type emitter struct {
 	settled int      // bytes of doc that they have told of
 	invalid []string // the pointers that they have told of
 
-	// While reason is set, the tapes that arrive belong to another value than doc's.
-	// They take its place once they are as long as enough.
+	// While reason is set, the tapes that arrive belong to another value than doc's, and
+	// doc stays on show until one of them has enough bytes to take its place.
 	reason string
 	enough int
 	resets int

@@ -23,15 +23,15 @@ type generation struct {
 	emitter
 	request  upstream.Request // for the next whole answer
 	told     []schema.Problem // the errors that the model was last told of
-	kept     *outcome         // the last answer against which a new one is held
+	kept     *outcome         // the last answer with which a new one is compared
 	attempts int
-	restarts int // how many of the attempts a fallback began; they come on top of the limit
+	restarts int // attempts that a fallback model began, which do not count against the limit
 	retries  int // that are left
 	calls    int
 	asked    string // the name of the last model
 	usage    upstream.Usage
 	answers  []string
-	hidden   int // bytes that replies hold beside their answers
+	hidden   int // memory that the replies hold for reasoning
 }
 
 // events is the [Run] of a generation that is prepared.
@@ -106,7 +106,7 @@ func (g *generation) answer(ctx context.Context) *outcome {
 		if !g.copiesSchema(o.value) {
 			g.kept = o
 		}
-	case g.kept == nil && shown != nil && o.reply.Role != "": // the model broke it, so its rows so far count
+	case g.kept == nil && shown != nil && o.reply.Role != "": // it did not parse, but a new answer must keep the rows that were shown
 		g.kept = &outcome{value: bytes.Clone(shown), problems: o.problems, partial: true}
 	}
 	return o

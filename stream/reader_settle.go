@@ -9,8 +9,9 @@ import (
 	"github.com/streamproxy/streamproxy/internal/reasoning"
 )
 
-// How much of a list of parts is settled: its leading text, and the first call or answer
-// as far as that is. What [partsReader.finish] may still take from a text is not.
+// This file works out [Event.Settled] for a list of parts. That covers the leading text, and
+// then as much of the first call or JSON answer as its own reader has settled. It leaves out
+// text that [partsReader.finish] may still remove as reasoning or turn into a call.
 
 // settle moves a.settled on through p, the current part, whose body is on the tape.
 func (a *partsReader) settle(p *partReader, body *progress, followed bool) {

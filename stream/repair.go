@@ -40,14 +40,14 @@ func (g *generation) document(o *outcome) repair.Document {
 	for i, problem := range o.problems {
 		pointers[i] = problem.Path
 	}
-	// Each element that is trimmed, and the new value with its copies, take as much again.
+	// Twice the memory is reserved: trimming compares copies of elements, and the value is written out again.
 	value := ordered.Sparse(o.value, pointers, func(bytes int) bool { return g.memory.reserve(2 * bytes) })
 	g.memory.reserve(2 * len(o.value))
 	nodes := map[string]outline.Node{}
 	return repair.Document{Value: value, Problems: o.problems, Schema: func(path []string) (outline.Node, int) {
-		source, depth := g.source, 0
+		source, depth := g.question.Schema, 0
 		if g.tools != nil {
-			if depth = 2; len(path) < depth || path[1] != "arguments" && path[1] != "value" {
+			if depth = partLevels; len(path) < depth || path[1] != "arguments" && path[1] != "value" {
 				return outline.Node{}, -1
 			}
 			if path[1] == "arguments" {
@@ -109,7 +109,7 @@ func (g *generation) byValue(ctx context.Context, o *outcome, value *ordered.Val
 	return next
 }
 
-// repeats reports whether the model has been told of one of o's problems before, and notes them.
+// repeats reports whether the model has been told of one of o's problems last time, and remembers them for the next.
 func (g *generation) repeats(o *outcome) bool {
 	told := g.told
 	g.told = o.problems
@@ -127,14 +127,14 @@ func (g *generation) newAnswer(ctx context.Context, last *outcome) *outcome {
 		return o
 	}
 	// Two trees, and a fix for each value that differs.
-	if !g.memory.reserve(2*ordered.TreeBytes(old.value)+2*ordered.TreeBytes(o.value)+ordered.TreeBytes(g.source)) && g.memory.ranOut(o) {
+	if !g.memory.reserve(2*ordered.TreeBytes(old.value)+2*ordered.TreeBytes(o.value)+ordered.TreeBytes(g.question.Schema)) && g.memory.ranOut(o) {
 		return o
 	}
 	before, after := ordered.Trusted(old.value), ordered.Trusted(o.value)
 	if g.tools != nil {
 		before = g.alignParts(before, after, old.problems)
 	}
-	fixes, lost := repair.Compare(before, after, old.problems, old.partial, g.tools != nil || g.source == nil || outline.Parse(g.source).HasLists())
+	fixes, lost := repair.Compare(before, after, old.problems, old.partial, g.tools != nil || g.question.Schema == nil || outline.Parse(g.question.Schema).HasLists())
 	if lost != nil {
 		refused := &outcome{reply: o.reply, wrapped: o.wrapped}
 		refused.reject(Invalid, "", *lost)
@@ -150,8 +150,8 @@ func (g *generation) newAnswer(ctx context.Context, last *outcome) *outcome {
 }
 
 // alignParts returns the old list of parts, which had the problems, in the order of the new
-// one, so that each call meets the one that it repeats or replaces. A call of a known tool
-// that has none comes last, and so is missed.
+// one, so that each call is compared with the one that it repeats or replaces. An old call of
+// a known tool that has no such partner goes at the end, where it counts as a lost row.
 func (g *generation) alignParts(old, parts *ordered.Value, problems []schema.Problem) *ordered.Value {
 	name := func(part *ordered.Value) string { return part.Str("name") }
 	known := func(part *ordered.Value) bool { return g.tools[name(part)] != nil }

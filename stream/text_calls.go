@@ -32,11 +32,7 @@ var (
 	envelopeStart   = regexp.MustCompile(`^\s*\{\s*(?:"type"\s*:\s*"function"\s*,\s*)?"name"\s*:\s*"([^"]+)"\s*,\s*"(?:arguments|parameters)"`)
 	function        = regexp.MustCompile(`(?s)^\s*<function=([^>]+)>(.*)</function>\s*$`)
 	parameter       = regexp.MustCompile(`(?s)^\s*<parameter=([^>]+)>\n?(.*?)\n?</parameter>\s*`)
-	word            = regexp.MustCompile(`[A-Za-z\d]+`)
 )
-
-// perWordByte is the memory that [textCall.quotes] takes for each byte of a call.
-const perWordByte = 16
 
 // A textCall is a call that was read from text.
 type textCall struct {
@@ -96,7 +92,7 @@ func (c *rules) mayBeEnvelope(text string) bool {
 	if whole.Get("name") == nil && (start == nil || c.tools[start[1]] == nil) {
 		return false
 	}
-	names := outline.Parse(c.source).Names()
+	names := outline.Parse(c.question.Schema).Names()
 	return !slices.Contains(names, "arguments") && !slices.Contains(names, "parameters")
 }
 
@@ -135,47 +131,6 @@ func (c *rules) readCall(body string) (call textCall) {
 		}
 	}
 	return call
-}
-
-// quotable returns the texts of the request that a user or a tool wrote.
-func (c *rules) quotable() (texts []string) {
-	if body, err := ordered.Parse(bytes.TrimPrefix(c.question.Body, []byte("\uFEFF"))); err == nil {
-		texts = leaves(body)
-	}
-	for _, m := range c.question.Messages {
-		if m.Role != "assistant" {
-			texts = append(texts, m.Text)
-		}
-	}
-	return texts
-}
-
-// quotes reports whether the call stands in one of the texts, however it is spelt there:
-// whether one has the tool's name, every word of the arguments, and a word such as "arguments".
-func (call textCall) quotes(texts []string) bool {
-	words := word.FindAllString(strings.Join(leaves(call.arguments), " "), -1)
-	return slices.ContainsFunc(texts, func(text string) bool {
-		has := func(s string) bool { return strings.Contains(text, s) }
-		return has(call.name) && (has("arguments") || has("parameter") || has("tool_call")) && !slices.ContainsFunc(words, func(w string) bool { return !has(w) })
-	})
-}
-
-// leaves returns the scalars in v as text, but for those in the model's own turns and the
-// system prompt. A result that a tool gave as an object counts as one text too.
-func leaves(v *ordered.Value) (texts []string) {
-	if slices.Contains([]string{"assistant", "model", "system", "developer"}, v.Str("role")) {
-		return nil
-	}
-	if v.Kind < ordered.Array {
-		return []string{v.Text}
-	}
-	if v.Get("role") != nil {
-		texts = []string{string(v.JSON())}
-	}
-	for _, item := range v.Items {
-		texts = append(texts, leaves(item)...)
-	}
-	return texts
 }
 
 // takeTextCalls turns the calls that the last part has as text into parts of their own.

@@ -10,13 +10,13 @@ import (
 // digits. The trees in this file leave what will not be looked at as text. That is written
 // out as it is, and has no members or elements.
 
-// NodeBytes is about the memory that one value takes in a tree, without its text.
-const NodeBytes = 128
+// nodeBytes is about the memory that one value takes in a tree, without its text.
+const nodeBytes = 128
 
 // TreeBytes estimates the memory of a whole tree of any JSON in text, also inside strings.
 func TreeBytes(text []byte) int {
 	count := func(c string) int { return bytes.Count(text, []byte(c)) }
-	return len(text) + NodeBytes*(1+count(",")+count("[")+2*count("{"))
+	return len(text) + nodeBytes*(1+count(",")+count("[")+2*count("{"))
 }
 
 // Outer is [Trusted] for so many levels of objects and arrays. Those beneath stay text.
@@ -124,11 +124,11 @@ func (r *sparseReader) value(at *place) *Value {
 	const longList = 64
 	v := new(Value)
 	v.Kind, v.Text = r.Next()
-	r.spend(NodeBytes + len(v.Text))
+	r.spend(nodeBytes + len(v.Text))
 	for v.Kind >= Array && !r.refused && r.More() {
 		if v.Kind == Object {
 			key := r.Quoted()
-			r.spend(NodeBytes/2 + len(key))
+			r.spend(nodeBytes/2 + len(key))
 			v.Set(key, r.value(at.child(key)))
 		} else if inner := at.child(strconv.Itoa(len(v.Items))); inner != nil || len(v.Items) < longList {
 			v.Items = append(v.Items, r.value(inner))

@@ -4,13 +4,13 @@
 // [For] derives a schema from a Go type.
 //
 // Drafts 4 to 2020-12 are read, the latest by default. Formats are asserted (but see
-// [CompileWithoutFormats]), patterns are ECMAScript's, and nothing is ever loaded from
+// [Compiler]), patterns are ECMAScript's, and nothing is ever loaded from
 // a file or the network.
 package schema
 
 // A validation library compiles the document (compile.go), and each subschema
 // becomes a node (graph.go). Validate has the library judge a complete value, with
-// its work bounded by a meter (adapter.go).
+// its work bounded by a meter (adapter.go). Judge first tries it on a sample (sample.go).
 //
 // The library cannot judge half a value, so the filter has a flatter model. A form
 // is one way to satisfy the schema at some place, with references followed, allOf

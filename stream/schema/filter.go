@@ -16,96 +16,54 @@ import (
 // If the schema takes too much work, the typed value stops growing and the
 // verdict is left to [Schema.Validate]. A Filter is for one goroutine at a time.
 type Filter struct {
-	schema  *Schema
-	coerces bool // as it was made
-	coerce  bool // until a guess proves wrong
-	keep    bool // bad values stay and fixes are listed: this is Coerce
+	settings
+	coerce bool // it still coerces: no guess has proved wrong
 	guesses
 	settling
 	faults faults
 
-	source             cursor
-	meter              meter
-	stopped            error
-	stack              []frame // an imaginary array around the root, then the open values
-	hold               int     // index in stack of the outermost value held back, or 0
-	out                []byte
-	shown              int // bytes of out
-	marks              marks
-	fixes              []partialjson.Fix // the first maxFixes
-	fixCount, maxFixes int
-	violation          *violation
-	resets             int
+	source    cursor
+	meter     meter
+	stopped   error
+	stack     []frame // an imaginary array around the root, then the open values
+	hold      int     // index in stack of the outermost value held back, or 0
+	out       []byte  // the typed tape, and after it what is held back
+	shown     int     // bytes of out that are not held back
+	marks     marks
+	fixes     []partialjson.Fix // the first maxFixes
+	fixCount  int
+	violation *violation
+	resets    int
 }
 
-// A cursor is a place in a tape: the source, or JSON that was sent as a string.
-type cursor struct {
-	tape.Walker
-	text      []byte
-	lookahead lookahead
-	token     tape.Token
-	again     bool // token has yet to be dealt with
+// settings are what a filter keeps when it starts again.
+type settings struct {
+	schema   *Schema
+	coerces  bool
+	keep     bool // bad values stay and fixes are listed, as [Schema.Coerce] needs
+	maxFixes int
 }
-
-// A frame is one open value. A value may be shown as long as each open value
-// has a form left that allows it.
-type frame struct {
-	kind     ordered.Kind
-	mode     mode
-	start    int // in the cursor's text
-	from, at int // offsets in out: of its comma and key, and of the value itself
-	forms    []*form
-	shape    *shape  // the source of forms, if all the parent's forms give the same
-	count    int     // children begun
-	seen     nameSet // its members so far
-	flags
-
-	next []*shape // for each form, the shape of the latest child
-	own  []*form  // a buffer for forms, when they are not the schema's own slice
-
-	wrappers []wrapper         // that stand around it in the source, outermost first
-	keys     map[string]string // if watched, how each member's name was written
-	elements map[string]bool   // if unique, their identities
-}
-
-type flags struct {
-	undecided bool // the shape's tag has not been looked for
-	skimmed   bool // its members have been looked over to the end
-	paused    bool // an element was bad, so no later one is shown
-	declares  bool // it is an object, and the schema may name some of its members
-	contested bool // a form was ruled out for a child's type, which coercion might have changed
-	watched   bool // a member was renamed, so later ones may collide with it
-	implied   bool // the source lacks it: it was put around its only child, and ends with that
-	unwrapped bool // a wrapper was taken from around it
-	reshaped  bool // it has wrappers, or there is work for [Filter.afterReshaped]
-	unique    bool // it is an array whose elements are compared as they end
-	surplus   bool // it is an array with an element too many
-}
-
-type mode uint8
-
-const (
-	passing       mode = iota // written as it arrives
-	waiting                   // begun, but not yet entered
-	pending                   // a scalar or string that is written when complete
-	skipping                  // bad, or after a bad element
-	naming                    // begun, but its key may be misspelt or a wrapper's
-	quotedMembers             // an open object whose members are in a string, to be read when that is complete
-)
 
 // NewFilter returns a filter for one stream. With coerce, it converts values as
 // [Schema.Coerce] does instead of leaving them out.
 func (s *Schema) NewFilter(coerce bool) *Filter {
-	f := &Filter{schema: s, coerces: coerce}
+	f := new(Filter)
+	f.schema, f.coerces = s, coerce
 	f.reset(coerce)
 	return f
 }
 
+// reset goes back to the start of the source. It may run at the deep end of a stream's stack,
+// so it clears f in place: a composite literal would put a copy in its frame.
 func (f *Filter) reset(coerce bool) {
 	f.meter.releaseTo(0)
-	*f = Filter{schema: f.schema, coerces: f.coerces, coerce: coerce, keep: f.keep, maxFixes: f.maxFixes, resets: f.resets, out: f.out[:0]}
+	settings, resets, out := f.settings, f.resets, f.out[:0]
+	*f = Filter{}
+	f.settings, f.resets, f.out, f.coerce = settings, resets, out, coerce
 	f.pause, f.meter.reserve = math.MaxInt, f.schema.reserve
-	f.stack = append(make([]frame, 0, 6), frame{kind: ordered.Array, forms: []*form{f.schema.top}, at: -1})
+	f.stack = make([]frame, 1, 6)
+	top := f.top()
+	top.kind, top.forms, top.at = ordered.Array, []*form{f.schema.top}, -1
 }
 
 // Update takes the whole source tape so far, as from Parser.Stable, of which the
@@ -152,16 +110,6 @@ func (f *Filter) growsString(text []byte) bool {
 	return true
 }
 
-func (c *cursor) keep(kept int) tape.Rewind {
-	if !c.lookahead.keep(kept) {
-		return tape.ToStart
-	}
-	return c.Keep(kept)
-}
-
-// memberStart returns the offset of the key of the member that has just begun.
-func (c *cursor) memberStart() int { return c.From - len(c.Key(c.text)) - len(`"":`) }
-
 func (f *Filter) advance() {
 	defer catch(&f.stopped)
 	for c := &f.source; (c.again || c.Pos < len(c.text)) && f.step(c); {
@@ -170,10 +118,6 @@ func (f *Filter) advance() {
 		}
 	}
 }
-
-func (f *Filter) top() *frame { return &f.stack[len(f.stack)-1] }
-
-func (f *Filter) innermost() (parent, v *frame) { return &f.stack[len(f.stack)-2], f.top() }
 
 // step deals with the next token, and reports whether it could.
 func (f *Filter) step(c *cursor) bool {
@@ -277,33 +221,6 @@ func (f *Filter) open(v *frame, opener byte) {
 	}
 }
 
-// push adds a frame for a value that starts at an offset, and writes its comma and key.
-func (f *Filter) push(kind ordered.Kind, start int, key []byte) (parent, v *frame) {
-	n := len(f.stack)
-	f.stack = slices.Grow(f.stack, 1)[:n+1]
-	parent, v = f.innermost()
-	v.kind, v.mode, v.start, v.from = kind, waiting, start, len(f.out)
-	v.flags, v.count, v.seen.first, v.seen.later = flags{}, 0, 0, v.seen.later[:0]
-	if f.latest.start, f.latest.from = start, v.from; parent.unique {
-		f.distrust()
-	}
-	if len(f.out) > parent.at+1 {
-		f.out = append(f.out, ',')
-	}
-	if parent.kind == ordered.Object {
-		f.out = append(append(append(f.out, '"'), key...), '"', ':')
-	}
-	v.at = len(f.out)
-	parent.count++
-	return parent, v
-}
-
-func (f *Filter) holdBack() {
-	if f.hold == 0 {
-		f.hold = len(f.stack) - 1
-	}
-}
-
 // end closes v, the innermost value, whose last byte the cursor has passed.
 func (f *Filter) end(c *cursor, v *frame) bool {
 	f.meter.size = f.source.Pos
@@ -345,13 +262,4 @@ func (f *Filter) end(c *cursor, v *frame) bool {
 		f.afterReshaped(c)
 	}
 	return true
-}
-
-func (f *Filter) pop() {
-	if f.stack = f.stack[:len(f.stack)-1]; f.hold == len(f.stack) {
-		f.hold = 0
-	}
-	if f.unsure == len(f.stack) {
-		f.unsure, f.unjudged = 0, false
-	}
 }

@@ -1,27 +1,17 @@
 package schema
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"fmt"
-	"math/big"
 	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
-	"github.com/streamproxy/streamproxy/stream/internal/outline"
 )
 
 // MaxProblems is the most problems that one validation reports.
 const MaxProblems = 100
-
-const (
-	maxMessage = 400 // bytes
-	maxQuoted  = 200 // bytes of one value or pattern in a message
-)
 
 // A Problem is one way in which a value fails its schema.
 type Problem struct {
@@ -111,92 +101,6 @@ func (r *report) add(f *failure) {
 	}
 }
 
-func describe(f *failure) (keyword, message string) {
-	switch k := f.ErrorKind.(type) {
-	case *kind.Type:
-		return "type", "must be " + strings.Join(k.Want, " or ") + ", not " + k.Got
-	case *kind.Const:
-		return "const", "must be " + quote(k.Want)
-	case *kind.Enum:
-		return "enum", oneOf(k.Want)
-	case *kind.Format:
-		if layout := outline.FormatLayout(k.Want); layout != "" {
-			return "format", "must be a valid " + layout
-		}
-		return "format", "must be a valid " + k.Want + ": " + k.Err.Error()
-	case *kind.Pattern:
-		return "pattern", "must match the pattern " + clip(k.Want, maxMessage)
-	case *kind.Minimum:
-		return "minimum", "must be at least " + decimal(k.Want)
-	case *kind.Maximum:
-		return "maximum", "must be at most " + decimal(k.Want)
-	case *kind.ExclusiveMinimum:
-		return "exclusiveMinimum", "must be greater than " + decimal(k.Want)
-	case *kind.ExclusiveMaximum:
-		return "exclusiveMaximum", "must be less than " + decimal(k.Want)
-	case *kind.MultipleOf:
-		return "multipleOf", "must be a multiple of " + decimal(k.Want)
-	case *kind.MinLength:
-		return "minLength", mustHave(k.Want, k.Got, "character", "characters")
-	case *kind.MaxLength:
-		return "maxLength", mustHave(k.Want, k.Got, "character", "characters")
-	case *kind.MinItems:
-		return "minItems", mustHave(k.Want, k.Got, "item", "items")
-	case *kind.MinProperties:
-		return "minProperties", mustHave(k.Want, k.Got, "property", "properties")
-	case *kind.MaxProperties:
-		return "maxProperties", mustHave(k.Want, k.Got, "property", "properties")
-	case *kind.Contains:
-		return "contains", `must have an item that fits "contains"`
-	case *kind.MinContains:
-		return "minContains", mustHave(k.Want, len(k.Got), `item that fits "contains"`, `items that fit "contains"`)
-	case *kind.MaxContains:
-		return "maxContains", mustHave(k.Want, len(k.Got), `item that fits "contains"`, `items that fit "contains"`)
-	case *kind.UniqueItems:
-		return "uniqueItems", fmt.Sprintf("must have unique items, but %d and %d are equal", k.Duplicates[0], k.Duplicates[1])
-	case *kind.Not:
-		return "not", `must not fit the schema under "not"`
-	case *kind.OneOf:
-		return "oneOf", `must fit exactly one alternative of "oneOf"`
-	case *kind.RefCycle:
-		stop("a dynamic reference leads to itself without end")
-	}
-	return "", "does not fit the schema"
-}
-
-func mustHave(want, got int, one, many string) string {
-	bound := "most"
-	if got < want {
-		bound = "least"
-	}
-	if want == 1 {
-		many = one
-	}
-	return fmt.Sprintf("must have at %s %d %s, not %d", bound, want, many, got)
-}
-
-func oneOf(values []any) string {
-	var list []string
-	size := 0
-	for _, v := range values {
-		text := quote(v)
-		if size += len(text) + len(", "); size > maxMessage-50 {
-			list = append(list, "… (see the schema)")
-			break
-		}
-		if !slices.Contains(list, text) {
-			list = append(list, text)
-		}
-	}
-	switch len(list) {
-	case 0:
-		return "is not allowed"
-	case 1:
-		return "must be " + list[0]
-	}
-	return "must be one of " + strings.Join(list, ", ")
-}
-
 // problems returns the first findings in order of path, each once.
 func (r *report) problems() (problems []Problem) {
 	compare := func(a, b finding) int {
@@ -227,25 +131,4 @@ func compareTokens(a, b string) int {
 		return 1 << 30
 	}
 	return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b))
-}
-
-// quote returns a value from a schema as JSON, clipped.
-func quote(v any) string {
-	var text bytes.Buffer
-	e := json.NewEncoder(&text)
-	e.SetEscapeHTML(false)
-	_ = e.Encode(v) // it was read from JSON
-	return clip(strings.TrimSpace(text.String()), maxQuoted)
-}
-
-func decimal(r *big.Rat) string {
-	digits, _ := r.FloatPrec()
-	return r.FloatString(digits)
-}
-
-func clip(s string, limit int) string {
-	if len(s) <= limit {
-		return s
-	}
-	return strings.ToValidUTF8(s[:limit-len("…")], "") + "…"
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/streamproxy/streamproxy/internal/ordered"
 )
 
-// A typed tape shows what may be valid. This file works out how much of it is sure to
-// be, so that no repair will touch it.
+// A typed tape shows what may turn out valid. This file works out how much of it is certain
+// to, so that no repair will touch it.
 //
 // Under a single form that holds all its keywords, each part of a value is judged as it
 // arrives. Otherwise the value is unsure: none of it is settled until it has ended well.
@@ -17,7 +17,7 @@ import (
 // library judges the last kind, and only the outermost unsure value, so that no byte is
 // judged twice.
 
-// settling is what a filter knows of the fate of its typed tape.
+// settling is what a filter needs to work out how much is settled.
 type settling struct {
 	pause    int  // nothing in out from here on is settled, because of a fault or a guess
 	unsure   int  // index in the stack of the outermost unsure value, or 0
