@@ -38,10 +38,10 @@ func (g *graph) passesBySample(m *meter, value []byte) bool {
 		return false
 	}
 	defer m.releaseTo(m.held)
-	m.hold(len(value))
+	m.hold(2 * len(value))
 	s := sampler{graph: g, meter: m, text: value, sites: map[*node]*site{}}
 	s.value(s.site(g.root), s.Next(value))
-	if len(s.out) > len(value)/2 { // it would save too little to risk judging twice
+	if s.tooLong() {
 		return false
 	}
 	for n, p := range s.sites {
@@ -64,7 +64,8 @@ type sampler struct {
 	sites map[*node]*site
 }
 
-// A site is what a sampler has met under one node. A nil site keeps values as they are.
+// A site is what a sampler has met of the values to which one node applies. Where the site
+// is nil, values are kept as they are.
 type site struct {
 	*node
 	integer bool             // its types include that
@@ -72,6 +73,9 @@ type site struct {
 	members map[string]*site // the declared ones so far, by escaped name
 	columns [ordered.String + 1]column
 }
+
+// tooLong reports whether the sample saves too little to be worth judging before the whole.
+func (s *sampler) tooLong() bool { return len(s.out) > len(s.text)/2 }
 
 // site returns the site of n, or nil if n may relate one value to another.
 func (s *sampler) site(n *node) *site {
@@ -96,15 +100,17 @@ func (s *sampler) site(n *node) *site {
 // value samples the value that starts with the last token.
 func (s *sampler) value(p *site, token tape.Token) {
 	from, kind := s.From, ordered.KindAt(s.text[s.From])
+	tagged := false
 	for p != nil && p.unions != nil {
+		tagged = tagged || p.unions[0].tag != nil
 		p = s.site(p.unions[0].onlyBranch(s.text[from:]))
 	}
 	switch {
-	case p == nil || kind >= ordered.Array && p.values != nil:
+	case p == nil || s.tooLong() || kind >= ordered.Array && p.values != nil:
 		s.SkipValue(s.text, token)
 		s.out = append(s.out, s.text[from:s.Pos]...)
 	case kind == ordered.Object:
-		s.object(p)
+		s.object(p, tagged)
 	case kind == ordered.Array:
 		s.array(p)
 	default:
@@ -119,7 +125,7 @@ func (u *union) onlyBranch(text []byte) *node {
 	picks := u.byKind[ordered.KindAt(text[0])]
 	if text[0] == '{' && u.tag != nil && len(picks) <= maxCompared { // or else few elements would repeat
 		if rest, ok := bytes.CutPrefix(text, []byte(`{"`+u.tag.escaped+`":"`)); ok {
-			picks = u.tag.valueIndex.groups[`"`+string(rest[:ordered.StringEnd(rest, 0)])+`"`]
+			picks = u.tag.groups[`"`+string(rest[:ordered.StringEnd(rest, 0)])+`"`]
 		}
 	}
 	if len(picks) != 1 {
@@ -128,7 +134,9 @@ func (u *union) onlyBranch(text []byte) *node {
 	return u.branches[picks[0]]
 }
 
-func (s *sampler) object(p *site) {
+// object samples the members of an object. If tagged, the first stays as it is, since it may
+// have picked the branch that p is of.
+func (s *sampler) object(p *site, tagged bool) {
 	s.out = append(s.out, '{')
 	var undeclared seenValues
 	for token := s.Next(s.text); token != tape.End; token = s.Next(s.text) {
@@ -137,6 +145,9 @@ func (s *sampler) object(p *site) {
 		s.out = append(s.out, s.text[s.From-len(key)-len(`"":`):s.From]...)
 		at := len(s.out)
 		member, declared := s.member(p, key)
+		if tagged {
+			member, declared, tagged = nil, true, false
+		}
 		if s.value(member, token); !declared && undeclared.repeats(s.out, at) {
 			s.out = s.out[:start]
 		}

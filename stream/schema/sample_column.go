@@ -7,12 +7,14 @@ import (
 	"github.com/streamproxy/streamproxy/internal/ordered"
 )
 
-// exactDigits is how many digits two numbers may have for a float64 to tell them apart.
-const exactDigits = 15
+const (
+	exactDigits = 15  // a float64 tells apart any two numbers of so many digits
+	maxPadding  = 128 // how many bytes longer a scalar may be than one that it replaces
+)
 
 // A column is the scalars of one kind at one site of a sample (see sample.go).
 type column struct {
-	first           []byte
+	first           []byte          // it stands for the rest, until a much shorter one takes over
 	least, greatest extreme         // if the site has bounds
 	listed          map[string]bool // the different values after the first, if it has an enum
 }
@@ -37,7 +39,7 @@ func (s *sampler) scalar(p *site, kind ordered.Kind, text []byte) []byte {
 	case kind == ordered.Number && !p.addNumber(c, text), kind == ordered.String && !p.addString(s.meter, c, text):
 		return text
 	}
-	if c.first == nil {
+	if c.first == nil || len(c.first) > len(text)+maxPadding {
 		c.first = text
 	}
 	return c.first

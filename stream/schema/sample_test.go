@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -63,5 +64,28 @@ func TestSampleOfATableIsSmall(t *testing.T) {
 	}
 	if few, many := allocations(10), allocations(1000); many > 2*few {
 		t.Errorf("%v allocations for 10 rows, and %v for 1000", few, many)
+	}
+}
+
+func TestSampleDoesNotMultiplyALongString(t *testing.T) {
+	s := mustCompile(t, `{"items":{"type":"string"},"maxItems":9999}`)
+	value := []byte(`["` + strings.Repeat("x", 20_000) + `"` + strings.Repeat(`,""`, 2000) + `]`)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	v, err := s.Judge(value, false)
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; v.Problems != nil || err != nil || used > 100*uint64(len(value)) {
+		t.Errorf("problems %v, error %v, %d bytes allocated", v.Problems, err, used)
+	}
+}
+
+// Here the first value of the tag's column would send an object to the other branch.
+func TestSampleKeepsTags(t *testing.T) {
+	s := mustCompile(t, `{"$defs":{"x":{"type":"object","properties":{"k":{"enum":["a","c"]}},"required":["x"]}},
+		"properties":{"first":{"$ref":"#/$defs/x"},"rest":{"items":{"anyOf":[
+		{"$ref":"#/$defs/x"},{"type":"object","properties":{"k":{"enum":["a","b"]}}},{"type":"object","properties":{"k":{"const":"d"}}}]}}}}`)
+	value := `{"first":{"k":"a","x":1},"rest":[` + strings.Repeat(`{"k":"c"},`, 100) + `{"k":"c"}]}`
+	if v, err := s.Judge([]byte(value), false); v.Problems == nil || err != nil {
+		t.Errorf("problems %v, error %v", v.Problems, err)
 	}
 }
