@@ -32,6 +32,23 @@ func Example() {
 	// /title: is required
 }
 
+func ExampleSchema_Judge() {
+	s, err := schema.Compiler{NoFormats: true}.Compile([]byte(`{"items": {"type": "integer", "minimum": 1}}`))
+	if err != nil {
+		log.Fatal(err)
+	}
+	p := partialjson.Parser{Root: s.Root(), Guide: s.Guide(true)}
+	if _, err := p.WriteString(`Here you are: ["3", 0,]`); err != nil || p.Close() != nil {
+		log.Fatal("no value")
+	}
+	verdict, err := s.Judge(p.Snapshot(), true)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(string(verdict.Value), verdict.Problems)
+	// Output: [3,0] [/1: must be at least 1]
+}
+
 func ExampleFilter() {
 	s, err := schema.Compile([]byte(`{"items": {"enum": ["red", "green"]}}`))
 	if err != nil {
