@@ -47,7 +47,7 @@ func TestProducerNeverWaitsForItsReader(t *testing.T) {
 			piece := strings.Repeat(fmt.Sprint(i, " "), 400)
 			model.say(piece)
 			want += piece
-			time.Sleep(time.Millisecond) // a burst would be left to the reader
+			time.Sleep(time.Millisecond) // so that each piece is a small event of its own
 		}
 		model.say(`"}`, stop)
 		eventually(t, "the stream ends", func() bool { return n.metric("open_streams") == 0 })

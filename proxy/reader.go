@@ -211,7 +211,7 @@ func (r *reader) sendNow() bool {
 	defer r.mu.Unlock()
 	data, _ := r.stream.Bytes()
 	now := time.Now()
-	if r.out == nil || now.Sub(r.lastWrite) < burst || !r.view.Near(data) || !r.out.hurry(true) {
+	if r.out == nil || !r.view.Near(data) || !r.out.hurry(true) {
 		return false
 	}
 	defer r.out.hurry(false)
