@@ -136,9 +136,9 @@ func TestSettledAmongProse(t *testing.T) {
 		"Here is the JSON:\n%s": true,
 		"Sure! Here it is, in the format of the schema:\n\n```json\n%s\n```\nAnything else?": true,
 		"<think>Maybe {\"name\":\"Bo\"}, for example.</think>%s":                             true,
-		"It is %s":           false,
-		"For example:\n%s":   false,
-		"```python\n%s\n```": false,
+		"It is %s":              false,
+		"My first attempt:\n%s": false,
+		"```python\n%s\n```":    false,
 		strings.Repeat("The user wants a name. ", 20) + "\n%s": false,
 	} {
 		want := ""
