@@ -125,16 +125,6 @@ func (w *Walker) Skip(tape []byte) {
 	}
 }
 
-// SkipValue steps to the end of the value that the last token started, which must be complete.
-func (w *Walker) SkipValue(tape []byte, last Token) {
-	if last == String {
-		w.Pos = ordered.StringEnd(tape, w.Pos)
-	}
-	for depth := len(w.open); last != Scalar && len(w.open) >= depth; {
-		w.Next(tape)
-	}
-}
-
 // Reset goes back to the start.
 func (w *Walker) Reset() { *w = Walker{open: w.open[:0], closers: w.closers} }
 

@@ -10,7 +10,7 @@ package schema
 
 // A validation library compiles the document (compile.go), and each subschema
 // becomes a node (graph.go). Validate has the library judge a complete value, with
-// its work bounded by a meter (adapter.go). Judge first tries it on a sample (sample.go).
+// its work bounded by a meter (adapter.go).
 //
 // The library cannot judge half a value, so the filter has a flatter model. A form
 // is one way to satisfy the schema at some place, with references followed, allOf

@@ -11,14 +11,13 @@ type Verdict struct {
 }
 
 // Judge is [Schema.Validate], and if that finds problems and coerce is set, [Schema.Coerce]
-// and Validate again. The value must be the final snapshot of a parser, which is compact and repeats
-// no key. That spares checking its syntax, and lets a long value be judged by a sample.
+// and Validate again. The value must be the final snapshot of a parser, which spares checking its syntax.
 func (s *Schema) Judge(value []byte, coerce bool) (v Verdict, err error) {
 	v.Value = value
-	if v.Problems, err = s.validate(value, true); v.Problems != nil && coerce {
+	if v.Problems, err = s.validate(value); v.Problems != nil && coerce {
 		if coerced := s.coerce(value, partialjson.MaxFixes); coerced.Fixes != nil {
 			v = coerced
-			v.Problems, err = s.validate(v.Value, true)
+			v.Problems, err = s.validate(v.Value)
 		}
 	}
 	return v, err

@@ -121,14 +121,13 @@ func (r *report) deepest() Problem {
 
 // compareTokens puts indexes in numeric order, before names in alphabetical order.
 func compareTokens(a, b string) int {
-	if a == b {
-		return 0
-	}
 	rank := func(s string) int {
-		if strings.Trim(s, "0123456789") == "" {
-			return len(s)
+		for i := range len(s) {
+			if !isDigit(s[i]) {
+				return 1 << 30
+			}
 		}
-		return 1 << 30
+		return len(s)
 	}
-	return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b))
+	return cmp.Or(rank(a)-rank(b), strings.Compare(a, b))
 }

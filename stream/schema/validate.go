@@ -13,12 +13,11 @@ func (s *Schema) Validate(value []byte) ([]Problem, error) {
 	if !json.Valid(value) {
 		return nil, fmt.Errorf("schema: the value is not JSON: %w", json.Unmarshal(value, new(json.RawMessage)))
 	}
-	return s.validate(value, false)
+	return s.validate(value)
 }
 
-// validate is Validate for text that is known to be JSON. If it is also a whole tape with no
-// repeated key, as a parser's final snapshot is, it may be sampled.
-func (s *Schema) validate(value []byte, sample bool) (_ []Problem, err error) {
+// validate is Validate for text that is known to be JSON.
+func (s *Schema) validate(value []byte) (_ []Problem, err error) {
 	m := &meter{size: len(value), reserve: s.reserve}
 	defer func() {
 		if m.releaseTo(0); err != nil {
@@ -26,10 +25,6 @@ func (s *Schema) validate(value []byte, sample bool) (_ []Problem, err error) {
 		}
 	}()
 	defer catch(&err)
-	if sample && len(value) >= minSampled && s.graph.passesBySample(m, value) {
-		return nil, nil
-	}
-	m.steps = 0
 	in := read(m, value)
 	if in.oversize != nil {
 		return in.oversize, nil
