@@ -33,7 +33,8 @@ package partialjson
 
 // The work is three jobs. A finder (find*.go) reads the text around values, and its
 // chooser (choose.go) picks the answer. A scanner (scan.go) copies valid JSON to a
-// compact, append-only text, to which a snapshot only adds closers. A mender
-// (mend*.go) runs only where the scanner stops, so valid JSON pays nothing for
-// tolerance. Finder and mender look ahead through one bounded window (ahead.go), and
-// ask a guide (guide.go), if there is one, what the schema expects.
+// tape: a compact, append-only text, to which a snapshot only adds the closing quote
+// and brackets (snapshot.go). A mender (mend*.go) runs only where the scanner stops, so
+// valid JSON pays nothing for tolerance. Finder and mender look ahead through one
+// bounded window (ahead.go), and ask a guide (guide.go), if there is one, what the
+// schema expects.

@@ -3,7 +3,6 @@ package partialjson
 import (
 	"errors"
 	"fmt"
-	"unicode/utf8"
 )
 
 var (
@@ -35,30 +34,4 @@ func (e *SyntaxError) Error() string {
 		where = fmt.Sprintf(", in %q", e.Pointer)
 	}
 	return fmt.Sprintf("partialjson: line %d, column %d%s: %s", e.Line, e.Character, where, e.Reason)
-}
-
-// A position is a place in the text.
-type position struct {
-	offset, line, lineStart int // line counts from 0
-	trailing                int // bytes of the line so far that are not the first of a character
-}
-
-// advance moves past text.
-func (p *position) advance(text []byte) {
-	for i, c := range text {
-		if c == '\n' {
-			p.newLine(i)
-		} else if !utf8.RuneStart(c) {
-			p.trailing++
-		}
-	}
-	p.offset += len(text)
-}
-
-// newLine notes a line feed that is i bytes ahead.
-func (p *position) newLine(i int) { p.line, p.lineStart, p.trailing = p.line+1, p.offset+i+1, 0 }
-
-func (p position) syntaxError(pointer, reason string) error {
-	column := p.offset - p.lineStart + 1
-	return &SyntaxError{p.offset, p.line + 1, column, column - p.trailing, pointer, reason}
 }

@@ -24,13 +24,15 @@ const (
 
 // A setting is how a value stands in the text.
 type setting struct {
-	label      label
-	introduced bool // there are words between it and the value before
-	amongWords bool // its sentence began before it
-	pastClause bool // and so did another clause
-	midway     bool // its sentence goes on after it
-	followed   bool // there are words after it
-	inBlock    bool // it is inside the unknown tag with which the text began
+	label        label
+	introduced   bool // there are words between it and the value before
+	amongWords   bool // its sentence began before it
+	pastClause   bool // and so did another clause
+	midway       bool // its sentence goes on after it
+	followed     bool // there are words after it
+	inBlock      bool // it is inside the unknown tag with which the text began
+	pastField    bool // as in surroundings
+	illustration bool // the words before it say that it is one
 }
 
 // answerNames are the words by which tags and labels introduce a whole answer.
@@ -91,7 +93,7 @@ func (f *finder) key(a *ahead, size int) int {
 		f.label = keyLabel
 	}
 	f.label = f.labelOf(name, f.label)
-	f.keys, f.lead, f.prev = f.keys+1, leadColon, ':'
+	f.keys, f.inKeyLine, f.lead, f.prev = f.keys+1, true, leadColon, ':'
 	return size
 }
 
@@ -161,12 +163,17 @@ func (f *finder) doubt() string {
 		return twoValues
 	case best.midway, best.amongWords && (best.pastClause || best.followed):
 		return "the JSON stands inside a sentence, as an illustration would"
+	case best.illustration:
+		return "the words before the JSON say that it is only an illustration"
 	case best.inBlock && f.blockHasWords:
 		return "the JSON stands among words inside a tag, as a draft would"
+	case best.inBlock && f.inBlock && best.label == elementLabel:
+		return "the JSON stands inside a tag that is not closed, as a draft would"
 	case best.label == parameterLabel,
 		best.label == fieldLabel && (f.keys > 1 || f.elements > 1 || !f.declares(f.chooser.saved)),
 		best.label == elementLabel && f.elements > 1,
 		best.label == keyLabel && f.keys > 1,
+		best.label == headingLabel && best.pastField && f.mender.guide == nil,
 		best.label == headingLabel && f.keys > 1 && f.chooser.saved[0] == '[' && f.hint != ArrayRoot:
 		return "the JSON is only one field of an answer that is not JSON"
 	}

@@ -33,7 +33,8 @@ func (f *finder) tag(a *ahead) int {
 	case tag.Closes: // the prompt opened the block, so all so far was reasoning
 		f.skipped(FixReasoning)
 		f.chooser.forget()
-		f.surroundings, f.leadIn = surroundings{}, f.leadIn[:0]
+		f.surroundings = surroundings{}
+		f.leadIn.reset()
 		return tag.Size - seen
 	case tag.Size > 0 && !mention:
 		f.skipped(FixReasoning)

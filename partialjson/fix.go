@@ -113,3 +113,24 @@ func (l *locator) pointer(text []byte, at int) string {
 	}
 	return l.Pointer(text, l.depth)
 }
+
+// Fixes returns the first 100 fixes made to the text, in its order. Finding their
+// paths takes a pass over the value, so do not ask after every write.
+func (p *Parser) Fixes() []Fix {
+	fixes := slices.Concat(p.f.around)
+	for _, fix := range p.log().located(p.f.tape()) {
+		fixes = append(fixes, fix.Fix)
+	}
+	slices.SortStableFunc(fixes, func(a, b Fix) int { return a.Offset - b.Offset })
+	return fixes[:min(len(fixes), MaxFixes)]
+}
+
+// FixCount returns the number of all fixes. It is zero for valid JSON.
+func (p *Parser) FixCount() int { return len(p.f.around) + p.log().count }
+
+func (p *Parser) log() *fixLog {
+	if p.f.chooser.live {
+		return &p.f.mender.fixes
+	}
+	return &p.f.chooser.savedFixes
+}

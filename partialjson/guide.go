@@ -55,6 +55,9 @@ type guidedFrame struct {
 	guide Guide
 }
 
+// forgetGuides drops what was remembered by its place in the output.
+func (m *mender) forgetGuides() { m.guides, m.latest = m.guides[:0], expectation{} }
+
 // containerGuide returns the guide of the open container at depth, which for the
 // root is zero. Each is looked up once, and only when a rule needs it.
 func (m *mender) containerGuide(depth int) Guide {
@@ -83,10 +86,10 @@ func (m *mender) childGuide(depth, keys int) Guide {
 
 // expected returns what may be the latest value of the innermost container.
 func (m *mender) expected() Kinds {
-	if m.guide == nil || len(m.nest.frames) == 0 || m.nest.inObject() && len(m.nest.keys) == m.innermost().firstKey {
+	if m.guide == nil || len(m.nest.frames) == 0 || m.nest.inObject() && len(m.nest.keys) == m.nest.innermost().firstKey {
 		return Kinds{}
 	}
-	if inside, keys := m.innermost().start+1, len(m.nest.keys); m.latest.inside != inside || m.latest.keys != keys {
+	if inside, keys := m.nest.innermost().start+1, len(m.nest.keys); m.latest.inside != inside || m.latest.keys != keys {
 		m.latest = expectation{inside, keys, kindsOf(m.childGuide(len(m.nest.frames)-1, keys))}
 	}
 	return m.latest.Kinds
@@ -115,5 +118,3 @@ func (m *mender) lacks(depth, keys int, key []byte) bool {
 
 // key returns one of the open keys, without its quotes.
 func (m *mender) key(i int) []byte { return m.out[m.nest.keys[i].from+1 : m.nest.keys[i].to-1] }
-
-func (m *mender) innermost() frame { return m.nest.frames[len(m.nest.frames)-1] }

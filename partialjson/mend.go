@@ -1,7 +1,6 @@
 package partialjson
 
 import (
-	"bytes"
 	"math"
 	"slices"
 )
@@ -45,8 +44,8 @@ func (m *mender) begin() {
 	m.scanner.begin()
 	m.fixes.reset()
 	m.failure, m.guessed, m.kept, m.retractions, m.str.start = "", false, unchanged, 0, -1
-	m.guides, m.bareEnd, m.firstRow, m.spent = m.guides[:0], -1, 0, 0
-	m.latest = expectation{}
+	m.bareEnd, m.firstRow, m.spent = -1, 0, 0
+	m.forgetGuides()
 	if m.latex {
 		m.doubted = doubtLaTeX
 	}
@@ -218,10 +217,10 @@ func (m *mender) mark(next lexeme) int {
 	case m.state == wantValue && next.is('('):
 		m.fix(fixTuple)
 		m.feed("[")
-		*m.nest.oddity() = tuple
-	case m.state == wantKey && next.is('{') && m.last() == '{' && *m.nest.oddity() == 0:
+		m.nest.innermost().oddity = tuple
+	case m.state == wantKey && next.is('{') && m.last() == '{' && m.nest.innermost().oddity == 0:
 		m.fix(fixDoubledBrace)
-		*m.nest.oddity() = doubled
+		m.nest.innermost().oddity = doubled
 	default:
 		if m.feedByte(next.char); m.failure != "" {
 			return 0
@@ -274,48 +273,4 @@ func (m *mender) oddScalar(a *ahead, next lexeme) int {
 	m.fix(fixLiteral)
 	m.feed(literal)
 	return len(literal)
-}
-
-// oddNumber reads on where the scanner could not end what began as a number.
-func (m *mender) oddNumber(a *ahead, next lexeme) int {
-	whole := m.phase.whole() && next.kind != junk && next.kind != word && !next.is(':')
-	switch {
-	case !whole && m.wantsString():
-		return m.bareString(a, m.start)
-	case a.at(0) == '_' && m.expected().Number:
-		return m.groupedNumber(a, '_', 1)
-	}
-	return m.number(next)
-}
-
-// number ends a number that is misspelt or has something unusual after it.
-func (m *mender) number(next lexeme) int {
-	if bytes.HasPrefix(m.out[m.start:], []byte("..")) {
-		return m.fail("dots stand for something that was left out")
-	}
-	if next.kind == junk || next.kind == word {
-		return m.fail("invalid number")
-	}
-	if written := m.out[m.start:]; !m.phase.whole() {
-		if written[0] == '+' && m.guide != nil && len(m.nest.frames) > 0 && !m.expected().Number {
-			return m.fail("a + before digits may belong to a string")
-		}
-		digits := bytes.TrimSuffix(written, []byte("."))
-		sign, size := "", len(digits)
-		if size > 0 && (digits[0] == '+' || digits[0] == '-') {
-			sign, digits = string(bytes.TrimPrefix(digits[:1], []byte("+"))), digits[1:]
-		}
-		if len(digits) > 0 && digits[0] == '.' {
-			sign += "0"
-		}
-		mended := append([]byte(sign), digits...)
-		if !isNumber(mended) || digits[0] == '-' {
-			return m.fail("invalid number")
-		}
-		m.fix(fixNumber)
-		m.out, m.phase = m.out[:m.start], beforeNumber
-		m.insert(mended)
-	}
-	m.insert(asBytes(" ")) // ends it; a root leaves the space unread
-	return 0
 }

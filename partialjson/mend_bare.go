@@ -10,7 +10,7 @@ import (
 	"github.com/streamproxy/streamproxy/internal/ordered"
 )
 
-// Strings without quotes and numbers with separators, where the guide expects them.
+// Strings without quotes, where the guide expects them.
 
 // wantsString reports whether the value at hand can be nothing but a string, or null.
 func (m *mender) wantsString() bool {
@@ -90,42 +90,3 @@ func isPlaceholder(text string) bool {
 
 // codeMarks are what no unquoted string holds.
 var codeMarks = [...]string{"<", ">", "(", ")", "|", `\`, "`", "“", "”", "…", "...", ": ", " + ", " or ", " //", "/*", " #"}
-
-// followsGroup reports whether the digits that stand where a key should may go on the number before the comma.
-func (m *mender) followsGroup(a *ahead) bool {
-	return isDigit(a.at(0)) && !m.spaced && m.last() == ',' && isDigit(m.out[len(m.out)-2]) && m.expected().Number
-}
-
-// groupedNumber reads the rest of a number whose thousands are set apart, as in
-// 8,300.25 or 75_000. Its next group of digits stands at i.
-func (m *mender) groupedNumber(a *ahead, separator byte, i int) int {
-	number, groups := slices.Clone(bytes.TrimSuffix(m.out[m.start:], []byte(","))), 0
-	head := bytes.TrimPrefix(number, []byte("-"))
-	sound := len(head) > 0 && len(head) <= 3 && head[0] != '0' && !bytes.ContainsAny(head, "+-.eE")
-	for ; ; i++ {
-		end := a.skip(i, isDigit)
-		number, groups, sound, i = append(number, a.text[i:end]...), groups+1, sound && end-i == 3, end
-		if a.at(i) != separator || !isDigit(a.at(i+1)) {
-			break
-		}
-	}
-	end := i
-	if a.at(i) == '.' {
-		end = a.skip(i+1, isDigit)
-	}
-	number = append(number, a.text[i:end]...)
-	switch next := a.lex(end); {
-	case a.starved:
-		return 0
-	case !sound || !isNumber(number) || !next.is(',') && !next.closes() && next.kind != blank:
-		return m.fail("invalid number")
-	case separator == ',' && groups == 1 && end == i && m.expected().Fraction:
-		return m.fail("the comma in a number may be a decimal one")
-	case separator == ',': // the first group was shown as the whole number
-		m.takeBack()
-	}
-	m.out = append(m.out[:m.start], number...)
-	m.safe, m.state, m.newline = len(m.out), afterValue, false
-	m.fixes.add(fixNumber, m.pos.offset, m.start)
-	return end
-}

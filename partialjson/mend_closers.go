@@ -17,16 +17,16 @@ func (m *mender) oddCloser(a *ahead, next lexeme) int {
 		m.fix(fixTrailingComma)
 		m.out, m.state, m.start = m.out[:m.safe], afterValue, 0
 		return 0
-	case !empty || next.char != m.nest.closers[m.nest.top] && *m.nest.oddity() != tuple:
+	case !empty || next.char != m.nest.closers[m.nest.top] && m.nest.innermost().oddity != tuple:
 		return m.unexpected()
 	}
 
 	size := next.size
-	switch oddity := *m.nest.oddity(); {
+	switch oddity := m.nest.innermost().oddity; {
 	case oddity == tuple != next.is(')'):
 		return m.unexpected()
 	case oddity == tuple:
-		if m.state == afterValue && m.start == m.nest.frames[len(m.nest.frames)-1].start+1 {
+		if m.state == afterValue && m.start == m.nest.innermost().start+1 {
 			return m.fail("one value in parentheses may or may not be a list")
 		}
 	case next.char != m.nest.closers[m.nest.top]:
@@ -97,7 +97,7 @@ func (m *mender) wrongCloser(a *ahead) int {
 // closeTo closes containers until depth of them are open.
 func (m *mender) closeTo(depth int) {
 	for len(m.nest.frames) > depth && m.failure == "" {
-		*m.nest.oddity() = 0
+		m.nest.innermost().oddity = 0
 		m.feedByte(m.nest.closers[m.nest.top])
 	}
 }

@@ -156,7 +156,7 @@ func (m *mender) closedTooEarly() bool {
 // nextRow reads a brace that stands where a key should. If the object is in a list and
 // the brace has the same first key after it, the object's closer is missing.
 func (m *mender) nextRow(a *ahead) int {
-	depth, first := len(m.nest.frames)-1, m.innermost().firstKey
+	depth, first := len(m.nest.frames)-1, m.nest.innermost().firstKey
 	if depth == 0 || m.out[m.nest.frames[depth-1].start] != '[' || first == len(m.nest.keys) {
 		return m.unexpected()
 	}
@@ -207,8 +207,8 @@ func (m *mender) openRows() {
 	m.fixes.add(fixMissingOpener, m.pos.offset, 0)
 	m.out = slices.Insert(m.out, 0, '[')
 	m.nest.open('[', 0)
-	m.safe, m.state, m.firstRow, m.str.start, m.guides = len(m.out), afterValue, len(m.out), -1, m.guides[:0]
-	m.latest = expectation{}
+	m.safe, m.state, m.firstRow, m.str.start = len(m.out), afterValue, len(m.out), -1
+	m.forgetGuides()
 }
 
 // afterRow reports whether one of the objects in a row has just ended.

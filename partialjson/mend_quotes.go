@@ -85,7 +85,7 @@ func (m *mender) doubledQuote(a *ahead) bool {
 // runsIntoKey reports whether the last quote began a key that the object lacks, after a
 // comma. The string then has lost its closing quote.
 func (m *mender) runsIntoKey(a *ahead) bool {
-	if m.guide == nil || len(m.gap) > 0 || !bytes.HasSuffix(bytes.TrimRight(m.recentText(), " "), []byte(",")) {
+	if m.guide == nil || len(m.gap) > 0 || !endsInComma(m.recentText()) {
 		return false
 	}
 	end := a.wordEnd(0)
@@ -95,11 +95,12 @@ func (m *mender) runsIntoKey(a *ahead) bool {
 // mayBorderElement reports whether the second of a pair of inner quotes may as well open
 // the next element of a list, or close one that the first opened.
 func (m *mender) mayBorderElement(a *ahead, size int) bool {
-	afterComma := func(text []byte) bool { return bytes.HasSuffix(bytes.TrimRight(text, " "), []byte(",")) }
 	text, next := m.recentText(), a.lex(size)
 	before := text[:max(bytes.LastIndex(text, []byte(`\"`)), 0)]
-	return next.kind == word && afterComma(text) || next.is(',') && afterComma(before) && bytes.IndexByte(before, '"') < 0
+	return next.kind == word && endsInComma(text) || next.is(',') && endsInComma(before) && bytes.IndexByte(before, '"') < 0
 }
+
+func endsInComma(text []byte) bool { return bytes.HasSuffix(bytes.TrimRight(text, " "), []byte(",")) }
 
 // endAtComma ends the open string before the comma with which it seemed to go on.
 func (m *mender) endAtComma() {

@@ -35,7 +35,8 @@ type manner struct {
 // odd returns the record of the open string.
 func (m *mender) odd() *oddString {
 	if s := &m.str; s.start != m.start {
-		s.start, s.raw, s.reported, s.manner = m.start, s.raw[:0], s.reported[:0], manner{family: straight, quote: '"'}
+		s.start, s.raw, s.reported = m.start, s.raw[:0], s.reported[:0]
+		s.manner = manner{family: straight, quote: '"'}
 	}
 	return &m.str
 }
@@ -247,7 +248,7 @@ func (m *mender) afterQuote(a *ahead) int {
 		return 1
 	case a.at(0) == '+' && (!hugs || !isDigit(a.at(1))):
 		return m.plus(a)
-	case m.newline, next.closes(), next.is(','), next.is(')') && *m.nest.oddity() == tuple:
+	case m.newline, next.closes(), next.is(','), next.is(')') && m.nest.innermost().oddity == tuple:
 	case m.nest.inObject() && (next.kind == quote || !hugs) && a.startsMember(0):
 	case m.runsIntoKey(a) && !a.starved:
 		m.endAtComma()

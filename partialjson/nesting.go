@@ -1,11 +1,6 @@
 package partialjson
 
-import (
-	"bytes"
-	"hash/maphash"
-	"math/bits"
-	"slices"
-)
+import "slices"
 
 // nesting holds the open containers of a value, and notices repeated keys.
 type nesting struct {
@@ -26,7 +21,7 @@ type frame struct {
 	start    int // in the output
 	firstKey int
 	oddity   oddity
-	indexed  bool // its table has its checked keys
+	indexed  bool // its checked keys are in nesting.tables
 }
 
 // An oddity is a way of opening a container that calls for another closer.
@@ -71,69 +66,9 @@ func (t *nesting) close(out []byte) {
 	t.top, t.frames, t.keys, t.checked = t.top+1, t.frames[:last], t.keys[:first], min(t.checked, first)
 }
 
-// findRepeats reports whether an object on the tape, open or not, may hold a key twice.
-func (t *nesting) findRepeats(tape []byte) bool {
-	return t.repeats || len(t.keys) > t.checked && t.checkKeys(tape)
-}
-
-func (t *nesting) checkKeys(tape []byte) bool {
-	shown := len(t.keys)
-	if t.keys[shown-1].to > len(tape) {
-		shown--
-	}
-	for depth, end := len(t.frames)-1, shown; end > t.checked && !t.repeats; depth-- {
-		t.repeats = t.hasRepeat(tape, depth, end)
-		end = t.frames[depth].firstKey
-	}
-	t.checked = shown
-	return t.repeats
-}
-
 // inObject reports whether the innermost container is an object.
 func (t *nesting) inObject() bool {
 	return len(t.frames) > 0 && t.closers[len(t.closers)-len(t.frames)] == '}'
 }
 
-func (t *nesting) oddity() *oddity { return &t.frames[len(t.frames)-1].oddity }
-
-var keySeed = maphash.MakeSeed()
-
-// hasRepeat reports whether the open object at depth, whose keys end at an index, has
-// one that is not yet checked and repeats another.
-func (t *nesting) hasRepeat(out []byte, depth, end int) bool {
-	same := func(a, b span) bool {
-		return a.to-a.from == b.to-b.from && out[a.from+1] == out[b.from+1] && bytes.Equal(out[a.from:a.to], out[b.from:b.to])
-	}
-	object := &t.frames[depth]
-	keys, from := t.keys[object.firstKey:end], max(t.checked-object.firstKey, 0)
-	if len(keys) <= 16 {
-		for i := from; i < len(keys); i++ {
-			for _, earlier := range keys[:i] {
-				if same(keys[i], earlier) {
-					return true
-				}
-			}
-		}
-		return false
-	}
-	// An open-addressed table, since a map would allocate for each key.
-	for len(t.tables) <= depth {
-		t.tables = append(t.tables, nil)
-	}
-	table := t.tables[depth]
-	if !object.indexed || 2*len(keys) > len(table) {
-		table = append(table[:0], make([]int32, 2<<bits.Len(uint(len(keys))))...)
-		t.tables[depth], object.indexed, from = table, true, 0
-	}
-	for i := from; i < len(keys); i++ {
-		key := keys[i]
-		slot := int(maphash.Bytes(keySeed, out[key.from:key.to])) & (len(table) - 1)
-		for ; table[slot] != 0; slot = (slot + 1) & (len(table) - 1) {
-			if same(key, keys[table[slot]-1]) {
-				return true
-			}
-		}
-		table[slot] = int32(i + 1)
-	}
-	return false
-}
+func (t *nesting) innermost() *frame { return &t.frames[len(t.frames)-1] }

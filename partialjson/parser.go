@@ -3,7 +3,6 @@ package partialjson
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"unsafe"
 )
@@ -164,7 +163,7 @@ func (p *Parser) run(text []byte, final bool) []byte {
 			break
 		}
 		if zone == inProse && f.zone == inProse && len(f.around) > 0 {
-			f.noteLeadIn(text[:n])
+			f.leadIn.add(text[:n])
 		}
 		if f.strict || f.mender.tooDeep {
 			p.check()
@@ -214,49 +213,6 @@ func (p *Parser) Close() error {
 	return p.err
 }
 
-// Resets counts the times that the value was replaced by one that need not
-// extend it, because later text showed an earlier reading to be wrong.
-func (p *Parser) Resets() int { return p.f.chooser.resets }
-
-// Tentative reports whether the value so far stands where an illustration might,
-// among words or in another language's fence, so that a later one could replace it.
-func (p *Parser) Tentative() bool {
-	if p.f.chooser.live {
-		return p.f.candidate.rank < standalone
-	}
-	return p.f.chooser.best.rank < standalone
-}
-
-// Certain reports whether the value so far is surely the answer, and not a draft or
-// an illustration: it is not [Parser.Tentative], and the text has no prose or has a
-// fence. It costs O(1).
-func (p *Parser) Certain() bool { return !p.Tentative() && (p.Alone() || p.f.hasSkipped(fixFence)) }
-
-// Alone reports whether no prose stands around the value in the text so far.
-// Fences, tags and reasoning are not prose. It costs O(1).
-func (p *Parser) Alone() bool { return !p.f.hasSkipped(fixProse) }
-
-// Fixes returns the first 100 fixes made to the text, in its order. Finding their
-// paths takes a pass over the value, so do not ask after every write.
-func (p *Parser) Fixes() []Fix {
-	fixes := slices.Concat(p.f.around)
-	for _, fix := range p.log().located(p.f.tape()) {
-		fixes = append(fixes, fix.Fix)
-	}
-	slices.SortStableFunc(fixes, func(a, b Fix) int { return a.Offset - b.Offset })
-	return fixes[:min(len(fixes), MaxFixes)]
-}
-
-// FixCount returns the number of all fixes. It is zero for valid JSON.
-func (p *Parser) FixCount() int { return len(p.f.around) + p.log().count }
-
-func (p *Parser) log() *fixLog {
-	if p.f.chooser.live {
-		return &p.f.mender.fixes
-	}
-	return &p.f.chooser.savedFixes
-}
-
 // Reset makes p ready for another text. It keeps its settings and its buffers.
 func (p *Parser) Reset() {
 	f := &p.f
@@ -265,7 +221,8 @@ func (p *Parser) Reset() {
 	}
 	f.chooser.restart()
 	f.surroundings, f.mender.pos, f.around, f.mender.tooDeep = surroundings{}, position{}, f.around[:0], false
-	f.fitsAsked, f.leadIn, f.mender.state = 0, f.leadIn[:0], idle
+	f.fitsAsked, f.mender.state = 0, idle
+	f.leadIn.reset()
 	p.carry, p.covered.size, p.view, p.settling = p.carry[:0], 0, view{}, settling{}
 	p.direct, p.started, p.closed, p.err = false, false, false, nil
 }

@@ -157,6 +157,7 @@ func TestCertainAndAlone(t *testing.T) {
 		{`Here: {"a": "b`, false, false},
 		{"Here:\n```json\n{\"a\": \"b", true, false},
 		{"```js\n{\"a\": \"b", false, true},
+		{"For example:\n```json\n{\"a\": \"b", false, false},
 		{manyFixes, true, true},
 		{manyFixes + " Or so I think.", false, false},
 	} {

@@ -40,7 +40,7 @@ type scanner struct {
 	isKey   bool // the open string is a key
 	newline bool // a line has ended since the last value
 	spaced  bool // in wantKey, whitespace came last
-	doubted byte // escapes by so many of the first letters of the alphabet are left to the mender
+	doubted byte // escapes by a letter before 'a'+doubted are left to the mender
 	out     []byte
 	safe    int // out[:safe] is the tape; the rest is a comma, key or number not yet shown
 	start   int // where in out the latest key or value began, if no container has opened since
@@ -318,12 +318,12 @@ number:
 	}
 
 closer:
-	if c != s.nest.closers[s.nest.top] || s.nest.frames[len(s.nest.frames)-1].oddity != 0 {
+	if c != s.nest.closers[s.nest.top] || s.nest.innermost().oddity != 0 {
 		goto stop
 	}
 	out[n] = c
 	i, n = i+1, n+1
-	s.start = s.nest.frames[len(s.nest.frames)-1].start
+	s.start = s.nest.innermost().start
 	s.nest.close(out)
 whole:
 	s.safe, s.newline = n, false

@@ -55,7 +55,7 @@ func (s *settling) beyondMending(m *mender) int {
 		return s.inString(m)
 	}
 	if m.guide != nil && m.state == wantKey && !m.spaced && len(m.out) == m.safe+1 && isDigit(m.out[m.safe-1]) {
-		return m.start // see groupedNumber
+		return m.start // the number before the comma may be the 8 of 8,300
 	}
 	if m.state == afterValue && m.out[m.start] == '"' && m.mayBeKey(m.safe-1) {
 		return m.start - 1
@@ -70,7 +70,7 @@ func (s *settling) inString(m *mender) int {
 	if s.start != m.start {
 		s.start, s.read, s.path, s.stray = m.start, m.start+1, false, false
 	}
-	if m.str.start == m.start && m.str.literal { // it is read again only once
+	if m.str.start == m.start && m.str.literal { // its escapes have been judged again, which happens only once
 		s.read = m.safe
 	}
 	tape, read := m.out[:m.safe], s.read
@@ -84,7 +84,7 @@ func (s *settling) inString(m *mender) int {
 	for end > s.read-maxAhead && tape[end-1] == ' ' {
 		end--
 	}
-	if tape[end-1] == ',' { // see endAtComma
+	if tape[end-1] == ',' { // the string may have lost its quote before the comma
 		return end - 1
 	}
 	return s.read
@@ -119,44 +119,7 @@ func (s *settling) readEscapes(tape []byte) {
 // mayBeKey reports whether the latest string, whose text ends at an offset, may yet turn
 // out to be a key after a list that was not closed; see [mender.keyInList].
 func (m *mender) mayBeKey(end int) bool {
-	return m.start > 0 && m.out[m.start-1] == ',' && m.isWord(end)
-}
-
-func (m *mender) isWord(end int) bool {
 	const longest = 64
-	return m.guide != nil && len(m.nest.frames) > 1 && end-m.start <= longest &&
+	return m.guide != nil && len(m.nest.frames) > 1 && m.out[m.start-1] == ',' && end-m.start <= longest &&
 		!slices.ContainsFunc(m.out[m.start+1:end], func(c byte) bool { return !isNameByte(c) })
-}
-
-// maxLeadIn is the most bytes of prose before a value that is surely the answer. More
-// may be reasoning whose opening tag was in the prompt.
-const maxLeadIn = 300
-
-// hedges are words with which a model introduces a value that is not its answer.
-var hedges = [...]string{
-	"example", "e.g", "instance", "such as", "like this", "like:", "look like", "looks like",
-	"template", "draft", "attempt", "maybe", "me think", "i think", "wait", "first,",
-}
-
-// noteLeadIn keeps the start of the text around values.
-func (f *finder) noteLeadIn(text []byte) {
-	for _, c := range text[:min(len(text), maxLeadIn+1-len(f.leadIn))] {
-		if isLetter(c) {
-			c |= 0x20
-		}
-		f.leadIn = append(f.leadIn, c)
-	}
-}
-
-// isSure reports whether c, which is about to be read, is the first value in the text
-// to stand by itself, and has no more than a usual lead-in.
-func (f *finder) isSure(c candidate) bool {
-	if c.rank < standalone || f.chooser.best.ok || f.chooser.best.rank == standalone || c.inBlock && f.blockHasWords {
-		return false
-	}
-	if bytes.HasPrefix(f.leadIn, []byte("form")) || bytes.HasPrefix(f.leadIn, []byte("schema")) { // a heading
-		return false
-	}
-	hedged := func(word string) bool { return bytes.Contains(f.leadIn, asBytes(word)) }
-	return !f.hasSkipped(fixProse) || len(f.leadIn) <= maxLeadIn && !slices.ContainsFunc(hedges[:], hedged)
 }

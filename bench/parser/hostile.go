@@ -54,6 +54,7 @@ var hostileTexts = []struct{ name, head, unit string }{
 	{"long quotations", "", ` "` + long("a ", 125)},
 	{"long gaps", "", "[" + long(" ", 250) + "]"},
 	{"clauses", "", "a, "},
+	{"lead-ins", "", "if an example: [] "},
 	{"keys in prose", "", "a: b\n"},
 	{"calls", "", "f("},
 	{"near reasoning tags", "", "<inner_thing>"},
