@@ -149,7 +149,7 @@ func (p *Parser) run(text []byte, final bool) []byte {
 	f, a := &p.f, ahead{final: final}
 	for len(text) > 0 && p.err == nil {
 		if f.zone == inValue {
-			if text = text[f.mender.scan(text):]; !final { // or skim might hold back the last of it
+			if text = text[f.mender.scan(text):]; !final { // skim may hold text back for the next write
 				text = text[p.skim(text):]
 			}
 			if len(text) == 0 {

@@ -44,7 +44,8 @@ type settling struct {
 
 	// Of the open string:
 	start int  // its place in the output
-	read  int  // where its escapes are yet to be looked at
+	read  int  // where it is yet to be looked at
+	noKey bool // it cannot turn out to be a key
 	path  bool // as in oddString
 	stray bool // the escape at read may turn out to be a backslash and a letter
 }
@@ -57,18 +58,19 @@ func (s *settling) beyondMending(m *mender) int {
 	if m.guide != nil && m.state == wantKey && !m.spaced && len(m.out) == m.safe+1 && isDigit(m.out[m.safe-1]) {
 		return m.start // the number before the comma may be the 8 of 8,300
 	}
-	if m.state == afterValue && m.out[m.start] == '"' && m.mayBeKey(m.safe-1) {
+	if m.state == afterValue && m.out[m.start] == '"' && m.mayBeKey(m.start+1, m.safe-1) {
 		return m.start - 1
 	}
 	return m.safe
 }
 
 func (s *settling) inString(m *mender) int {
-	if m.mayBeKey(m.safe) {
-		return m.start - 1
-	}
 	if s.start != m.start {
-		s.start, s.read, s.path, s.stray = m.start, m.start+1, false, false
+		s.start, s.read, s.noKey, s.path, s.stray = m.start, m.start+1, false, false, false
+	}
+	if s.noKey = s.noKey || !m.mayBeKey(s.read, m.safe); !s.noKey {
+		s.read = m.safe
+		return m.start - 1
 	}
 	if m.str.start == m.start && m.str.literal { // its escapes have been judged again, which happens only once
 		s.read = m.safe
@@ -116,10 +118,10 @@ func (s *settling) readEscapes(tape []byte) {
 	}
 }
 
-// mayBeKey reports whether the latest string, whose text ends at an offset, may yet turn
-// out to be a key after a list that was not closed; see [mender.keyInList].
-func (m *mender) mayBeKey(end int) bool {
+// mayBeKey reports whether the latest string, which is one word up to from and goes on
+// to end, may yet turn out to be a key after a list that was not closed; see [mender.keyInList].
+func (m *mender) mayBeKey(from, end int) bool {
 	const longest = 64
 	return m.guide != nil && len(m.nest.frames) > 1 && m.out[m.start-1] == ',' && end-m.start <= longest &&
-		!slices.ContainsFunc(m.out[m.start+1:end], func(c byte) bool { return !isNameByte(c) })
+		!slices.ContainsFunc(m.out[from:end], func(c byte) bool { return !isNameByte(c) })
 }

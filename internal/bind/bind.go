@@ -3,7 +3,7 @@
 // It fills in by itself only what is both common and able to grow. Any other
 // value goes to encoding/json once it is whole, and a document in which anything
 // did not fit is decoded again at its end, so that the final value and error are
-// always those of json.Unmarshal. A preview gives that up to show more, and sooner.
+// always those of json.Unmarshal. A [Preview] gives that up to show more, and sooner.
 package bind
 
 import (
@@ -55,7 +55,10 @@ func (v *Value[T]) Get() T { return v.value }
 // Filled reports whether a preview holds all that text, its tape, has at pointer. It does not if
 // something there did not fit, or if that is inside a value which is yet to be decoded as a whole.
 func (v *Value[T]) Filled(text []byte, pointer string) bool {
-	depth := len(v.open) - 1 + max(len(v.nodes)-1, 0) // of the value that waits, if one does
+	depth := len(v.open) - 1 // of the value that waits, if one does
+	if len(v.nodes) > 0 {    // nothing waits inside an untyped value
+		depth = v.walker.Depth()
+	}
 	if i := slices.IndexFunc(v.open, func(f frame) bool { return f.method != nil }); i >= 0 {
 		depth = i - 1
 	}
@@ -64,9 +67,6 @@ func (v *Value[T]) Filled(text []byte, pointer string) bool {
 	}
 	return !v.misfits.Beneath(pointer) && !v.misfits.Above(pointer)
 }
-
-// Reset begins another value, and leaves the last to whoever holds it.
-func (v *Value[T]) Reset() { v.rewind(0) }
 
 func (v *Value[T]) rewind(kept int) {
 	if v.walker.Keep(kept) == tape.ToString {

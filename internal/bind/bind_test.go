@@ -208,8 +208,8 @@ func TestRewinds(t *testing.T) {
 	if shown != "x\ty" || fmt.Sprint(first) != `map[a:[x\ty\z]]` {
 		t.Errorf("earlier results became %q and %v", shown, first)
 	}
-	if v.Reset(); v.Get() != nil {
-		t.Errorf("Reset left %v", v.Get())
+	if _ = v.Update(nil, 0); v.Get() != nil {
+		t.Errorf("an empty tape left %v", v.Get())
 	}
 }
 

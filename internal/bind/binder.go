@@ -10,13 +10,13 @@ import (
 
 // A binder is the part of a [Value] that does not depend on its type.
 type binder struct {
-	walker tape.Walker
-	open   []frame // a holder of the root, then the values that grow; deeper ones wait until whole
-	nodes  []node  // the values that grow in the innermost frame, if that is untyped
-	next   *plan   // for the latest child of the innermost frame; nil if it has no place
-	stale  int     // the outermost frame that has changed in this read
-	unsure bool    // the value may differ from json.Unmarshal's
-	text   arena
+	walker  tape.Walker
+	open    []frame // a holder of the root, then the values that grow; deeper ones wait until whole
+	nodes   []node  // the values that grow in the innermost frame, if that is untyped
+	next    *plan   // for the latest child of the innermost frame; nil if it has no place
+	changed int     // the outermost frame that has changed in this read
+	unsure  bool    // the value may differ from json.Unmarshal's
+	text    arena
 
 	preview bool
 	misfits ordered.Pointers // of a preview
@@ -26,7 +26,7 @@ type binder struct {
 type frame struct {
 	plan  *plan
 	value reflect.Value
-	count int // the elements begun, or the position after the latest field
+	count int // an array's elements so far; in a struct, the index of the latest field, plus one
 
 	method *plan // in a preview, if set, it decodes the value anew once that is whole
 
@@ -47,7 +47,7 @@ func (b *binder) top() *frame { return &b.open[len(b.open)-1] }
 
 // read steps to the end of text.
 func (b *binder) read(text []byte) {
-	b.stale = len(b.open) - 1
+	b.changed = len(b.open) - 1
 	for {
 		if len(b.nodes) > 0 {
 			if b.readNodes(text); len(b.nodes) > 0 {
@@ -59,10 +59,11 @@ func (b *binder) read(text []byte) {
 			break
 		}
 	}
-	// A change reaches no further out than the slice or map that holds it.
+	// A map holds a copy of its latest entry, so that is stored again. The maps outside
+	// the slice or map that holds a change see it through their copies as they are.
 	for i := len(b.open) - 1; i > 1; i-- {
 		holder := &b.open[i-1]
-		if holder.store(); i <= b.stale && (holder.plan.kind == reflect.Slice || holder.plan.kind == reflect.Map) {
+		if holder.store(); i <= b.changed && (holder.plan.kind == reflect.Slice || holder.plan.kind == reflect.Map) {
 			break
 		}
 	}
@@ -101,7 +102,7 @@ func (b *binder) step(text []byte) bool {
 func (b *binder) end() {
 	b.open = b.open[:len(b.open)-1]
 	b.top().store()
-	b.stale = min(b.stale, len(b.open)-1)
+	b.changed = min(b.changed, len(b.open)-1)
 }
 
 // choose returns the plan for the next child of the innermost frame, or nil if
@@ -153,8 +154,8 @@ func (b *binder) finish(text []byte) {
 	}
 }
 
-// vacate clears a field that two keys name. How encoding/json would merge their
-// values is left to the end.
+// vacate makes a field zero, and reports whether it can be set. It is not zero already if two
+// keys name it. How encoding/json would merge their values is left to the end.
 func (b *binder) vacate(field reflect.Value) (ok bool) {
 	if ok = field.CanSet(); !ok {
 		b.unsure = true
