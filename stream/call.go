@@ -122,7 +122,7 @@ func (c *call) receive(d *upstream.Delta) bool {
 // restart drops the answer so far for another, as when a fallback takes over.
 func (c *call) restart() {
 	c.attempts, c.restarts = c.attempts+1, c.restarts+1
-	c.emitRepair(c.attempts, upstreamBroke)
+	c.emit(Event{Kind: Repair, Attempt: c.attempts, Errors: upstreamBroke})
 	if c.answer, c.size, c.space = c.newReader(), 0, 0; c.visible {
 		c.hold()
 	}

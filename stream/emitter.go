@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/streamproxy/streamproxy/internal/tape"
-	"github.com/streamproxy/streamproxy/stream/schema"
 )
 
 // An emitter yields events, and knows what the caller has been shown across resets
@@ -40,16 +39,12 @@ const (
 
 func (s *emitter) emit(e Event) { s.gone = s.gone || !s.yield(e, nil) }
 
-// emitText emits some of the model's own words. Like emitRepair, it keeps an Event, which
-// is large, out of the frames that are on the stack for as long as a stream waits.
+// emitText emits some of the model's own words. It keeps an Event, which is large, out of
+// the frame of its caller, which every token passes through.
 func (s *emitter) emitText(kind Kind, text []byte) {
 	if len(text) > 0 {
 		s.emit(Event{Kind: kind, Text: string(text)})
 	}
-}
-
-func (s *emitter) emitRepair(attempt int, problems []schema.Problem) {
-	s.emit(Event{Kind: Repair, Attempt: attempt, Errors: problems})
 }
 
 // hold keeps the last partial on show until a new answer has caught up with it.

@@ -63,13 +63,18 @@ func (g *generation) attempt(ctx context.Context) *outcome {
 	g.attempts = 1
 	o := g.answer(ctx)
 	for o.code != "" && !o.final && g.mayAskAgain() && !g.gone {
-		g.attempts++
-		g.memory.releaseTo(g.retained(o))
-		if g.emitRepair(g.attempts, o.problems); !g.gone {
+		if g.nextAttempt(o); !g.gone {
 			o = g.repair(ctx, o)
 		}
 	}
 	return o
+}
+
+// nextAttempt counts and announces the attempt after o.
+func (g *generation) nextAttempt(o *outcome) {
+	g.attempts++
+	g.memory.releaseTo(g.retained(o))
+	g.emit(Event{Kind: Repair, Attempt: g.attempts, Errors: o.problems})
 }
 
 // end yields the result or the failure.
