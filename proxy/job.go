@@ -164,9 +164,9 @@ func (j *job) Reserve(n int) bool {
 }
 
 // Call implements [stream.Host].
-func (j *job) Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (upstream.Reply, error) {
+func (j *job) Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (reply upstream.Reply, err error) {
 	ctx, span := j.trace.startCall(ctx, &r)
-	reply, err := upstream.Generate(ctx, m, r, yield)
+	reply, err = upstream.Generate(ctx, m, r, yield)
 	j.trace.endCall(span, &reply, err)
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -195,6 +195,12 @@ func TestRedisKeys(t *testing.T) {
 	watch().expect(t, serve(t, model, proxy.Config{Redis: server.url()}).do("GET", v.path, ""), card)
 }
 
+func TestRedisOptionsAreRefused(t *testing.T) {
+	t.Parallel()
+	_, err := proxy.New(proxy.Config{Redis: startRedis(t).url() + "?db=2"})
+	equal(t, strings.Contains(fmt.Sprint(err), `option "db"`), true)
+}
+
 func TestRedisMustBeThereAtStart(t *testing.T) {
 	t.Parallel()
 	address, cut := relay(t, "")

@@ -85,7 +85,7 @@ func closer(opener byte) byte { return `}]"`[bytes.IndexByte([]byte(`{["`), open
 // heartbeat sends a space. A string cannot take one, so it is closed first, if
 // its member can be sent again.
 func (t *text) heartbeat() {
-	if bytes.HasPrefix(t.at.AppendClosers(nil, t.wire), []byte(`"`)) {
+	if bytes.HasPrefix(t.at.Closers(), []byte(`"`)) {
 		if t.wire[0] != '{' {
 			return
 		}
@@ -156,7 +156,7 @@ func (t *text) failed(f failure) {
 func (t *text) closeMember() {
 	if t.at.Depth() > 1 {
 		start := len(t.wire)
-		t.wire = t.at.AppendClosers(t.wire, t.wire)
+		t.wire = append(t.wire, t.at.Closers()...)
 		t.wire = t.wire[:len(t.wire)-1]
 		t.at.Skip(t.wire)
 		t.emit(t.wire[start:])

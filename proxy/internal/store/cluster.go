@@ -70,6 +70,9 @@ func (s *Store) Connect(address string, silence time.Duration, log *slog.Logger)
 	if err != nil || parsed.Host == "" || parsed.Scheme != "redis" && parsed.Scheme != "rediss" { // err may hold the password
 		return errors.New("the Redis URL is not of the form redis://[user:password@]host:port[/db]")
 	}
+	for name := range parsed.Query() {
+		return fmt.Errorf("the Redis URL's option %.40q is not supported; a database goes in the path, as in redis://host:6379/2", name)
+	}
 	beat := min(silence, s.options.Unread) / 10
 	ctx, stop := context.WithCancel(context.Background())
 	c := &cluster{
