@@ -134,15 +134,15 @@ func TestEverySyntaxIsLinear(t *testing.T) {
 	}
 }
 
-func TestCompileWithoutFormats(t *testing.T) {
+func TestNoFormats(t *testing.T) {
 	for _, draft := range []string{
 		"http://json-schema.org/draft-04/schema#", "http://json-schema.org/draft-06/schema#", "http://json-schema.org/draft-07/schema#",
 		"https://json-schema.org/draft/2019-09/schema", "https://json-schema.org/draft/2020-12/schema",
 	} {
 		doc := fmt.Sprintf(`{"$schema":%q,"allOf":[{"format":"date"},{"format":"regex"}],"maxLength":3}`, draft)
 		with := mustCompile(t, doc)
-		s, err := CompileWithoutFormats([]byte(doc))
-		if again, _ := CompileWithoutFormats([]byte(doc)); err != nil || again != s || mustCompile(t, doc) != with {
+		s, err := (Compiler{NoFormats: true}).Compile([]byte(doc))
+		if again, _ := (Compiler{NoFormats: true}).Compile([]byte(doc)); err != nil || again != s || mustCompile(t, doc) != with {
 			t.Fatalf("%s: not cached apart; error %v", draft, err)
 		}
 		if accepts(t, with, "a(") || !accepts(t, s, "a(") || accepts(t, s, "long") {

@@ -24,15 +24,16 @@ type Schema struct {
 // The error wraps [ErrTooComplex] if the schema is past a limit.
 func Compile(doc []byte) (*Schema, error) { return Compiler{}.Compile(doc) }
 
-// CompileWithoutFormats is [Compile] with the keyword format as only an annotation,
-// in every draft. It then has no effect on validation, coercion or partials.
+// CompileWithoutFormats is [Compile] with [Compiler.NoFormats].
 func CompileWithoutFormats(doc []byte) (*Schema, error) {
 	return Compiler{NoFormats: true}.Compile(doc)
 }
 
 // A Compiler is [Compile] with settings.
 type Compiler struct {
-	NoFormats bool // as in [CompileWithoutFormats]
+	// NoFormats makes the keyword format only an annotation, in every draft. It then has
+	// no effect on validation, coercion or partials.
+	NoFormats bool
 
 	// Reserve, if set, is asked for n bytes of memory before they are used, and is given them
 	// back with a negative n. If it refuses, the error wraps [ErrTooComplex]. The memory of a
