@@ -16,7 +16,7 @@ const smallBody = 2 << 10
 
 // costOf estimates the memory that a request takes while its stream runs: a few
 // copies of its text, and its values as trees.
-func costOf(body []byte) int { return 3*len(body) + ordered.TreeSize(body) }
+func costOf(body []byte) int { return 3*len(body) + ordered.TreeBytes(body) }
 
 // costOfHead estimates the memory that a request's URL and headers take, beyond what is
 // part of any connection's cost.

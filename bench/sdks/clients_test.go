@@ -163,7 +163,7 @@ func goResponses(ctx context.Context, j job) (string, error) {
 
 func goMessages(ctx context.Context, j job) (string, error) {
 	api := anthropic.NewMessageService(anthropicoption.WithBaseURL(j.URL), anthropicoption.WithAPIKey(j.Key))
-	ask := anthropic.MessageNewParams{Model: anthropic.Model(j.Model), MaxTokens: 99, Messages: []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock("Who?"))}}
+	ask := anthropic.MessageNewParams{Model: j.Model, MaxTokens: 99, Messages: []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock("Who?"))}}
 	if j.Tools {
 		ask.Tools = append(ask.Tools, anthropic.ToolUnionParamOfTool(anthropic.ToolInputSchemaParam{Properties: contact["properties"], Required: []string{"name", "age"}}, "save"))
 	} else {

@@ -156,9 +156,6 @@ func (w *Walker) Keep(kept int) Rewind {
 // Closers returns what makes the walked part of the tape valid JSON. It is valid until the next step.
 func (w *Walker) Closers() []byte { return w.closers[len(w.closers)-len(w.open):] }
 
-// AppendClosers appends [Walker.Closers].
-func (w *Walker) AppendClosers(dst, _ []byte) []byte { return append(dst, w.Closers()...) }
-
 // AppendPointer appends, escaped as inside a JSON string, the JSON Pointer of
 // the latest value that has depth containers around it.
 func (w *Walker) AppendPointer(dst, tape []byte, depth int) []byte {

@@ -329,3 +329,10 @@ func TestOnlyRelayed(t *testing.T) {
 		})
 	}
 }
+
+func TestAForbiddenCallGivesWayToWords(t *testing.T) {
+	a, model := apis[0], replay.Script(calls("weather", `{"city":"Oslo","days":2}`), replay.Answer{Text: "Cold."})
+	if got := post(t, a, model, dropin.Options{}, a.body(true, a.tools(), `"tool_choice":"none"`)); got.calls() != "" || got.joined("text") != "Cold." || got.reason != "stop" {
+		t.Error(got.raw)
+	}
+}

@@ -132,11 +132,7 @@ func newJob(config Job, document string) (*job, error) {
 	case len(j.first.Schema) == 0 || len(j.first.Tools) > 0:
 		return nil, errors.New("extraction needs a schema, and no tools")
 	}
-	compile := schema.Compile
-	if j.first.NoFormats {
-		compile = schema.CompileWithoutFormats
-	}
-	if j.compiled, err = compile(j.first.Schema); err != nil {
+	if j.compiled, err = (schema.Compiler{NoFormats: j.first.NoFormats}).Compile(j.first.Schema); err != nil {
 		return nil, err
 	}
 	j.schema, err = ordered.Parse(j.first.Schema)

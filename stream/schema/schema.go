@@ -24,11 +24,6 @@ type Schema struct {
 // The error wraps [ErrTooComplex] if the schema is past a limit.
 func Compile(doc []byte) (*Schema, error) { return Compiler{}.Compile(doc) }
 
-// CompileWithoutFormats is [Compile] with [Compiler.NoFormats].
-func CompileWithoutFormats(doc []byte) (*Schema, error) {
-	return Compiler{NoFormats: true}.Compile(doc)
-}
-
 // A Compiler is [Compile] with settings.
 type Compiler struct {
 	// NoFormats makes the keyword format only an annotation, in every draft. It then has

@@ -82,7 +82,7 @@ func (a *agui) heartbeat() { a.send(Event{}) }
 // it does one whose path has __proto__ in it.
 func (a *agui) done(rest []byte) {
 	a.endReasoning()
-	if a.parts && !a.hold(2*len(a.View.text)+ordered.TreeSize(a.View.text), false) { // for its tree
+	if a.parts && !a.hold(2*len(a.View.text)+ordered.TreeBytes(a.View.text), false) { // for its tree
 		return
 	}
 	a.endTurn(ordered.Trusted(rest).Get("message"))

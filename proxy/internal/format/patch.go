@@ -61,7 +61,7 @@ func (v *View) appendChanges(mode tape.Strings) (debt int, whole bool) {
 		debt, whole = limit, true
 	}
 	compared := v.doc.Compared() != nil
-	if compared && !v.hold(ordered.TreeSize(v.doc.Compared())+2*ordered.TreeSize(v.text), true) {
+	if compared && !v.hold(ordered.TreeBytes(v.doc.Compared())+2*ordered.TreeBytes(v.text), true) {
 		v.doc.Restart()
 		compared = false
 	}

@@ -102,7 +102,7 @@ func (t *text) done(rest []byte) {
 	switch {
 	case sent.Leads(final):
 		t.emit(final[len(t.wire):])
-	case t.wire[0] == '{' && !t.hold(ordered.TreeSize(t.wire)+ordered.TreeSize(final), false):
+	case t.wire[0] == '{' && !t.hold(ordered.TreeBytes(t.wire)+ordered.TreeBytes(final), false):
 	case t.wire[0] != '{' || !t.mend(ordered.Trusted(sent.Snapshot()), ordered.Trusted(final)):
 		f := t.newFailure(stream.Invalid, "the final value does not fit the text already sent; the other formats can deliver it")
 		f.replace(rest, "attempts", "usage", "model", "calls")

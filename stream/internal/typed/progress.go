@@ -1,6 +1,7 @@
 package typed
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
 
@@ -47,7 +48,7 @@ func (p *Progress) Update(text []byte, kept int) {
 	p.pieces, p.asked, p.from, p.before = nil, false, kept, nil
 	if kept < len(p.text) {
 		p.reader.Skip(p.text)
-		closers := p.reader.AppendClosers(nil, p.text)
+		closers := bytes.Clone(p.reader.Closers())
 		if p.reader.Keep(kept) == tape.ToStart {
 			p.before, p.text = append(p.text, closers...), nil
 			kept = 0
