@@ -2,7 +2,6 @@ package stream
 
 import (
 	"bytes"
-	"crypto/rand"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/partialjson"
 	"github.com/streamproxy/streamproxy/stream/internal/outline"
+	"github.com/streamproxy/streamproxy/stream/internal/relay"
 	"github.com/streamproxy/streamproxy/stream/schema"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
@@ -146,7 +146,7 @@ func (a *partsReader) takeTextCalls(o *outcome) {
 	a.list, o.reply.Text = a.list[:last], before
 	a.add(&upstream.Delta{Text: []byte(before)})
 	for i, call := range calls {
-		made := upstream.Call{ID: rand.Text()[:9], Name: call.name, Arguments: string(call.arguments.JSON())}
+		made := upstream.Call{ID: relay.NewID(), Name: call.name, Arguments: string(call.arguments.JSON())}
 		a.add(&upstream.Delta{Kind: upstream.CallStart, ID: made.ID, Name: made.Name})
 		a.add(&upstream.Delta{Kind: upstream.Arguments, Index: i, Text: []byte(made.Arguments)})
 		o.reply.Calls = append(o.reply.Calls, made)

@@ -1,11 +1,23 @@
 package dialect
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/internal/relay"
+)
 
 // Usage counts an answer's tokens.
-type Usage struct {
-	Input, Output     int
-	Cached, Reasoning int // how many of those
+type Usage = relay.Usage
+
+// AddOpenAIUsage adds extra to the usage in a response of OpenAI's. Its APIs differ only
+// in their names for the input's tokens and the output's.
+func AddOpenAIUsage(usage *ordered.Value, extra Usage, input, output string) {
+	relay.Count(usage, extra.Input, input)
+	relay.Count(usage, extra.Output, output)
+	relay.Count(usage, extra.Input+extra.Output, "total_tokens")
+	relay.Count(usage, extra.Cached, input+"_details", "cached_tokens")
+	relay.Count(usage, extra.Reasoning, output+"_details", "reasoning_tokens")
 }
 
 // Finish says how an answer ended. It is empty until the vendor says.
@@ -23,7 +35,10 @@ const (
 // Count notes running totals; zero means that the vendor did not say.
 func (a *Answer) Count(u Usage) {
 	was := a.Usage
-	a.Usage = Usage{max(was.Input, u.Input), max(was.Output, u.Output), max(was.Cached, u.Cached), max(was.Reasoning, u.Reasoning)}
+	a.Usage = Usage{
+		Input: max(was.Input, u.Input), Output: max(was.Output, u.Output),
+		Cached: max(was.Cached, u.Cached), Reasoning: max(was.Reasoning, u.Reasoning),
+	}
 }
 
 // FinishOf reads a reason for finishing. Gateways pass on one vendor's in another's

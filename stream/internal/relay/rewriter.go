@@ -45,10 +45,13 @@ func Count(usage *ordered.Value, n int, path ...string) {
 	}
 }
 
+// NewID returns an ID for a call. Mistral takes nine letters and digits, and nothing else.
+func NewID() string { return rand.Text()[:9] }
+
 // UniqueID returns id, or a new one if id is empty or taken, and marks it taken.
 func UniqueID(id string, taken map[string]bool) string {
 	if id == "" || taken[id] {
-		id = rand.Text()[:9] // Mistral takes nine letters and digits, and nothing else
+		id = NewID()
 	}
 	taken[id] = true
 	return id

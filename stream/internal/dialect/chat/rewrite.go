@@ -143,12 +143,7 @@ func (w *rewriter) conclude(response, choice *ordered.Value) {
 	if reason := choice.Str("finish_reason"); reason != "" {
 		choice.Put("finish_reason", w.Reason(reason, "tool_calls", "stop"))
 	}
-	usage := response.Get("usage")
-	relay.Count(usage, w.Extra.Input, "prompt_tokens")
-	relay.Count(usage, w.Extra.Output, "completion_tokens")
-	relay.Count(usage, w.Extra.Input+w.Extra.Output, "total_tokens")
-	relay.Count(usage, w.Extra.Cached, "prompt_tokens_details", "cached_tokens")
-	relay.Count(usage, w.Extra.Reasoning, "completion_tokens_details", "reasoning_tokens")
+	dialect.AddOpenAIUsage(response.Get("usage"), w.Extra, "prompt_tokens", "completion_tokens")
 }
 
 func (w *rewriter) RewriteWhole(body *ordered.Value) {

@@ -205,12 +205,7 @@ func (w *rewriter) RewriteWhole(response *ordered.Value) {
 		}
 		response.Put("output_text", text.String())
 	}
-	usage := response.Get("usage")
-	relay.Count(usage, w.Extra.Input, "input_tokens")
-	relay.Count(usage, w.Extra.Output, "output_tokens")
-	relay.Count(usage, w.Extra.Input+w.Extra.Output, "total_tokens")
-	relay.Count(usage, w.Extra.Cached, "input_tokens_details", "cached_tokens")
-	relay.Count(usage, w.Extra.Reasoning, "output_tokens_details", "reasoning_tokens")
+	dialect.AddOpenAIUsage(response.Get("usage"), w.Extra, "input_tokens", "output_tokens")
 }
 
 func (w *rewriter) AppendPiece(dst []byte, s *relay.Slot, text []byte) []byte {
