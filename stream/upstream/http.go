@@ -44,14 +44,22 @@ func (u *Upstream) backoff() *transport.Backoff {
 	return &transport.Backoff{Next: cmp.Or(u.Backoff, 250*time.Millisecond)}
 }
 
+// reach returns a response of any status. An error is a [*dialect.Error], unless ctx is
+// done or the upstream is silent.
+func (u *Upstream) reach(ctx context.Context, r transport.Request) (*transport.Response, error) {
+	res, err := transport.Post(ctx, cmp.Or(u.Transport, defaultTransport), r)
+	if err != nil && ctx.Err() == nil && !errors.Is(err, ErrSilent) {
+		return nil, &dialect.Error{Message: err.Error(), Temporary: transport.Temporary(err)}
+	}
+	return res, err
+}
+
 // send returns a successful response, or a [*dialect.Error], ErrSilent or ctx's error.
 func (u *Upstream) send(ctx context.Context, r transport.Request) (*transport.Response, error) {
-	res, err := transport.Post(ctx, cmp.Or(u.Transport, defaultTransport), r)
+	res, err := u.reach(ctx, r)
 	switch {
-	case err != nil && (ctx.Err() != nil || errors.Is(err, ErrSilent)):
-		return nil, cmp.Or(ctx.Err(), err)
 	case err != nil:
-		return nil, &dialect.Error{Message: err.Error(), Temporary: transport.Temporary(err)}
+		return nil, cmp.Or(ctx.Err(), err)
 	case res.Status/100 == 2:
 		return res, nil
 	}

@@ -62,10 +62,10 @@ func (u *Upstream) RoundTrip(r *http.Request) (*http.Response, error) {
 	post := u.request(d, r.URL.Path, "")
 	post.Method, post.Body = r.Method, body
 	u.addCallers(&post, r.Header, r.URL.Query())
-	res, err := transport.Post(r.Context(), cmp.Or(u.Transport, defaultTransport), post)
+	res, err := u.reach(r.Context(), post)
 	if err != nil {
-		if r.Context().Err() == nil && !errors.Is(err, ErrSilent) {
-			err = redacted(&dialect.Error{Message: err.Error(), Temporary: transport.Temporary(err)}, post)
+		if failure, ok := errors.AsType[*dialect.Error](err); ok {
+			err = redacted(failure, post)
 		}
 		return nil, err
 	}
@@ -121,7 +121,7 @@ func (c *call) tellRelay(turn *dialect.Turn) {
 	if paused {
 		c.reply.Finish = Stop
 	}
-	to.Usage, to.Waiting, to.Finished = relay.Usage(a.Usage), a.Waiting || paused, !a.Over() && c.reply.Finish != Cut
+	to.Usage, to.Waiting, to.Finished = a.Usage, a.Waiting || paused, !a.Over() && c.reply.Finish != Cut
 	if e, ok := errors.AsType[*dialect.Error](a.Err); ok && e.Body != nil {
 		e.Invalid = nil // the vendor's verdict on an answer is an error like any other
 		if to.Rejection = (&relay.Rejection{Status: e.Status, Body: c.post.Hide(e.Body)}); e.Header != nil {
