@@ -14,6 +14,9 @@ var (
 // beneath pointer.
 func Join(pointer, token string) string { return pointer + "/" + escapeToken.Replace(token) }
 
+// Parent returns the JSON Pointer of the value that holds the one at pointer. The root is its own.
+func Parent(pointer string) string { return pointer[:max(strings.LastIndexByte(pointer, '/'), 0)] }
+
 // Split returns the names and indexes of which a JSON Pointer consists.
 func Split(pointer string) []string {
 	tokens := strings.Split(pointer, "/")[1:]

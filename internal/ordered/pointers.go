@@ -1,7 +1,5 @@
 package ordered
 
-import "strings"
-
 // Pointers is a set of JSON Pointers. It also has the ancestors of its members, as false.
 type Pointers map[string]bool
 
@@ -11,7 +9,7 @@ func (s *Pointers) Add(pointer string) {
 		*s = Pointers{}
 	}
 	for (*s)[pointer] = true; pointer != ""; {
-		if pointer = parent(pointer); s.Beneath(pointer) {
+		if pointer = Parent(pointer); s.Beneath(pointer) {
 			return
 		}
 		(*s)[pointer] = false
@@ -27,11 +25,9 @@ func (s Pointers) Beneath(pointer string) bool {
 // Above reports whether a member is an ancestor of pointer.
 func (s Pointers) Above(pointer string) bool {
 	for pointer != "" {
-		if pointer = parent(pointer); s[pointer] {
+		if pointer = Parent(pointer); s[pointer] {
 			return true
 		}
 	}
 	return false
 }
-
-func parent(pointer string) string { return pointer[:max(strings.LastIndexByte(pointer, '/'), 0)] }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/partialjson"
@@ -38,7 +37,7 @@ func (j *job) finish(ctx context.Context, merged *ordered.Value) (*stream.Result
 		return nil, err
 	}
 	for i, fix := range result.Fixes {
-		list := fix.Path[:max(strings.LastIndexByte(fix.Path, '/'), 0)]
+		list := ordered.Parent(fix.Path)
 		switch {
 		case fix.Kind == repair.Rewritten && !objected: // the model saw only one part, so it may change right values only if the caller's check asked
 			return nil, &stream.Failure{Code: stream.Invalid, Message: "the merged value: its repair changed " + fix.Path + ", which was right", Partial: merged.JSON()}
@@ -49,7 +48,8 @@ func (j *job) finish(ctx context.Context, merged *ordered.Value) (*stream.Result
 		}
 	}
 	// A repair adds members at the end. Nothing but the order may differ from what passed the schema.
-	if value := j.inOrder(ordered.Trusted(result.Value)); value.Equal(ordered.Trusted(result.Value)) {
+	valid := ordered.Trusted(result.Value)
+	if value := j.inOrder(valid); value.Equal(valid) {
 		result.Value = value.JSON()
 	}
 	return result, nil

@@ -51,10 +51,12 @@ type compiler struct {
 }
 
 func (c *compiler) compile(doc []byte) error {
-	in, err := parse(c.memory, bytes.TrimPrefix(doc, []byte("\ufeff")))
-	switch {
-	case err != nil:
+	doc = bytes.TrimPrefix(doc, []byte("\ufeff"))
+	if err := checkSyntax(doc); err != nil {
 		return fmt.Errorf("not JSON: %w", err)
+	}
+	in := read(c.memory, doc)
+	switch {
 	case in.oversize != nil:
 		return errors.New(in.oversize[0].String())
 	case in.depth > maxSchemaDepth:
@@ -72,7 +74,8 @@ func (c *compiler) compile(doc []byte) error {
 	lib.AssertFormat()
 	lib.AssertVocabs()
 	lib.RegisterVocabulary(&jsonschema.Vocabulary{URL: base + "vocabulary", Compile: c.record})
-	if err = lib.AddResource(base, in.value); err == nil {
+	err := lib.AddResource(base, in.value)
+	if err == nil {
 		c.root, err = lib.Compile(base)
 	}
 	return explain(err)

@@ -19,16 +19,16 @@ type instance struct {
 	oversize []Problem // numbers that exact arithmetic cannot afford
 }
 
-// parse reads one JSON value. It is several times as fast as decoding into an
-// interface, mostly because strings share one copy of the text.
-func parse(m *meter, text []byte) (instance, error) {
-	if !json.Valid(text) {
-		return instance{}, json.Unmarshal(text, new(json.RawMessage))
+// checkSyntax says why text is not one JSON value.
+func checkSyntax(text []byte) error {
+	if json.Valid(text) {
+		return nil
 	}
-	return read(m, text), nil
+	return json.Unmarshal(text, new(json.RawMessage))
 }
 
-// read is parse for text that is known to be valid, as on a tape.
+// read takes text that is known to be valid JSON, as on a tape. It is several times as fast
+// as decoding into an interface, mostly because strings share one copy of the text.
 func read(m *meter, text []byte) instance {
 	before := m.held
 	m.hold(len(text))

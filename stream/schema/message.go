@@ -1,8 +1,6 @@
 package schema
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"math/big"
 	"slices"
@@ -10,6 +8,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 
+	"github.com/streamproxy/streamproxy/stream/internal/jsonline"
 	"github.com/streamproxy/streamproxy/stream/internal/outline"
 )
 
@@ -107,11 +106,8 @@ func oneOf(values []any) string {
 
 // quote returns a value from a schema as JSON, clipped.
 func quote(v any) string {
-	var text bytes.Buffer
-	e := json.NewEncoder(&text)
-	e.SetEscapeHTML(false)
-	_ = e.Encode(v) // it was read from JSON
-	return clip(strings.TrimSpace(text.String()), maxQuoted)
+	text, _ := jsonline.Marshal(v) // it was read from JSON
+	return clip(string(text), maxQuoted)
 }
 
 func decimal(r *big.Rat) string {

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 )
@@ -10,8 +9,8 @@ import (
 // path; none if it is valid. It reports at most [MaxProblems]. The error is for
 // text that is not JSON, or wraps [ErrTooComplex] if the work was stopped.
 func (s *Schema) Validate(value []byte) ([]Problem, error) {
-	if !json.Valid(value) {
-		return nil, fmt.Errorf("schema: the value is not JSON: %w", json.Unmarshal(value, new(json.RawMessage)))
+	if err := checkSyntax(value); err != nil {
+		return nil, fmt.Errorf("schema: the value is not JSON: %w", err)
 	}
 	return s.validate(value)
 }
