@@ -32,9 +32,8 @@ func costOfHead(r *http.Request) int {
 }
 
 // readBody reads a request of at most limit bytes, and charges for it; expected is its
-// size, or -1. If it refuses,
-// it also returns what it had read. The lease grows as bytes arrive, so a large
-// Content-Length alone reserves nothing.
+// size, or -1. If it refuses, it also returns what it had read. The lease grows as bytes
+// arrive, so a large Content-Length alone reserves nothing.
 func (l *lease) readBody(r io.Reader, expected int64, limit int) ([]byte, *refusal) {
 	before, body := l.size, make([]byte, 0, min(max(expected+1, 512), smallBody))
 	for {

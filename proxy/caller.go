@@ -132,6 +132,12 @@ func (c caller) own() share {
 
 // maxRequest returns the size of the largest request that c may send for a task.
 func (c caller) maxRequest(task Task, l *Limits) int {
+	text := c.maxText(task, l)
+	return max(text, min(text+task.Attachments, l.Request))
+}
+
+// maxText returns how much of that may be other than the task's attachments.
+func (c caller) maxText(task Task, l *Limits) int {
 	if task.Public || c.anonymous() {
 		return min(l.PublicRequest, l.Request)
 	}

@@ -37,13 +37,8 @@ func (k *catalog) maxRequest(c caller, l *Limits) int {
 	limit := c.maxRequest(Task{}, l)
 	for name, task := range k.tasks {
 		if task.Attachments > 0 && c.mayStart(name, k.tasks) == nil {
-			limit = max(limit, task.withFiles(c.maxRequest(task, l), l))
+			limit = max(limit, c.maxRequest(task, l))
 		}
 	}
 	return limit
-}
-
-// withFiles returns a limit on requests with room for the task's attachments.
-func (t Task) withFiles(limit int, l *Limits) int {
-	return max(limit, min(limit+t.Attachments, l.Request))
 }

@@ -44,9 +44,12 @@ type Call struct {
 	Usage     upstream.Usage `json:"usage"`
 }
 
-// clip bounds a name that a caller or a vendor chose, and detaches it from the text around it.
-func clip(name string) string {
-	return strings.Clone(strings.ToValidUTF8(name[:min(len(name), 200)], ""))
+// clip bounds a name that a caller or a vendor chose.
+func clip(name string) string { return firstBytes(name, 200) }
+
+// firstBytes returns at most n bytes of text as valid UTF-8, detached from the text around them.
+func firstBytes(text string, n int) string {
+	return strings.Clone(strings.ToValidUTF8(text[:min(len(text), n)], ""))
 }
 
 func (e *Ending) addCall(r *upstream.Reply) {

@@ -77,7 +77,7 @@ func (j *job) upstream(name string) (*upstream.Upstream, *refusal) {
 
 // read returns the request's body, which is charged until the job is released.
 func (j *job) read(w http.ResponseWriter, r *http.Request) ([]byte, *refusal) {
-	limit := j.task.withFiles(j.caller.maxRequest(j.task, &j.proxy.limits), &j.proxy.limits)
+	limit := j.caller.maxRequest(j.task, &j.proxy.limits)
 	if r.ContentLength > int64(limit) {
 		return nil, tooLarge(limit)
 	}

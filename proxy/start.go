@@ -15,9 +15,8 @@ import (
 func (j *job) prepare(o *options, body []byte) (stream.Run, *refusal) {
 	o.Host = j
 	limits := &j.proxy.limits
-	limit := j.caller.maxRequest(j.task, limits)
-	if most := j.task.withFiles(limit, limits); len(body) > most {
-		return nil, tooLarge(most)
+	if limit := j.caller.maxRequest(j.task, limits); len(body) > limit {
+		return nil, tooLarge(limit)
 	}
 	if j.task.Prepare == nil {
 		upstream, refused := j.upstream(o.upstream)
@@ -40,7 +39,7 @@ func (j *job) prepare(o *options, body []byte) (stream.Run, *refusal) {
 	if err != nil {
 		return nil, badRequest("%v", err)
 	}
-	if len(body) > limit && j.task.Files != nil && len(body)-j.task.Files(input) > limit {
+	if limit := j.caller.maxText(j.task, limits); len(body) > limit && j.task.Files != nil && len(body)-j.task.Files(input) > limit {
 		return nil, tooLarge(limit)
 	}
 	o.format = reply

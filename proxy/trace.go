@@ -163,9 +163,7 @@ func set(span trace.Span, pairs ...string) {
 // maxContent is about the most text in one attribute. Spans wait in a queue that no limit counts.
 const maxContent = 16 << 10
 
-func excerpt(text string) string {
-	return strings.Clone(strings.ToValidUTF8(text[:min(len(text), maxContent)], ""))
-}
+func excerpt(text string) string { return firstBytes(text, maxContent) }
 
 // messagesOf returns as many of the last messages as fit, in the conventions' JSON.
 func messagesOf(messages []upstream.Message, finish upstream.Finish) string {

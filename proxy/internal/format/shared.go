@@ -3,7 +3,6 @@ package format
 import (
 	"bytes"
 	"sync"
-	"sync/atomic"
 
 	"github.com/streamproxy/streamproxy/proxy/internal/journal"
 )
@@ -19,7 +18,7 @@ type SharedTape struct {
 	now    tapeSpan
 	copied int // bytes, in such moves
 
-	size, ever atomic.Int64
+	journal.Arrays // of now.text
 }
 
 // A tapeSpan is a tape that only grew between two offsets of the journal. An edit that
@@ -51,14 +50,10 @@ func (s *SharedTape) advance(data []byte) tapeSpan {
 				t.from = t.to + size
 			}
 			if t.text = append(journal.Grow(t.text[:r.Kept], len(r.Data)), r.Data...); cap(t.text) != room {
-				s.size.Store(int64(cap(t.text)))
-				s.ever.Add(int64(cap(t.text)))
+				s.MovedTo(t.text)
 			}
 		}
 		t.to += size
 	}
 	return *t
 }
-
-// Footprint is as [journal.Journal.Footprint].
-func (s *SharedTape) Footprint() (now, ever int) { return int(s.size.Load()), int(s.ever.Load()) }

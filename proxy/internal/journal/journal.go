@@ -3,7 +3,6 @@ package journal
 import (
 	"slices"
 	"sync"
-	"sync/atomic"
 )
 
 // A Journal is the records of one stream. The zero value is empty. It is safe
@@ -14,7 +13,7 @@ type Journal struct {
 	ended    bool
 	watchers []Signal
 
-	size, ever atomic.Int64
+	Arrays // of data
 }
 
 // Append adds records, all at once, and returns the journal's size. It does
@@ -61,23 +60,9 @@ func (j *Journal) add(r Record) {
 		j.data = append(make([]byte, 0, len(j.data)+more+ending), j.data...)
 	}
 	if j.data, j.ended = r.append(Grow(j.data, more)), r.Kind.Ends(); cap(j.data) != room {
-		j.size.Store(int64(cap(j.data)))
-		j.ever.Add(int64(cap(j.data)))
+		j.MovedTo(j.data)
 	}
 }
-
-// Grow makes room for n more bytes. A small array doubles and a large one grows by half,
-// which keeps the sum of all that it has outgrown within twice its size.
-func Grow(data []byte, n int) []byte {
-	if n <= cap(data)-len(data) {
-		return data
-	}
-	return append(make([]byte, 0, max(len(data)+n, cap(data)+max(cap(data)/2, min(cap(data), 32<<10)), 1<<10)), data...)
-}
-
-// Footprint returns the size of the journal's array, and that of all the arrays it has
-// had. A reader that stalls keeps the one that it was reading.
-func (j *Journal) Footprint() (now, ever int) { return int(j.size.Load()), int(j.ever.Load()) }
 
 func (j *Journal) notify() {
 	for _, signal := range j.watchers {
