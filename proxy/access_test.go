@@ -160,7 +160,7 @@ func TestSecretsStayIn(t *testing.T) {
 	}
 	watch().expect(t, n.do("POST", "/v1/streams", chat("Countess"), withKey...), "invalid")
 	seen := n.log.String() + n.do("GET", "/metrics", "", withKey...).text()
-	for _, secret := range []string{"Countess", "Babbage", apiKey, strings.TrimPrefix(own.path, "/v1/streams/")} {
+	for _, secret := range []string{"Countess", "Babbage", apiKey, idOf(own.path)} {
 		equal(t, strings.Contains(seen, secret), false)
 	}
 	equal(t, strings.Contains(seen, `"outcome":"upstream"`) && strings.Contains(seen, `"upstream_status":403`), true)

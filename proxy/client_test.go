@@ -236,3 +236,6 @@ func equal[T comparable](t *testing.T, got, want T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+// idOf returns the id in a stream's path.
+func idOf(path string) string { return strings.TrimPrefix(path, "/v1/streams/") }

@@ -146,7 +146,7 @@ func connect(n *node, v *viewer, number int, bySocket bool) (source, io.Closer, 
 		case v.path == "":
 			return s.send(`{"type":"start","ref":"a","request":%s,"options":{"raw":%t}}`, request, number%5 == 0), s, nil
 		}
-		return s.send(`{"type":"follow","ref":"a","stream":%q,"after":%q}`, strings.TrimPrefix(v.path, "/v1/streams/"), v.last.ID), s, nil
+		return s.send(`{"type":"follow","ref":"a","stream":%q,"after":%q}`, idOf(v.path), v.last.ID), s, nil
 	}
 	method, path := "POST", "/v1/streams"
 	if v.path != "" {

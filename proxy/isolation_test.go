@@ -27,8 +27,6 @@ func crowded(t *testing.T, model http.Handler, limits proxy.Limits) *node {
 
 func from(client int) []string { return []string{"X-Forwarded-For", fmt.Sprint("192.0.2.", client)} }
 
-func idOf(path string) string { return strings.TrimPrefix(path, "/v1/streams/") }
-
 func TestSocketThatFollowsWithoutEnd(t *testing.T) {
 	t.Parallel()
 	model := newPuppet()

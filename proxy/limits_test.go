@@ -149,7 +149,7 @@ func TestDrainLetsStreamsEnd(t *testing.T) {
 func TestDrainEndsTheRest(t *testing.T) {
 	eachStore(t, proxy.Limits{}, func(t *testing.T, model *puppet, a, b *node) {
 		v, r := halfway(t, model, a, "format=patch")
-		s, follower := a.dial().send(`{"type":"follow","ref":"a","stream":%q}`, strings.TrimPrefix(v.path, "/v1/streams/")), b.do("GET", v.path, "")
+		s, follower := a.dial().send(`{"type":"follow","ref":"a","stream":%q}`, idOf(v.path)), b.do("GET", v.path, "")
 		onSocket := watch().until(t, s, halfCard)
 		ctx, timeUp := context.WithCancel(t.Context())
 		result := a.shutDown(ctx)

@@ -32,7 +32,7 @@ func (d *daemon) must(command string, args ...any) {
 }
 
 func keyOf(path string) string {
-	return "streamproxy:v1:stream:" + strings.TrimPrefix(path, "/v1/streams/")
+	return "streamproxy:v1:stream:" + idOf(path)
 }
 
 // relay forwards connections to an address, until cut is called.

@@ -47,7 +47,7 @@ func TestSocketCancel(t *testing.T) {
 		v.expect(t, s.send(`{"type":"cancel","ref":"a"}`), "cancelled")
 		model.awaitHangUp(t)
 
-		s = b.dial().send(`{"type":"follow","ref":"b","stream":%q}`, strings.TrimPrefix(a.detach(), "/v1/streams/"))
+		s = b.dial().send(`{"type":"follow","ref":"b","stream":%q}`, idOf(a.detach()))
 		watch().expect(t, s.send(`{"type":"cancel","ref":"b"}`), "cancelled")
 	})
 }

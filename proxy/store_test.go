@@ -28,7 +28,7 @@ func TestResume(t *testing.T) {
 		v.until(t, r, `{"name":"Ada Love"}`)
 		r.Body.Close()
 		model.say(`lace","age":36}`, stop)
-		v.expect(t, b.dial().send(`{"type":"follow","ref":"x","stream":%q,"after":%q}`, strings.TrimPrefix(v.path, "/v1/streams/"), v.last.ID), card)
+		v.expect(t, b.dial().send(`{"type":"follow","ref":"x","stream":%q,"after":%q}`, idOf(v.path), v.last.ID), card)
 
 		equal(t, model.calls.Load(), 1)
 		equal(t, b.do("GET", v.path, "", "Last-Event-ID", v.last.ID).code(), "204")

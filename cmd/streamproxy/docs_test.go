@@ -43,8 +43,13 @@ func TestDocumentedFilesLoad(t *testing.T) {
 }
 
 func TestEveryFlagIsDocumentedWithItsDefault(t *testing.T) {
-	page := readDoc(t, "docs/configuration.md")
-	command, err := kong.Must(&cli{}, kong.NoDefaultHelp()).Parse([]string{"serve"})
+	mustListFlags(t, readDoc(t, "docs/configuration.md"), "serve")
+}
+
+// mustListFlags checks that a page has a row for each flag of a command, with its default.
+func mustListFlags(t *testing.T, page string, args ...string) {
+	t.Helper()
+	command, err := kong.Must(&cli{}, kong.NoDefaultHelp()).Parse(args)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/streamproxy/streamproxy/stream/replay"
 )
 
@@ -32,16 +30,6 @@ func TestTheFirstJobOfTheManualGivesItsOutput(t *testing.T) {
 func TestEveryJobFlagIsDocumentedWithItsDefault(t *testing.T) {
 	pages := readDoc(t, "docs/workflows.md") + readDoc(t, "docs/configuration.md")
 	for _, job := range []string{"batch", "eval", "extract"} {
-		command, err := kong.Must(&cli{}, kong.NoDefaultHelp()).Parse([]string{job, "task"})
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, flag := range command.Selected().Flags {
-			row := "| `--" + flag.Name + "` | "
-			if flag.HasDefault {
-				row += "`" + flag.Default + "` "
-			}
-			mustHold(t, pages, row+"|")
-		}
+		mustListFlags(t, pages, job, "task")
 	}
 }
