@@ -68,16 +68,31 @@ func (a *Answer) Members(object []byte, visit func(key []byte, value Field)) {
 	}
 }
 
-// Pick returns the members of an object that have these names, in that order.
-func (a *Answer) Pick(object []byte, names ...string) (fields [7]Field) {
-	a.Members(object, func(key []byte, value Field) {
-		for i, name := range names {
+// Pick selects the members of an object that have these names, for [Picked.Into].
+func (a *Answer) Pick(object []byte, names ...string) Picked { return Picked{a, object, names} }
+
+// Picked is some of an object's members, which are yet to be read.
+type Picked struct {
+	answer *Answer
+	object []byte
+	names  []string
+}
+
+// Into sets a field for each name, in that order. It leaves those that the object lacks.
+func (p Picked) Into(fields ...*Field) {
+	p.answer.Members(p.object, func(key []byte, value Field) {
+		for i, name := range p.names {
 			if name == string(key) {
-				fields[i] = value
+				*fields[i] = value
 			}
 		}
 	})
-	return fields
+}
+
+// Member returns one member of an object.
+func (a *Answer) Member(object []byte, name string) (field Field) {
+	a.Pick(object, name).Into(&field)
+	return field
 }
 
 // Elements visits the elements of f, if it is an array.

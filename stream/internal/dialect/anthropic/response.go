@@ -30,18 +30,20 @@ func (r *reader) Whole(body []byte) bool {
 }
 
 func (r *reader) Event(data []byte) {
-	f := r.Pick(data, "type", "index", "delta", "content_block", "message", "usage")
-	switch index, delta := f[1].Index(), f[2]; string(f[0].Text()) {
+	var kind, position, delta, block, message, usage dialect.Field
+	r.Pick(data, "type", "index", "delta", "content_block", "message", "usage").
+		Into(&kind, &position, &delta, &block, &message, &usage)
+	switch index := position.Index(); string(kind.Text()) {
 	case "content_block_delta":
 		r.delta(r.open[index], delta)
 	case "content_block_start":
-		r.start(index, r.Tree(f[3]))
+		r.start(index, r.Tree(block))
 	case "content_block_stop":
 		r.stop(index)
 	case "message_start":
-		r.message(r.Tree(f[4]))
+		r.message(r.Tree(message))
 	case "message_delta":
-		r.message(r.Tree(delta).With("usage", r.Tree(f[5])))
+		r.message(r.Tree(delta).With("usage", r.Tree(usage)))
 	case "message_stop":
 		r.Done = true
 	default:

@@ -23,12 +23,14 @@ type call struct {
 }
 
 func (r *reader) toolCall(fragment dialect.Field, whole bool) {
-	f := r.Pick(fragment.Object(), "index", "id", "function", "extra_content", "custom", "type")
-	if isOtherTool(f[5].String(), f[4].Object() != nil) && f[2].Object() == nil {
+	var index, id, function, extra, custom, kind dialect.Field
+	r.Pick(fragment.Object(), "index", "id", "function", "extra_content", "custom", "type").
+		Into(&index, &id, &function, &extra, &custom, &kind)
+	if isOtherTool(kind.String(), custom.Object() != nil) && function.Object() == nil {
 		r.Await("call of a custom tool")
 		return
 	}
-	c, extra := r.function(f[0].Index(), f[1].String(), f[2], whole), f[3]
+	c := r.function(index.Index(), id.String(), function, whole)
 	if c != nil && extra.Object() != nil && r.Charge(len(extra.Data)) {
 		c.Fields = ordered.NewObject("extra_content", r.Tree(extra)) // Gemini's signature
 	}
@@ -46,8 +48,9 @@ func isOtherTool(kind string, custom bool) bool { return custom || kind != "" &&
 // function reads a fragment of a call, and returns that call. Index is -1 if
 // the vendor gave none.
 func (r *reader) function(index int, id string, function dialect.Field, whole bool) *call {
-	f := r.Pick(function.Object(), "name", "arguments")
-	name, arguments := f[0].String(), f[1]
+	var named, arguments dialect.Field
+	r.Pick(function.Object(), "name", "arguments").Into(&named, &arguments)
+	name := named.String()
 	if id == "" && name == "" && arguments.Empty() {
 		return nil
 	}

@@ -37,10 +37,10 @@ func (r *reader) Whole(body []byte) bool {
 }
 
 func (r *reader) Event(data []byte) {
-	f := r.Pick(data, "choices", "usage", "x_groq", "error", "object")
-	choices, usage, groq, failure, kind := f[0], f[1], f[2], f[3], f[4]
+	var choices, usage, groq, failure, kind dialect.Field
+	r.Pick(data, "choices", "usage", "x_groq", "error", "object").Into(&choices, &usage, &groq, &failure, &kind)
 	if usage.Object() == nil {
-		usage = r.Pick(groq.Object(), "usage")[0]
+		usage = r.Member(groq.Object(), "usage")
 	}
 	if counts := r.Tree(usage); counts != nil {
 		r.Count(usageOf(counts))
@@ -63,8 +63,9 @@ func usageOf(counts *ordered.Value) dialect.Usage {
 }
 
 func (r *reader) choice(choice dialect.Field) {
-	f := r.Pick(choice.Object(), "index", "delta", "message", "finish_reason", "native_finish_reason", "error")
-	index, delta, message, reason, native, failure := f[0], f[1], f[2], f[3], f[4], f[5]
+	var index, delta, message, reason, native, failure dialect.Field
+	r.Pick(choice.Object(), "index", "delta", "message", "finish_reason", "native_finish_reason", "error").
+		Into(&index, &delta, &message, &reason, &native, &failure)
 	if index.Index() > 0 {
 		return
 	}
@@ -115,10 +116,11 @@ func (r *reader) delta(delta dialect.Field, whole bool) {
 // contentParts reads content that is a list, as Mistral's is.
 func (r *reader) contentParts(to *dialect.Run, list dialect.Field) {
 	r.Elements(list, func(part dialect.Field) {
-		if f := r.Pick(part.Object(), "type", "text", "thinking"); string(f[0].Text()) == "text" {
-			r.Add(to, f[1].Text())
+		var kind, text, thinking dialect.Field
+		if r.Pick(part.Object(), "type", "text", "thinking").Into(&kind, &text, &thinking); string(kind.Text()) == "text" {
+			r.Add(to, text.Text())
 		} else if to == &r.Text {
-			r.contentParts(&r.Thought, f[2])
+			r.contentParts(&r.Thought, thinking)
 		}
 	})
 }

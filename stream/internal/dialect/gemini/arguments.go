@@ -47,22 +47,24 @@ func (c container) closer() string {
 
 // add reads one entry of partialArgs.
 func (s *arguments) add(entry dialect.Field) {
-	f := s.answer.Pick(entry.Object(), "jsonPath", "stringValue", "numberValue", "boolValue", "nullValue", "willContinue")
-	path, text := f[0].String(), f[1].Text()
+	var at, str, number, boolean, null, continues dialect.Field
+	s.answer.Pick(entry.Object(), "jsonPath", "stringValue", "numberValue", "boolValue", "nullValue", "willContinue").
+		Into(&at, &str, &number, &boolean, &null, &continues)
+	path, text := at.String(), str.Text()
 	switch {
 	case s.inString && path == s.path:
 	case text != nil:
 		s.moveTo(path, `"`)
-	case !f[2].Empty() || !f[3].Empty():
-		s.moveTo(path, string(f[2].Data)+string(f[3].Data))
+	case !number.Empty() || !boolean.Empty():
+		s.moveTo(path, string(number.Data)+string(boolean.Data))
 		return
-	case f[4].Data != nil:
+	case null.Data != nil:
 		s.moveTo(path, "null")
 		return
 	default:
 		return
 	}
-	if s.write(string(text)); string(f[5].Data) == "true" { // still escaped, as it must be here
+	if s.write(string(text)); string(continues.Data) == "true" { // still escaped, as it must be here
 		s.inString = true
 	} else {
 		s.write(`"`)

@@ -23,13 +23,11 @@ func (r *reader) Whole(body []byte) bool {
 
 // Event reads a response of its own: each event is one.
 func (r *reader) Event(data []byte) {
-	f := r.Pick(data, "candidates", "usageMetadata", "promptFeedback", "error")
-	candidates, usage, feedback, failure := f[0], f[1], f[2], f[3]
-	n := r.Pick(usage.Object(), "promptTokenCount", "toolUsePromptTokenCount", "cachedContentTokenCount", "candidatesTokenCount", "thoughtsTokenCount")
-	count := func(i int) int { return max(n[i].Index(), 0) }
-	r.Count(dialect.Usage{Input: count(0) + count(1), Cached: count(2), Output: count(3) + count(4), Reasoning: count(4)})
+	var candidates, usage, feedback, failure dialect.Field
+	r.Pick(data, "candidates", "usageMetadata", "promptFeedback", "error").Into(&candidates, &usage, &feedback, &failure)
+	r.count(usage)
 	r.Elements(candidates, r.candidate)
-	if reason := r.Pick(feedback.Object(), "blockReason")[0]; !reason.Empty() {
+	if reason := r.Member(feedback.Object(), "blockReason"); !reason.Empty() {
 		r.AddPlain(&r.Refusal, "the prompt was blocked: "+reason.String())
 		r.End(dialect.Refused)
 	}
@@ -38,13 +36,22 @@ func (r *reader) Event(data []byte) {
 	}
 }
 
+func (r *reader) count(usage dialect.Field) {
+	var prompt, tools, cached, answer, thoughts dialect.Field
+	r.Pick(usage.Object(), "promptTokenCount", "toolUsePromptTokenCount", "cachedContentTokenCount", "candidatesTokenCount", "thoughtsTokenCount").
+		Into(&prompt, &tools, &cached, &answer, &thoughts)
+	n := func(count dialect.Field) int { return max(count.Index(), 0) }
+	r.Count(dialect.Usage{Input: n(prompt) + n(tools), Cached: n(cached), Output: n(answer) + n(thoughts), Reasoning: n(thoughts)})
+}
+
 func (r *reader) candidate(candidate dialect.Field) {
-	f := r.Pick(candidate.Object(), "index", "content", "finishReason", "finishMessage")
-	if f[0].Index() > 0 {
+	var index, content, finish, message dialect.Field
+	r.Pick(candidate.Object(), "index", "content", "finishReason", "finishMessage").Into(&index, &content, &finish, &message)
+	if index.Index() > 0 {
 		return
 	}
-	r.Elements(r.Pick(f[1].Object(), "parts")[0], r.part)
-	switch reason := f[2].String(); reason {
+	r.Elements(r.Member(content.Object(), "parts"), r.part)
+	switch reason := finish.String(); reason {
 	case "", "FINISH_REASON_UNSPECIFIED":
 	case "STOP":
 		r.End(dialect.Stop)
@@ -52,12 +59,12 @@ func (r *reader) candidate(candidate dialect.Field) {
 		r.End(dialect.Length)
 	case "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR", "ESCALATION",
 		"PUP_LIMITED_DISABLED", "IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION":
-		r.AddPlain(&r.Refusal, cmp.Or(f[3].String(), "the answer was blocked: "+reason))
+		r.AddPlain(&r.Refusal, cmp.Or(message.String(), "the answer was blocked: "+reason))
 		r.End(dialect.Refused)
 	case "MALFORMED_FUNCTION_CALL":
-		r.Fail(&dialect.Error{Code: reason, Message: cmp.Or(f[3].String(), "the function call is malformed"), Invalid: &dialect.Turn{Role: "assistant"}, OfCalls: true})
+		r.Fail(&dialect.Error{Code: reason, Message: cmp.Or(message.String(), "the function call is malformed"), Invalid: &dialect.Turn{Role: "assistant"}, OfCalls: true})
 	case "MISSING_THOUGHT_SIGNATURE":
-		r.Fail(&dialect.Error{Code: reason, Message: cmp.Or(f[3].String(), "a turn of the request lacks its thought signature")})
+		r.Fail(&dialect.Error{Code: reason, Message: cmp.Or(message.String(), "a turn of the request lacks its thought signature")})
 	default:
 		r.End(dialect.Cut)
 	}
@@ -65,9 +72,10 @@ func (r *reader) candidate(candidate dialect.Field) {
 
 // part reads a part. Its signature, if it has one, must go back on a part like it.
 func (r *reader) part(part dialect.Field) {
-	f := r.Pick(part.Object(), "text", "thought", "functionCall", "thoughtSignature")
-	text, call, signature := f[0], f[2], ordered.Optional(f[3].String())
-	switch isThought := string(f[1].Data) == "true"; {
+	var text, thought, call, signed dialect.Field
+	r.Pick(part.Object(), "text", "thought", "functionCall", "thoughtSignature").Into(&text, &thought, &call, &signed)
+	signature := ordered.Optional(signed.String())
+	switch isThought := string(thought.Data) == "true"; {
 	case call.Object() != nil:
 		r.call(call, signature)
 		r.inText = false
@@ -92,14 +100,15 @@ func (r *reader) part(part dialect.Field) {
 // goes on until a step does not say willContinue.
 func (r *reader) call(call dialect.Field, signature *ordered.Value) {
 	r.Changed()
-	f := r.Pick(call.Object(), "name", "id", "args", "partialArgs", "willContinue")
-	if name, id := f[0].String(), f[1].String(); name != "" {
+	var name, id, args, steps, continues dialect.Field
+	r.Pick(call.Object(), "name", "id", "args", "partialArgs", "willContinue").Into(&name, &id, &args, &steps, &continues)
+	if name, id := name.String(), id.String(); name != "" {
 		r.closeCall()
 		fields := ordered.NewObject("functionCall", ordered.NewObject("id", ordered.Optional(id)).OrNil())
 		r.arguments = &arguments{answer: r.Answer, call: r.BeginCall(id, name, fields)}
 	}
 	if r.arguments == nil {
-		if !f[2].Empty() || !f[3].Empty() {
+		if !args.Empty() || !steps.Empty() {
 			r.Broken()
 		}
 		return
@@ -107,10 +116,10 @@ func (r *reader) call(call dialect.Field, signature *ordered.Value) {
 	if c := r.arguments.call; signature != nil && r.Charge(len(signature.Text)) {
 		c.Fields.Put("thoughtSignature", signature)
 	}
-	if len(f[2].Object()) > len("{}") {
-		r.AddArguments(r.arguments.call, f[2])
+	if len(args.Object()) > len("{}") {
+		r.AddArguments(r.arguments.call, args)
 	}
-	if r.Elements(f[3], r.arguments.add); string(f[4].Data) != "true" {
+	if r.Elements(steps, r.arguments.add); string(continues.Data) != "true" {
 		r.closeCall()
 	}
 }

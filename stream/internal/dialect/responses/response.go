@@ -46,12 +46,14 @@ func (r *reader) Whole(body []byte) bool {
 }
 
 func (r *reader) Event(data []byte) {
-	f := r.Pick(data, "type", "output_index", "delta", "item", "response", "error", "item_id")
-	kind, index, delta, fields := f[0].Text(), f[1].Index(), f[2], r.Tree(f[3])
+	var event, position, delta, added, response, failure, itemID dialect.Field
+	r.Pick(data, "type", "output_index", "delta", "item", "response", "error", "item_id").
+		Into(&event, &position, &delta, &added, &response, &failure, &itemID)
+	kind, index, fields := event.Text(), position.Index(), r.Tree(added)
 	if index < 0 && string(kind) == "response.output_item.added" {
 		index = r.unnumbered.add(fields.Str("id"), fields.Str("call_id"))
 	} else if index < 0 {
-		index = r.unnumbered.of(f[6].String(), fields.Str("id"), fields.Str("call_id"))
+		index = r.unnumbered.of(itemID.String(), fields.Str("id"), fields.Str("call_id"))
 	}
 	switch r.latest = index; string(kind) {
 	case "response.output_text.delta", "response.function_call_arguments.delta":
@@ -70,11 +72,11 @@ func (r *reader) Event(data []byte) {
 	case "response.output_item.done":
 		r.item(index, fields, true)
 	case "response.completed", "response.done":
-		r.response(r.Tree(f[4]), "completed")
+		r.response(r.Tree(response), "completed")
 	case "response.incomplete", "response.failed":
-		r.response(r.Tree(f[4]), string(kind[len("response."):]))
+		r.response(r.Tree(response), string(kind[len("response."):]))
 	default:
-		if string(kind) == "error" || f[5].Object() != nil {
+		if string(kind) == "error" || failure.Object() != nil {
 			r.Fail(dialect.ReadError(0, data))
 		}
 	}
