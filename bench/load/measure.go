@@ -44,7 +44,7 @@ type running struct {
 
 // with starts a server afresh, for the time of one function.
 func (b *bench) with(s server, use func(*running) error) (err error) {
-	r, env := &running{server: s}, []string{"UPSTREAM_URL=" + b.mock.url() + "/v1", "PROFILE=" + b.profile}
+	r, env := &running{server: s}, []string{"UPSTREAM_URL=" + b.mock.url() + "/v1", "PROFILE=" + b.profile, "ALLOCATIONS=" + b.allocations}
 	defer func() {
 		client.CloseIdleConnections()
 		for _, p := range r.processes {
@@ -110,12 +110,13 @@ func (b *bench) prepare(s server, d document) (call, error) {
 
 // A result sums up one run.
 type result struct {
-	streams, chunks, bytes int
-	cpu                    time.Duration // of all the server's processes
-	memory                 int           // growth of their peak resident size
-	delays                 []time.Duration
-	lost                   int
-	err                    error // the first stream's that was lost
+	streams       int // at a time
+	chunks, bytes int
+	cpu           time.Duration // of all the server's processes
+	memory        int           // growth of their peak resident size
+	delays        []time.Duration
+	lost          int
+	err           error // the first stream's that was lost
 }
 
 func (r result) cpuPerChunk() float64 { return r.cpu.Seconds() * 1e6 / float64(r.chunks) }
@@ -134,7 +135,7 @@ func (r result) delay(percent int) float64 {
 func (s *running) run(calls []call, clients int, ramp, limit time.Duration) result {
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
-	total := result{streams: len(calls)}
+	total := result{streams: clients}
 	for _, p := range s.processes {
 		total.cpu, total.memory = total.cpu-p.cpu(), total.memory-p.memory("VmRSS")
 	}
@@ -205,7 +206,8 @@ func (b *bench) withAll(servers []server, started []*running, use func([]*runnin
 	return b.with(servers[0], func(r *running) error { return b.withAll(servers[1:], append(started, r), use) })
 }
 
-// atPace runs many streams at once. One in twenty is a clock.
+// atPace runs many streams at once. One in twenty is a clock. With several turns, the starts
+// are spread evenly, so that streams begin and end all the time.
 func (b *bench) atPace(s server, streams, rate int, tool bool) (got result, err error) {
 	const bytesPerToken = 3
 	chunks := max(int(b.length.Seconds()*float64(rate)), 3)
@@ -214,12 +216,15 @@ func (b *bench) atPace(s server, streams, rate int, tool bool) (got result, err 
 	if err = cmp.Or(err, timedErr); err != nil {
 		return got, err
 	}
-	calls := slices.Repeat([]call{c}, streams)
-	for i := 0; i < streams; i += 20 {
+	calls, ramp := slices.Repeat([]call{c}, streams*b.turns), b.length/5
+	for i := 0; i < len(calls); i += 20 {
 		calls[i] = timed
 	}
+	if b.turns > 1 {
+		ramp = b.length
+	}
 	err = b.with(s, func(r *running) error {
-		got = r.run(calls, streams, b.length/5, 4*b.length+10*time.Second)
+		got = r.run(calls, streams, ramp, time.Duration(3+b.turns)*b.length+10*time.Second)
 		return nil
 	})
 	return got, err

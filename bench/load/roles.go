@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/pprof"
 	"syscall"
 
@@ -80,6 +81,18 @@ func runProxy(address, upstreamURL string) error {
 			return err
 		}
 		defer pprof.StopCPUProfile()
+	}
+	if name := os.Getenv("ALLOCATIONS"); name != "" {
+		file, err := os.Create(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		runtime.MemProfileRate = 64
+		defer func() {
+			runtime.GC() // the profile is as of the last collection
+			_ = pprof.Lookup("allocs").WriteTo(file, 0)
+		}()
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
