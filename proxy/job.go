@@ -27,7 +27,8 @@ type job struct {
 	task    Task
 	catalog *catalog // as it was at admission
 	began   time.Time
-	trace   *jobTrace // nil without tracing
+	trace   *jobTrace            // nil without tracing
+	addTurn func(*stream.Result) // to a result with parts; nil for a task, which adds its own
 
 	ctx    context.Context // set by begin
 	cancel context.CancelCauseFunc
@@ -164,14 +165,14 @@ func (j *job) Reserve(n int) bool {
 }
 
 // Call implements [stream.Host].
-func (j *job) Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (reply upstream.Reply, err error) {
+func (j *job) Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (*upstream.Reply, error) {
 	ctx, span := j.trace.startCall(ctx, &r)
-	reply, err = upstream.Generate(ctx, m, r, yield)
+	reply, err := upstream.Generate(ctx, m, r, yield)
 	j.trace.endCall(span, &reply, err)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.ending.addCall(&reply)
-	return reply, err
+	return &reply, err
 }
 
 // note takes from an event what the metrics and the ending need.

@@ -41,7 +41,7 @@ func (p *producer) run(run stream.Run) {
 			p.finish(nil, j.explain(err))
 			return
 		case event.Kind == stream.Done:
-			p.finish(compacted(event.Result), nil)
+			p.finish(j.complete(event.Result), nil)
 			return
 		}
 		j.note(&event)
@@ -64,15 +64,19 @@ func logPanic(log *slog.Logger, cause any) {
 	log.Error("panic", "type", fmt.Sprintf("%T", cause), "stack", string(debug.Stack()))
 }
 
-// compacted removes the whitespace from a result's value. Readers rely on there
-// being none, and a task written in Go may return any JSON.
-func compacted(given *stream.Result) *stream.Result {
+// complete returns a result as readers are to get it. They rely on its value having no
+// whitespace, which a task written in Go does not promise.
+func (j *job) complete(given *stream.Result) *stream.Result {
 	result := *given
-	var value bytes.Buffer
-	if err := json.Compact(&value, result.Value); err != nil {
-		panic(err)
+	if j.addTurn == nil {
+		var value bytes.Buffer
+		if err := json.Compact(&value, result.Value); err != nil {
+			panic(err)
+		}
+		result.Value = value.Bytes()
+	} else if result.Parts {
+		j.addTurn(&result)
 	}
-	result.Value = value.Bytes()
 	return &result
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"runtime"
 
 	"github.com/streamproxy/streamproxy/proxy/internal/store"
 	"github.com/streamproxy/streamproxy/stream"
@@ -23,7 +22,7 @@ func (j *job) prepare(o *options, body []byte) (stream.Run, *refusal) {
 		if refused != nil {
 			return nil, refused
 		}
-		run, err := prepareRequest(upstream, body, o.Options, j.proxy.config.StateKey)
+		run, err := j.prepareRequest(upstream, body, o.Options)
 		return run, j.unprepared(err)
 	}
 	if o.upstream != "" || o.RepairModel != "" {
@@ -50,8 +49,8 @@ func (j *job) prepare(o *options, body []byte) (stream.Run, *refusal) {
 // start runs a job into a journal, and returns the caller's reader of it unless it is
 // detached. Once the job has begun, it is the producer's to release.
 func (p *Proxy) start(ctx context.Context, j *job, o options, body []byte) (id string, r *reader, refused *refusal) {
-	// Preparing needs a deep stack, as producing does. Done here, it would leave the
-	// connection's goroutine with one too, for as long as the stream lasts.
+	// A stack keeps the greatest size that it has needed, and preparing needs more than either
+	// the connection or the producer does. So it has a goroutine of its own.
 	started := make(chan bool, 1)
 	go func() {
 		defer close(started)
@@ -60,7 +59,6 @@ func (p *Proxy) start(ctx context.Context, j *job, o options, body []byte) (id s
 				logPanic(p.log, cause)
 			}
 		}()
-		growStack()
 		var run stream.Run
 		var producer *producer
 		if run, refused = j.prepare(&o, body); refused == nil {
@@ -71,22 +69,13 @@ func (p *Proxy) start(ctx context.Context, j *job, o options, body []byte) (id s
 			return
 		}
 		id, r = producer.feed.ID, producer.reader
+		go producer.run(run)
 		started <- true
-		producer.run(run)
 	}()
 	if !<-started {
 		panic(http.ErrAbortHandler)
 	}
 	return id, r, refused
-}
-
-// growStack gives a new goroutine the stack that a stream needs, while there is little to
-// copy. Left to itself, it would be copied twice with many frames on it.
-//
-//go:noinline
-func growStack() {
-	var frame [10 << 10]byte
-	runtime.KeepAlive(&frame)
 }
 
 // newProducer begins a job, and makes its stream and the first reader.

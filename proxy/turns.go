@@ -2,10 +2,8 @@ package proxy
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 
@@ -17,33 +15,23 @@ import (
 
 // prepareRequest prepares a request in the upstream's own dialect. If it has tools, done
 // gets the assistant's turn, which a later request may have among its messages.
-func prepareRequest(u *upstream.Upstream, body []byte, o stream.Options, stateKey string) (stream.Run, error) {
+func (j *job) prepareRequest(u *upstream.Upstream, body []byte, o stream.Options) (stream.Run, error) {
 	key := func() conversation.Key { // most requests need none
-		key, _ := conversation.NewKey(stateKey, u, "/v1/streams") // New has checked the secret
+		key, _ := conversation.NewKey(j.proxy.config.StateKey, u, "/v1/streams") // New has checked the secret
 		return key
 	}
 	body, turns, err := cutTurns(body, key)
 	if err != nil {
 		return nil, fmt.Errorf(`from the first message that has a state on, messages must be as a task takes them: %w`, err)
 	}
-	run, err := stream.Client{Upstream: u}.Prepare(stream.Request{Body: body, Messages: turns, Options: o})
-	if err != nil {
-		return nil, err
-	}
-	return func(ctx context.Context) iter.Seq2[stream.Event, error] {
-		return func(yield func(stream.Event, error) bool) {
-			run(ctx)(func(e stream.Event, err error) bool {
-				if r := e.Result; r != nil && r.Parts {
-					// But for its state, a turn is in the chat dialect. In any other, the state is how cutTurns knows it.
-					if r.Message.State == nil && u.Dialect != "" && u.Dialect != upstream.Chat {
-						r.Message.State = []byte("{}")
-					}
-					r.Turn = conversation.Write(r, key())
-				}
-				return yield(e, err)
-			})
+	j.addTurn = func(r *stream.Result) {
+		// But for its state, a turn is in the chat dialect. In any other, the state is how cutTurns knows it.
+		if r.Message.State == nil && u.Dialect != "" && u.Dialect != upstream.Chat {
+			r.Message.State = []byte("{}")
 		}
-	}, nil
+		r.Turn = conversation.Write(r, key())
+	}
+	return stream.Client{Upstream: u}.Prepare(stream.Request{Body: body, Messages: turns, Options: o})
 }
 
 // cutTurns takes out of a request the first message with a state of ours, and those after

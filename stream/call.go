@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/streamproxy/streamproxy/stream/internal/nohost"
 	"github.com/streamproxy/streamproxy/stream/schema"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
@@ -15,7 +16,7 @@ import (
 type call struct {
 	*generation
 	outcome   outcome
-	reply     upstream.Reply
+	reply     *upstream.Reply
 	newReader func() answerReader
 	answer    answerReader
 	visible   bool // the answer is shown in partials
@@ -40,19 +41,17 @@ func (c *call) generate(ctx context.Context, m upstream.Model, question *upstrea
 		c.delta = d
 		return c.receive(&c.delta)
 	}
-	var reply upstream.Reply
-	if c.Host == nil || c.free {
-		reply, err = upstream.Generate(ctx, m, *question, receive)
-	} else {
-		reply, err = c.Host.Call(ctx, m, *question, receive)
+	host := c.Host
+	if host == nil || c.free {
+		host = nohost.Host{}
 	}
-	c.reply = reply
+	c.reply, err = host.Call(ctx, m, *question, receive)
 	return err
 }
 
 // conclude returns what came of the call.
 func (c *call) conclude(ctx context.Context, question *upstream.Request, err error) *outcome {
-	g, reply := c.generation, &c.reply
+	g, reply := c.generation, c.reply
 	if !c.free {
 		g.retries, g.calls, g.asked = g.retries-max(reply.Requests-1, 0), g.calls+reply.Requests, reply.Model
 		g.usage.Add(reply.Usage)
@@ -61,6 +60,7 @@ func (c *call) conclude(ctx context.Context, question *upstream.Request, err err
 	if e, ok := errors.AsType[*upstream.Error](err); ok && e.Answer != nil && c.size == 0 && (g.tools == nil || len(e.Answer.Calls) > 0) {
 		c.free = true
 		err = c.generate(ctx, given(*e.Answer), question)
+		reply = c.reply
 	}
 	g.answers = append(g.answers, transcript(reply.Message))
 

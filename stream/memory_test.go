@@ -51,10 +51,11 @@ func (l *ledger) Reserve(n int) bool {
 	return true
 }
 
-func (l *ledger) Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (upstream.Reply, error) {
+func (l *ledger) Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (*upstream.Reply, error) {
 	l.audit()
 	defer l.audit()
-	return upstream.Generate(ctx, m, r, yield)
+	reply, err := upstream.Generate(ctx, m, r, yield)
+	return &reply, err
 }
 
 // A load is a request with the scripted answers to it.

@@ -62,8 +62,8 @@ type Host interface {
 	// What is left when the stream ends is the host's to release.
 	Reserve(n int) bool
 
-	// Call makes one call to a model, as [upstream.Generate] does.
-	Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (upstream.Reply, error)
+	// Call makes one call to a model, as [upstream.Generate] does. The reply is never nil.
+	Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (*upstream.Reply, error)
 }
 
 // Limits bound one stream. Zero means the default. Past a limit on the answer, the

@@ -57,7 +57,7 @@ func (*Gate) Reserve(int) bool { return true }
 
 // Call implements stream.Host. The reply does not count the requests that were refused
 // and made again.
-func (g *Gate) Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (upstream.Reply, error) {
+func (g *Gate) Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (*upstream.Reply, error) {
 	reply, begun := upstream.Reply{Finish: upstream.Cut}, false
 	r.NoRateLimitRetry = true
 	err := g.Do(ctx, func() (err error) {
@@ -72,7 +72,7 @@ func (g *Gate) Call(ctx context.Context, m upstream.Model, r upstream.Request, y
 		reply.Usage.Add(spent)
 		return err
 	})
-	return reply, err
+	return &reply, err
 }
 
 // Do makes any request to the upstream once the gate is open, and again for as long as it

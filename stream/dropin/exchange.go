@@ -14,6 +14,7 @@ import (
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream"
 	"github.com/streamproxy/streamproxy/stream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/internal/nohost"
 	"github.com/streamproxy/streamproxy/stream/internal/relay"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
@@ -68,7 +69,7 @@ func Prepare(u *upstream.Upstream, r *http.Request, body []byte, o Options) (*Ex
 func prepare(u *upstream.Upstream, r *http.Request, body []byte, o Options, up, back func(header string) bool) (*Exchange, error) {
 	d, answers := dialectOf(r)
 	x := &Exchange{options: o, dialect: d, upstream: u.In(upstream.Dialect(d.Name)), body: body, answers: answers, passes: back}
-	x.host = host{Exchange: x, server: cmp.Or[stream.Host](o.Host, noServer{})}
+	x.host = host{Exchange: x, server: cmp.Or[stream.Host](o.Host, nohost.Host{})}
 	x.request = &http.Request{Method: r.Method, URL: r.URL, Header: maps.Clone(r.Header)}
 	maps.DeleteFunc(x.request.Header, func(name string, _ []string) bool { return !up(name) })
 	if !answers {

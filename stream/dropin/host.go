@@ -33,16 +33,16 @@ func (h *host) Reserve(n int) bool {
 }
 
 // Call implements [stream.Host].
-func (h *host) Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (reply upstream.Reply, err error) {
+func (h *host) Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (*upstream.Reply, error) {
 	if bytes.Equal(r.Schema, anyJSON) {
 		r.Schema = nil // the body's JSON mode stands
 	}
 	repair := h.relay.Finished
-	reply, err = h.server.Call(ctx, m, r, func(d upstream.Delta) bool {
+	reply, err := h.server.Call(ctx, m, r, func(d upstream.Delta) bool {
 		return (repair || d.Kind != upstream.Begin || !h.relay.Committed) && yield(d) // or a fallback would start the answer again
 	})
 	if !repair {
-		err = h.verdict(&reply, err)
+		err = h.verdict(reply, err)
 	}
 	return reply, err
 }
@@ -73,13 +73,4 @@ func (h *host) nothingToCheck(reply *upstream.Reply) bool {
 		return false
 	}
 	return reply.Finish != upstream.Stop || !h.mustCall && strings.TrimSpace(reply.Text) == ""
-}
-
-// noServer is the host of an exchange that has none.
-type noServer struct{}
-
-func (noServer) Reserve(int) bool { return true }
-
-func (noServer) Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (upstream.Reply, error) {
-	return upstream.Generate(ctx, m, r, yield)
 }

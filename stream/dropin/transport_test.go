@@ -32,10 +32,10 @@ func (c *counter) Reserve(n int) bool {
 	return true
 }
 
-func (c *counter) Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (upstream.Reply, error) {
+func (c *counter) Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (*upstream.Reply, error) {
 	reply, err := upstream.Generate(ctx, m, r, yield)
 	c.usage.Add(reply.Usage)
-	return reply, err
+	return &reply, err
 }
 
 func TestRepairsUseTheSDKsAddressAndKey(t *testing.T) {

@@ -97,9 +97,10 @@ type countingHost struct{ calls atomic.Int32 }
 
 func (*countingHost) Reserve(int) bool { return true }
 
-func (h *countingHost) Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (upstream.Reply, error) {
+func (h *countingHost) Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (*upstream.Reply, error) {
 	h.calls.Add(1)
-	return upstream.Generate(ctx, m, r, yield)
+	reply, err := upstream.Generate(ctx, m, r, yield)
+	return &reply, err
 }
 
 func TestEveryCallGoesThroughTheHost(t *testing.T) {

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/internal/reasoning"
 	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/internal/nohost"
 	"github.com/streamproxy/streamproxy/stream/internal/outline"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
@@ -60,15 +62,12 @@ func (XML) try(ctx context.Context, r *rescue) {
 	if model == nil {
 		model = client.Upstream
 	}
-	generate, reserve := upstream.Generate, func(int) bool { return true }
-	if host := request.Host; host != nil {
-		generate, reserve = host.Call, host.Reserve
-	}
-	reply, err := generate(ctx, model, question, func(d upstream.Delta) bool {
+	host := cmp.Or[stream.Host](request.Host, nohost.Host{})
+	reply, err := host.Call(ctx, model, question, func(d upstream.Delta) bool {
 		if d.Kind == upstream.Text {
 			room -= len(d.Text)
 		}
-		return room >= 0 && reserve(len(d.Text)*xmlFootprint)
+		return room >= 0 && host.Reserve(len(d.Text)*xmlFootprint)
 	})
 	r.failure.Attempts, r.failure.Calls, r.failure.Model = r.failure.Attempts+1, r.failure.Calls+reply.Requests, reply.Model
 	r.failure.Usage.Add(reply.Usage)

@@ -89,9 +89,10 @@ type countingHost struct{ calls int }
 
 func (*countingHost) Reserve(int) bool { return true }
 
-func (h *countingHost) Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (upstream.Reply, error) {
+func (h *countingHost) Call(ctx context.Context, m upstream.Model, r upstream.Request, yield func(upstream.Delta) bool) (*upstream.Reply, error) {
 	h.calls++
-	return upstream.Generate(ctx, m, r, yield)
+	reply, err := upstream.Generate(ctx, m, r, yield)
+	return &reply, err
 }
 
 func TestOptionsAndEventsPassThroughEveryTurn(t *testing.T) {
