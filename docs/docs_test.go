@@ -19,7 +19,7 @@ func files(t *testing.T, suffix string) map[string]string {
 	err := fs.WalkDir(repository, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-		case entry.IsDir() && (entry.Name() == "node_modules" || entry.Name() == ".git"):
+		case entry.IsDir() && (entry.Name() == "node_modules" || entry.Name() == ".git" || entry.Name() == ".venv"):
 			return fs.SkipDir
 		case strings.HasSuffix(name, suffix):
 			var text []byte
