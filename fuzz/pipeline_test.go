@@ -105,7 +105,7 @@ func FuzzPipeline(f *testing.F) {
 		current.Lock()
 		model = &rogue{Rand: rand.New(rand.NewPCG(seed, 0)), junk: junk, tools: flags&1 != 0}
 		current.Unlock()
-		r := stream.Request{Model: "m", Prompt: "Go.", Options: stream.Options{FailFast: flags&2 != 0, NoCoercion: flags&4 != 0}}
+		r := stream.Request{Model: "m", Prompt: "Go.", Options: stream.Options{FailFast: flags&2 != 0, NoCoercion: flags&4 != 0, Settle: flags&0x80 == 0}}
 		if model.tools {
 			r.Tools = []upstream.Tool{{Name: "save", Schema: []byte(rosterSchema)}}
 		}

@@ -67,7 +67,7 @@ func settledStands(t *testing.T, doc []byte, s *schema.Schema, value []byte, coe
 		return upstream.Reply{}, nil
 	})
 	var settled []byte
-	r := stream.Request{Schema: doc, Options: stream.Options{Attempts: 12, NoCoercion: !coerce}}
+	r := stream.Request{Schema: doc, Options: stream.Options{Attempts: 12, Settle: true, NoCoercion: !coerce}}
 	for e, err := range (stream.Client{Model: model}).Stream(t.Context(), r) {
 		switch {
 		case anew || err != nil:

@@ -22,8 +22,7 @@ type call struct {
 	visible   bool // the answer is shown in partials
 	free      bool // the answer is given, as a draft is, so no model is called
 
-	size, space int            // bytes so far; of them, the whitespace at the end
-	delta       upstream.Delta // the latest; as a local variable it would be allocated for each token
+	size, space int // bytes so far; of them, the whitespace at the end
 	tally       tally
 }
 
@@ -37,10 +36,7 @@ func (g *generation) ask(ctx context.Context, m upstream.Model, question *upstre
 // generate passes m's answer to c. Its frame is on the stack for as long as the model
 // writes, so all other work is left to conclude.
 func (c *call) generate(ctx context.Context, m upstream.Model, question *upstream.Request) (err error) {
-	receive := func(d upstream.Delta) bool {
-		c.delta = d
-		return c.receive(&c.delta)
-	}
+	receive := func(d upstream.Delta) bool { return c.receive(&d) }
 	host := c.Host
 	if host == nil || c.free {
 		host = nohost.Host{}
@@ -104,9 +100,13 @@ func (c *call) receive(d *upstream.Delta) bool {
 			c.restart()
 		}
 		c.outcome.wrapped = d.Wrapped
-		c.answer.add(d)
+		c.answer.add(*d)
 	case c.withinLimits(d):
-		c.answer.add(d)
+		if d.Kind == upstream.Text {
+			c.answer.write(d.Text)
+		} else {
+			c.answer.add(*d)
+		}
 		if c.Raw {
 			c.emitText(Raw, d.Text)
 		}

@@ -43,22 +43,22 @@ func (c Client) Stream(ctx context.Context, r Request) iter.Seq2[Event, error] {
 
 // Prepare checks a request and compiles its schemas, without calling the model.
 func (c Client) Prepare(r Request) (Run, error) {
-	g, err := c.prepare(r)
+	p, err := c.prepare(r)
 	if err != nil {
 		return nil, err
 	}
-	return g.events, nil
+	return p.events, nil
 }
 
-func (c Client) prepare(r Request) (*generation, error) {
-	g := &generation{model: c.Model, draft: draftOf(r)}
-	if g.model == nil && c.Upstream != nil {
-		g.model = c.Upstream
+func (c Client) prepare(r Request) (*prepared, error) {
+	p := &prepared{model: c.Model, draft: draftOf(r)}
+	if p.model == nil && c.Upstream != nil {
+		p.model = c.Upstream
 	}
 	switch {
-	case g.model == nil && g.draft == nil:
+	case p.model == nil && p.draft == nil:
 		return nil, errors.New("no model or upstream configured")
-	case g.model == nil && r.Attempts >= 0:
+	case p.model == nil && r.Attempts >= 0:
 		r.Attempts = 1 // there is nobody to ask for a repair
 	}
 	question, err := c.Decode(r)
@@ -68,11 +68,13 @@ func (c Client) prepare(r Request) (*generation, error) {
 	if len(r.DraftCalls) > 0 && len(question.Tools) == 0 {
 		return nil, errors.New("a draft with calls needs the request's tools")
 	}
-	if g.rules, err = newRules(question, r.Options, r.Check); err == nil && g.memory != nil {
-		schemas := g.memory
-		g.releaseSchemas = sync.OnceFunc(func() { schemas.releaseTo(0) })
+	if p.rules, err = newRules(question, r.Options, r.Check); err != nil {
+		return nil, err
 	}
-	return g, err
+	if schemas := p.memory; schemas != nil {
+		p.releaseSchemas = sync.OnceFunc(func() { schemas.releaseTo(0) })
+	}
+	return p, nil
 }
 
 // Decode returns what the model is first asked for r, with the schema and tools of

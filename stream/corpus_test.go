@@ -125,7 +125,7 @@ func TestCorpusKeepsWhatIsSettled(t *testing.T) {
 		read, streamed := 0, 0
 		for _, e := range examples(t, file) {
 			var sent []byte
-			for event, err := range stream.Parse(iotest.OneByteReader(strings.NewReader(e.Input)), e.Schema, stream.Options{}) {
+			for event, err := range stream.Parse(iotest.OneByteReader(strings.NewReader(e.Input)), e.Schema, settle) {
 				switch {
 				case err != nil:
 				case event.Kind == stream.Done:

@@ -15,9 +15,8 @@ type emitter struct {
 	gone  bool // the caller has left the loop
 	doc   tape.Doc
 
-	partial Event    // the last one, of which the next changes only a few fields
-	settles bool     // events tell what is settled
-	settled int      // bytes of doc that they have told of
+	parts   bool     // the value is a list of parts
+	settled int      // bytes of doc that events have told of as settled
 	invalid []string // the pointers that they have told of
 
 	// While reason is set, the tapes that arrive belong to another value than doc's, and
@@ -62,16 +61,14 @@ func (s *emitter) show(p *progress) {
 		return
 	}
 	s.doc.Edit(kept, p.text[kept:])
-	if s.settles {
-		s.settled = max(s.settled, p.settled)
+	s.settled = max(s.settled, p.settled)
+	var invalid []string
+	if len(p.invalid) > len(s.invalid) {
+		invalid = slices.Clone(p.invalid[len(s.invalid):])
+		s.invalid = append(s.invalid, invalid...)
 	}
-	e := &s.partial
-	if e.Invalid = nil; len(p.invalid) > len(s.invalid) {
-		e.Invalid = slices.Clone(p.invalid[len(s.invalid):])
-		s.invalid = append(s.invalid, e.Invalid...)
-	}
-	e.Value, e.Kept, e.Stable, e.Settled = s.doc.Snapshot(), kept, len(p.text), s.settled
-	s.gone = !s.yield(*e, nil)
+	value := s.doc.Snapshot()
+	s.gone = !s.yield(Event{Kind: Partial, Value: value, Kept: kept, Stable: len(p.text), Settled: s.settled, Invalid: invalid, Parts: s.parts, doc: &s.doc}, nil)
 }
 
 // rewind prepares to show p, which may not extend doc, and returns how many bytes of

@@ -45,7 +45,8 @@ type Event struct {
 	// Value[:Settled] is the start of a partial that every later one and the result will
 	// have too, unless a Reset comes first: no fix, trim or repair by value changes it.
 	// It never has the root's closer. With tools, it ends before the closer of the first
-	// call's arguments or JSON answer. With a Check, which may blame any value, it is 0.
+	// call's arguments or JSON answer. It is 0 without Options.Settle, and with a Check,
+	// which may blame any value.
 	Settled int
 
 	// Invalid has the JSON Pointers of the values that a partial newly knows to fail,

@@ -11,15 +11,19 @@ import (
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
-// A generation is one stream's way to a value: an answer, local fixes, and then
-// repairs for as long as attempts are left.
-type generation struct {
+// A prepared is a request that has been checked.
+type prepared struct {
 	*rules
 	model upstream.Model
 	draft upstream.Model // if set, it gives the first answer, at no cost
 
 	releaseSchemas func() // when the first run ends
+}
 
+// A generation is one stream's way to a value: an answer, local fixes, and then
+// repairs for as long as attempts are left.
+type generation struct {
+	prepared
 	emitter
 	request  upstream.Request // for the next whole answer
 	told     []schema.Problem // the errors that the model was last told of
@@ -34,10 +38,10 @@ type generation struct {
 	hidden   int // memory that the replies hold for reasoning
 }
 
-// events is the [Run] of a generation that is prepared.
-func (g *generation) events(ctx context.Context) iter.Seq2[Event, error] {
+// events is the [Run] of p.
+func (p *prepared) events(ctx context.Context) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
-		g := g.forLoop(yield)
+		g := p.newGeneration(yield)
 		if g.memory != nil {
 			defer g.releaseSchemas()
 			defer g.memory.releaseTo(0)
@@ -46,15 +50,13 @@ func (g *generation) events(ctx context.Context) iter.Seq2[Event, error] {
 	}
 }
 
-// forLoop returns a copy of g for one loop over its events.
-func (g *generation) forLoop(yield func(Event, error) bool) *generation {
-	g = new(*g)
+func (p *prepared) newGeneration(yield func(Event, error) bool) *generation {
+	g := &generation{prepared: *p, request: p.question, retries: p.Limits.Retries}
 	if g.memory != nil {
 		g.rules = new(*g.rules)
 		g.memory = newAccount(g.Host)
 	}
-	g.yield, g.request, g.retries, g.settles = yield, g.question, g.Limits.Retries, g.check == nil
-	g.partial = Event{Kind: Partial, Parts: g.tools != nil, doc: &g.doc}
+	g.yield, g.parts = yield, g.tools != nil
 	return g
 }
 

@@ -62,7 +62,7 @@ func client(t *testing.T, answers ...replay.Answer) (stream.Client, *replay.Serv
 func play(t *testing.T, r stream.Request, answers ...replay.Answer) session {
 	t.Helper()
 	c, script := client(t, answers...)
-	r.Model, r.Prompt = "first", "Go."
+	r.Model, r.Prompt, r.Settle = "first", "Go.", true
 	s := watch(t, c.Stream(t.Context(), r))
 	for _, body := range script.Requests() {
 		s.requests = append(s.requests, string(body))

@@ -14,12 +14,12 @@ import (
 // It yields a partial after each read. The schema may be nil.
 func Parse(text io.Reader, schema json.RawMessage, o Options) iter.Seq2[Event, error] {
 	o.Attempts = 1
-	g, err := Client{Model: reader{text}}.prepare(Request{Schema: schema, Options: o})
+	p, err := Client{Model: reader{text}}.prepare(Request{Schema: schema, Options: o})
 	if err != nil {
 		return only[Event](err)
 	}
-	g.draft = g.model
-	return g.events(context.Background())
+	p.draft = p.model
+	return p.events(context.Background())
 }
 
 // A reader is a model whose answer is what it reads.

@@ -8,7 +8,9 @@ import (
 // An answerReader turns the deltas of one reply into a typed tape (see package tape)
 // and, in the end, a value.
 type answerReader interface {
-	add(*upstream.Delta)
+	// write takes more of the answer's text, and add any other delta.
+	write(text []byte)
+	add(upstream.Delta)
 	// update returns the tape so far. That is valid until the reader's next use.
 	update() *progress
 	// violation returns what is certain to fail, as of the last update.

@@ -7,7 +7,6 @@ import (
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/internal/reasoning"
 	"github.com/streamproxy/streamproxy/stream/schema"
-	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
 // A partReader reads one text or call.
@@ -32,13 +31,13 @@ const (
 	noArguments          = "{}" // what a call without any text means
 )
 
-func (p *partReader) add(d *upstream.Delta) {
-	p.written = p.written || len(bytes.TrimSpace(d.Text)) > 0
+func (p *partReader) write(text []byte) {
+	p.written = p.written || len(bytes.TrimSpace(text)) > 0
 	if p.prose != nil {
-		p.prose = ordered.AppendEscaped(p.prose, d.Text)
+		p.prose = ordered.AppendEscaped(p.prose, text)
 	}
 	if p.json != nil {
-		p.json.write(d.Text)
+		p.json.write(text)
 	}
 }
 

@@ -28,20 +28,26 @@ type partsReader struct {
 	body    int  // where its head ends; zero until it is shown
 }
 
-func (a *partsReader) add(d *upstream.Delta) {
+func (a *partsReader) write(text []byte) { a.writeText(text, false) }
+
+func (a *partsReader) add(d upstream.Delta) {
 	switch d.Kind {
 	case upstream.Begin:
-		a.begin = *d
+		a.begin = d
 	case upstream.CallStart:
-		a.addCall(d)
+		a.addCall(&d)
 	case upstream.Arguments:
-		a.calls[d.Index].add(d)
-	case upstream.Text, upstream.Commentary:
-		if n := len(a.list); n == 0 || a.list[n-1].prose == nil || a.list[n-1].remark != (d.Kind == upstream.Commentary) {
-			a.addText(d.Kind == upstream.Commentary)
-		}
-		a.list[len(a.list)-1].add(d)
+		a.calls[d.Index].write(d.Text)
+	case upstream.Commentary:
+		a.writeText(d.Text, true)
 	}
+}
+
+func (a *partsReader) writeText(text []byte, remark bool) {
+	if n := len(a.list); n == 0 || a.list[n-1].prose == nil || a.list[n-1].remark != remark {
+		a.addText(remark)
+	}
+	a.list[len(a.list)-1].write(text)
 }
 
 func (a *partsReader) addCall(d *upstream.Delta) {
@@ -59,7 +65,7 @@ func (a *partsReader) addText(remark bool) {
 	p := &partReader{head: textHead, member: textMember, prose: []byte{'"'}, remark: remark}
 	if a.schema != nil && !remark {
 		p.head, p.member, p.json = jsonHead, jsonMember, a.newValueReader(a.schema)
-		p.json.add(&a.begin)
+		p.json.add(a.begin)
 	}
 	a.list = append(a.list, p)
 }

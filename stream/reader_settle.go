@@ -17,7 +17,7 @@ import (
 func (a *partsReader) settle(p *partReader, body *progress, followed bool) {
 	n := body.settled
 	switch {
-	case a.paused:
+	case a.paused, !a.Settle:
 		return
 	case p.prose == nil:
 		a.settled = max(a.settled, a.body)

@@ -14,6 +14,7 @@ type valueReader struct {
 	parser   partialjson.Parser
 	filter   *schema.Filter // nil without a schema
 	wrapper  *wrapper
+	settles  bool
 	resets   int
 	read     int  // bytes of the parser's tape at the last update
 	doubtful bool // the filter has found a violation, but in a value that may not be the answer
@@ -22,22 +23,20 @@ type valueReader struct {
 
 func (c *rules) newValueReader(s *schema.Schema) *valueReader {
 	r := &valueReader{parser: partialjson.Parser{Strict: c.Strict, Careful: true, MaxDepth: c.Limits.Depth, MaxBytes: c.Limits.Answer}}
-	r.parser.Reserve = c.memory.reserver()
+	r.parser.Reserve, r.settles = c.memory.reserver(), c.Settle
 	if s = c.memory.charge(s); s != nil {
 		r.parser.Root, r.parser.Guide, r.filter = s.Root(), s.Guide(!c.NoCoercion), s.NewFilter(!c.NoCoercion)
 	}
 	return r
 }
 
-func (r *valueReader) add(d *upstream.Delta) {
-	switch d.Kind {
-	case upstream.Text:
-		r.write(d.Text)
-	case upstream.Begin:
-		if r.wrapper = nil; d.Wrapped {
-			r.wrapper, r.parser.Root = new(wrapper), partialjson.AnyRoot
-			r.parser.Guide = wrapGuide(r.parser.Guide)
-		}
+func (r *valueReader) add(d upstream.Delta) {
+	if d.Kind != upstream.Begin {
+		return
+	}
+	if r.wrapper = nil; d.Wrapped {
+		r.wrapper, r.parser.Root = new(wrapper), partialjson.AnyRoot
+		r.parser.Guide = wrapGuide(r.parser.Guide)
 	}
 }
 
@@ -51,8 +50,12 @@ func (r *valueReader) update() *progress {
 		return p
 	}
 	p.text, p.kept, r.read = text, kept, len(text)
-	p.settled, p.reset, r.resets = r.parser.Settled(), r.resets != r.parser.Resets(), r.parser.Resets()
-	r.doubtful = r.doubtful && !p.reset
+	if p.reset = r.resets != r.parser.Resets(); p.reset {
+		r.resets, r.doubtful = r.parser.Resets(), false
+	}
+	if r.settles {
+		p.settled = r.parser.Settled()
+	}
 	if r.wrapper != nil {
 		r.wrapper.strip(p)
 	}
@@ -60,7 +63,9 @@ func (r *valueReader) update() *progress {
 		rereads := r.filter.Resets()
 		p.text, p.kept = r.filter.Update(p.text, p.kept)
 		p.reset = p.reset || r.filter.Resets() != rereads || p.kept == 0 && p.invalid != nil
-		p.settled, p.invalid = r.filter.Settled(p.settled), r.filter.Invalid()
+		if p.invalid = r.filter.Invalid(); r.settles {
+			p.settled = r.filter.Settled(p.settled)
+		}
 	}
 	return p
 }

@@ -45,6 +45,7 @@ type Options struct {
 	FailFast    bool   // cancel an answer at its first certain violation and repair from there
 	Raw         bool   // yield the model's own text too
 	Reasoning   bool   // yield the model's thoughts too
+	Settle      bool   // have partials tell what is sure to stand, in [Event.Settled]
 	NoCoercion  bool   // never read "42" as 42, and the like
 	NoFormats   bool   // leave the schema's formats, such as email and date, unchecked
 	Strict      bool   // take only valid JSON, as it is written: no mending and no coercion

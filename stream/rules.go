@@ -27,6 +27,7 @@ func newRules(r upstream.Request, o Options, check func(json.RawMessage) error) 
 		return nil, errors.New("attempts must be at least 1")
 	}
 	c := &rules{Options: o.withDefaults(), question: r, check: check, memory: newAccount(o.Host)}
+	c.Settle = c.Settle && check == nil
 	defer func() {
 		if err != nil {
 			c.memory.releaseTo(0)

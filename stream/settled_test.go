@@ -31,6 +31,14 @@ func speller(answers ...upstream.Message) stream.Client {
 	})}
 }
 
+var settle = stream.Options{Settle: true}
+
+func settling(schema string) stream.Request {
+	r := withSchema(schema)
+	r.Options = settle
+	return r
+}
+
 func (s session) wantSettled(t *testing.T, settled string, invalid ...string) {
 	t.Helper()
 	if s.result == nil || !strings.HasPrefix(string(s.result.Value), settled) {
@@ -94,7 +102,7 @@ func TestSettledStopsAtEachKindOfFault(t *testing.T) {
 			if c.settled == all {
 				want = text[:len(text)-1]
 			}
-			s := watch(t, speller(upstream.Message{Text: text}, upstream.Message{Text: c.reply}).Stream(t.Context(), withSchema(around(c.schema))))
+			s := watch(t, speller(upstream.Message{Text: text}, upstream.Message{Text: c.reply}).Stream(t.Context(), settling(around(c.schema))))
 			s.wantSettled(t, want, strings.Fields(c.invalid)...)
 		})
 	}
@@ -114,7 +122,7 @@ func TestSettledSurvivesMending(t *testing.T) {
 		`{s: 'it', n: 1,}`,
 	} {
 		var settled string
-		for e, err := range speller(upstream.Message{Text: text}).Stream(t.Context(), withSchema(schema)) {
+		for e, err := range speller(upstream.Message{Text: text}).Stream(t.Context(), settling(schema)) {
 			if err != nil || e.Kind == stream.Done && (len(settled) < len(`{"s":"`) || !strings.HasPrefix(string(e.Value), settled)) {
 				t.Errorf("%s: %s was settled, and the ending is %s, %v", text, settled, e.Value, err)
 			}
@@ -146,7 +154,7 @@ func TestSettledAmongProse(t *testing.T) {
 			want = value[:len(value)-1]
 		}
 		t.Run(text, func(t *testing.T) {
-			watch(t, speller(upstream.Message{Text: fmt.Sprintf(text, value)}).Stream(t.Context(), stream.Request{})).wantSettled(t, want)
+			watch(t, speller(upstream.Message{Text: fmt.Sprintf(text, value)}).Stream(t.Context(), stream.Request{Options: settle})).wantSettled(t, want)
 		})
 	}
 }
@@ -162,7 +170,7 @@ func TestOrdinaryAnswersSettleAsTheyArrive(t *testing.T) {
 			`"pet":{"kind":"dog","name":"Rex the third of that name"},"meta":{"source":"A letter that came on Monday"}}`
 	)
 	for _, schema := range []string{pydantic, ""} {
-		s := watch(t, speller(upstream.Message{Text: answer}).Stream(t.Context(), withSchema(schema)))
+		s := watch(t, speller(upstream.Message{Text: answer}).Stream(t.Context(), settling(schema)))
 		s.wantSettled(t, answer[:len(answer)-1])
 		for i, partial := range s.partials {
 			if lag := len(strings.TrimRight(partial, `"]}`)) - len(s.settled[i]); lag > len(`,"price":1250.5`) {
@@ -194,7 +202,7 @@ func TestSettledParts(t *testing.T) {
 		{"reasoning", "", upstream.Message{Text: "<think>Hm.</think>On it.", Calls: []upstream.Call{call(point)}}, "", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			r := stream.Request{Schema: []byte(c.schema), Tools: []upstream.Tool{{Name: "plot", Schema: []byte(aPoint)}}}
+			r := stream.Request{Schema: []byte(c.schema), Tools: []upstream.Tool{{Name: "plot", Schema: []byte(aPoint)}}, Options: settle}
 			s := watch(t, speller(c.answer, upstream.Message{Text: point}).Stream(t.Context(), r))
 			if c.name == "a remark" { // once it is known to be one, it is text like any other
 				s.settled = s.settled[:slices.IndexFunc(s.partials, func(p string) bool { return strings.Contains(p, "plot") })]
@@ -206,7 +214,7 @@ func TestSettledParts(t *testing.T) {
 
 func TestInvalid(t *testing.T) {
 	t.Run("a new answer takes the pointers back", func(t *testing.T) {
-		s := watch(t, speller(upstream.Message{Text: `{"x":1,"y":"b"`}, upstream.Message{Text: `{"x":1,"y":2}`}).Stream(t.Context(), withSchema(aPoint)))
+		s := watch(t, speller(upstream.Message{Text: `{"x":1,"y":"b"`}, upstream.Message{Text: `{"x":1,"y":2}`}).Stream(t.Context(), settling(aPoint)))
 		s.wantDone(t, `{"x":1,"y":2}`, 2)
 		if s.invalid != nil {
 			t.Errorf("%q stand", s.invalid)
@@ -218,12 +226,12 @@ func TestInvalid(t *testing.T) {
 			names, members = append(names, fmt.Sprintf(`"n%03d"`, i)), append(members, fmt.Sprintf(`"n%03d":0`, i))
 		}
 		text := "{" + strings.Join(slices.Delete(members, 130, 131), ",") + "}"
-		s := watch(t, speller(upstream.Message{Text: text}, upstream.Message{Text: `{"n130":1}`}).Stream(t.Context(), withSchema(`{"required":[`+strings.Join(names, ",")+`]}`)))
+		s := watch(t, speller(upstream.Message{Text: text}, upstream.Message{Text: `{"n130":1}`}).Stream(t.Context(), settling(`{"required":[`+strings.Join(names, ",")+`]}`)))
 		s.wantSettled(t, text[:len(text)-1], "/n130")
 	})
 	t.Run("past the cap, the root stands for the rest and nothing closes", func(t *testing.T) {
 		key := strings.Repeat("k", 1000)
-		r := stream.Request{Schema: []byte(`{"additionalProperties":{"items":` + aPoint + `}}`), Options: stream.Options{Attempts: 1}}
+		r := stream.Request{Schema: []byte(`{"additionalProperties":{"items":` + aPoint + `}}`), Options: stream.Options{Attempts: 1, Settle: true}}
 		s := watch(t, speller(upstream.Message{Text: `{"` + key + `":[` + strings.Repeat("{},", 5000) + "{}]}"}).Stream(t.Context(), r))
 		rows := strings.Count(s.partials[len(s.partials)-1], "{}")
 		if n := len(s.invalid); n > 30 || s.invalid[n-1] != "" || (n-1)/2 < rows-1 {

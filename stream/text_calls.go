@@ -144,11 +144,11 @@ func (a *partsReader) takeTextCalls(o *outcome) {
 		return
 	}
 	a.list, o.reply.Text = a.list[:last], before
-	a.add(&upstream.Delta{Text: []byte(before)})
+	a.write([]byte(before))
 	for i, call := range calls {
 		made := upstream.Call{ID: relay.NewID(), Name: call.name, Arguments: string(call.arguments.JSON())}
-		a.add(&upstream.Delta{Kind: upstream.CallStart, ID: made.ID, Name: made.Name})
-		a.add(&upstream.Delta{Kind: upstream.Arguments, Index: i, Text: []byte(made.Arguments)})
+		a.add(upstream.Delta{Kind: upstream.CallStart, ID: made.ID, Name: made.Name})
+		a.add(upstream.Delta{Kind: upstream.Arguments, Index: i, Text: []byte(made.Arguments)})
 		o.reply.Calls = append(o.reply.Calls, made)
 		o.fixed(a.pathOf(len(a.list)-1), append([]partialjson.Fix{{Kind: "text_call"}}, call.read.fixes...), 1+call.read.fixCount)
 	}

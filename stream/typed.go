@@ -105,8 +105,8 @@ func Of[T any](ctx context.Context, c Client, r Request, check func(T) error) it
 			}
 			return err
 		}
-		g, err := c.prepare(request)
-		if err == nil && g.tools != nil {
+		p, err := c.prepare(request)
+		if err == nil && p.tools != nil {
 			err = errors.New("a request with tools yields a list of parts: use Client.Stream")
 		}
 		if err != nil {
@@ -114,7 +114,7 @@ func Of[T any](ctx context.Context, c Client, r Request, check func(T) error) it
 			return
 		}
 		shown := &typedShown[T]{partial: bind.Preview[T]()}
-		for event, err := range g.events(ctx) {
+		for event, err := range p.events(ctx) {
 			shown.take(event, err)
 			next := Typed[T]{shown.partial.Get(), event, shown}
 			if event.Kind == Done {

@@ -21,7 +21,7 @@ import (
 
 // Options say how answers are read, repaired and sent. The zero value is the default.
 type Options struct {
-	stream.Options // but for FailFast, Raw and Reasoning, which do not apply
+	stream.Options // but for FailFast, Raw, Reasoning and Settle, which do not apply
 
 	Hold Hold
 

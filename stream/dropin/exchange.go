@@ -106,7 +106,7 @@ var anyJSON = json.RawMessage(`{ }`)
 // compile readies the generation for a request that asks for JSON.
 func (x *Exchange) compile(asked dialect.Request) (err error) {
 	r := stream.Request{Body: x.body, Options: x.options.Options}
-	r.FailFast, r.Raw, r.Reasoning, r.Host = false, false, false, &x.host
+	r.FailFast, r.Raw, r.Reasoning, r.Settle, r.Host = false, false, false, true, &x.host
 	x.hasTools, x.jsonMode = len(asked.Tools) > 0, asked.Format != nil && asked.Format.Schema == nil
 	if x.hasTools && x.jsonMode {
 		r.Schema = anyJSON

@@ -151,8 +151,9 @@ func TestRawTakesASchemaInAnyForm(t *testing.T) {
 func TestRawArgumentsSettleAsTheyArrive(t *testing.T) {
 	loop, _, _ := halving(t, calls(`{"a":1,"b":2}`), done)
 	loop.Tools = []Tool{Raw("half", "", nil, func(context.Context, json.RawMessage) (string, error) { return "", nil })}
-	settled := ""
-	for e, err := range loop.Stream(t.Context(), question) {
+	settled, request := "", question
+	request.Settle = true
+	for e, err := range loop.Stream(t.Context(), request) {
 		if err == nil && e.Step == 1 && e.Turn != nil && e.Turn.Kind == stream.Partial {
 			settled = string(e.Turn.Value[:e.Turn.Settled])
 		}

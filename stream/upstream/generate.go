@@ -32,7 +32,7 @@ func generate(ctx context.Context, m Model, r *Request, reply *Reply, yield func
 	inner, cancel := context.WithCancel(ctx)
 	defer cancel()
 	c := &collector{ctx: inner, cancel: cancel, yield: yield, ids: map[string]bool{}}
-	if *reply, err = m.Generate(inner, *r, c.add); err == nil {
+	if *reply, err = m.Generate(inner, *r, c.receiver()); err == nil {
 		c.finish(reply.Message)
 	}
 	reply.Role, reply.Text, reply.Calls = "assistant", string(c.text.sent()), nil
@@ -78,15 +78,25 @@ type collected struct {
 
 func (c *collected) sent() []byte { return c.text[:len(c.text)-c.held] }
 
-func (c *collector) add(d Delta) bool {
-	switch last := len(d.Text) - 1; {
-	case c.ctx.Err() != nil:
-		return false
-	case d.Kind == Text && c.text.held == 0 && last >= 0 && d.Text[last] < utf8.RuneSelf: // as nearly all are
-		if c.text.text = append(c.text.text, d.Text...); !c.yield(d) {
+// receiver returns add, with a short way for text that ends on a whole character, as nearly
+// all deltas do. A method value would copy each, which costs as much as parsing it.
+func (c *collector) receiver() func(Delta) bool {
+	return func(d Delta) bool {
+		text := d.Text
+		if d.Kind != Text || c.text.held > 0 || len(text) == 0 || text[len(text)-1] >= utf8.RuneSelf || c.ctx.Err() != nil {
+			return c.add(d)
+		}
+		if c.text.text = append(c.text.text, text...); !c.yield(Delta{Text: text}) {
 			c.stop()
 		}
 		return !c.stopped
+	}
+}
+
+func (c *collector) add(d Delta) bool {
+	switch {
+	case c.ctx.Err() != nil:
+		return false
 	case d.Kind == Text:
 		c.extend(&c.text, d, false)
 	case d.Kind == CallStart:
