@@ -4,7 +4,6 @@
 package transport
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -53,10 +52,11 @@ func Post(ctx context.Context, via http.RoundTripper, r Request) (*Response, err
 	res.timer = time.AfterFunc(r.Silence, func() { res.cancel(ErrSilent) })
 	defer res.timer.Stop()
 
-	req, _ := http.NewRequestWithContext(res.ctx, cmp.Or(r.Method, http.MethodPost), "", bytes.NewReader(r.Body)) // fails only on a method or a URL
+	req, _ := http.NewRequestWithContext(res.ctx, cmp.Or(r.Method, http.MethodPost), "", nil) // fails only on a method or a URL
 	req.URL, req.Host, req.Header = r.URL, r.URL.Host, r.Header.Clone()
 	if len(r.Body) > 0 {
 		req.Header.Set("Content-Type", "application/json")
+		defer setBody(req, r.Body)()
 	}
 	if user := r.URL.User; user != nil && req.Header.Get("Authorization") == "" {
 		password, _ := user.Password()
