@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"slices"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 )
@@ -51,12 +50,15 @@ func (l *lease) readBody(r io.Reader, expected int64, limit int) ([]byte, *refus
 			continue
 		}
 		more := min(len(body), limit+1-len(body))
+		if rest := int(expected) + 1 - len(body); rest > 0 { // the body is kept, so it should have no room to spare
+			more = min(more, rest)
+		}
 		if size := len(body) + more; size > smallBody {
 			if refused := l.resize(before+size, newWork); refused != nil {
 				return body, refused
 			}
 		}
-		body = slices.Grow(body, more)
+		body = append(make([]byte, 0, len(body)+more), body...)
 	}
 }
 

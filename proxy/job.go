@@ -176,7 +176,7 @@ func (j *job) Call(ctx context.Context, m upstream.Model, r upstream.Request, yi
 }
 
 // note takes from an event what the metrics and the ending need.
-func (j *job) note(e *stream.Event) {
+func (j *job) note(e stream.Event) {
 	switch {
 	case e.Kind == stream.Partial && !j.showing:
 		j.showing = true

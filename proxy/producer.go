@@ -44,7 +44,7 @@ func (p *producer) run(run stream.Run) {
 			p.finish(j.complete(event.Result), nil)
 			return
 		}
-		j.note(&event)
+		j.note(event)
 		if p.feed.Append(appendRecords(p.room[:0], &event)...); p.feed.cover(admitted) != nil {
 			j.cancel(errNoMemory)
 		}

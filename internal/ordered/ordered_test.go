@@ -6,7 +6,9 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 )
@@ -126,6 +128,35 @@ func TestPointers(t *testing.T) {
 	} {
 		if got := v.At(ordered.Split(pointer)...); (got != nil) != found {
 			t.Errorf("%q leads to %v", pointer, got)
+		}
+	}
+}
+
+// Strings are read and written eight bytes at a time, so each kind of byte is tried at every place.
+func TestLongStringsAgreeWithEncodingJSON(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	pieces := []string{"a", "word ", "a longer run", "\x7f", "é", "語", "😀", "\uFFFD", "\xff", "\xe8\xaa", `\n`, `\"`, `\\`, `\/`, `\u0000`, `\u00e9`, `\ud83d`, `\\u`}
+	for range 5000 {
+		text := `"`
+		for range random.IntN(12) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		text += `"`
+		var want, again string
+		if err := json.Unmarshal([]byte(text), &want); err != nil {
+			t.Fatal(err)
+		}
+		for _, padding := range []string{"", strings.Repeat(" ", 5000)} { // the strings of a short text share its memory
+			if got := value(text + padding).Text; got != want {
+				t.Fatalf("read %q as %q, want %q", text, got, want)
+			}
+		}
+		quoted := ordered.AppendQuote(nil, text)
+		if err := json.Unmarshal(quoted, &again); err != nil || again != string([]rune(text)) || !utf8.Valid(quoted) {
+			t.Fatalf("wrote %q as %q: %v", text, quoted, err)
+		}
+		if fromBytes := ordered.AppendQuote(nil, []byte(want)); value(string(fromBytes)).Text != want {
+			t.Fatalf("wrote %q as %q", want, fromBytes)
 		}
 	}
 }

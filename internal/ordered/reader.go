@@ -3,14 +3,16 @@ package ordered
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"unicode/utf8"
 )
 
 // A Reader steps through text that is known to be valid JSON, for building a tree.
 type Reader struct {
-	text   []byte
-	shared string // if set, a copy of text, which is valid UTF-8
-	pos    int
+	text    []byte
+	shared  string // if set, a copy of text, which is valid UTF-8
+	pos     int
+	scratch []byte
 }
 
 // NewReader returns a reader whose strings share one copy of text. That saves
@@ -70,22 +72,27 @@ func (r *Reader) slice(from, to int) string {
 // Quoted reads the string at which the reader stands, such as the name of the
 // member that More has found.
 func (r *Reader) Quoted() string {
-	start, end := r.pos, r.pos+1
-	var bits byte // of all its bytes: the highest tells whether it is ASCII
-	for text := r.text; text[end] != '"' && text[end] != '\\'; end++ {
-		bits |= text[end]
+	text, start := r.text, r.pos+1
+	escapes, codes, ascii := false, false, true
+	end := plainEnd(text, start)
+	for ; text[end] != '"'; end = plainEnd(text, end) {
+		if text[end] == '\\' {
+			escapes, codes, end = true, codes || text[end+1] == 'u', end+2
+		}
+		for ; text[end] >= utf8.RuneSelf; end++ {
+			ascii = false
+		}
 	}
-	if r.text[end] == '"' && (bits < utf8.RuneSelf || r.shared != "" || utf8.Valid(r.text[start:end])) {
-		r.pos = end + 1
-		return r.slice(start+1, end)
+	switch r.pos = end + 1; {
+	case codes || !ascii && r.shared == "" && !utf8.Valid(text[start:end]):
+		var s string
+		_ = json.Unmarshal(text[start-1:r.pos], &s) // the text is valid
+		return s
+	case escapes:
+		r.scratch = AppendUnescaped(slices.Grow(r.scratch[:0], end-start), text[start:end])
+		return string(r.scratch)
 	}
-	r.pos = StringEnd(r.text, end) + 1
-	if inside := r.text[start+1 : r.pos-1]; !bytes.Contains(inside, []byte(`\u`)) && (r.shared != "" || utf8.Valid(inside)) {
-		return string(AppendUnescaped(make([]byte, 0, len(inside)), inside))
-	}
-	var s string
-	_ = json.Unmarshal(r.text[start:r.pos], &s) // the text is valid
-	return s
+	return r.slice(start, end)
 }
 
 // KindAt returns the kind of the value that begins with c.

@@ -2,6 +2,8 @@ package ordered
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"strconv"
 	"unicode/utf8"
 )
@@ -16,13 +18,34 @@ func AppendQuote[S string | []byte](dst []byte, s S) []byte {
 // equal bytes. Invalid UTF-8 becomes U+FFFD.
 func AppendEscaped[S string | []byte](dst []byte, s S) []byte {
 	from := 0 // of the run that stands for itself
-	for i, r := range string(s) {
-		if r < ' ' || r == '"' || r == '\\' || r == utf8.RuneError {
-			_, size := utf8.DecodeRuneInString(string(s[i:min(i+3, len(s))]))
+	for i := plainEnd(s, 0); i < len(s); i = plainEnd(s, i) {
+		r, size := utf8.DecodeRuneInString(string(s[i:min(i+utf8.UTFMax, len(s))]))
+		if r < utf8.RuneSelf || r == utf8.RuneError {
 			dst, from = AppendRune(append(dst, s[from:i]...), r), i+size
 		}
+		i += size
 	}
 	return append(dst, s[from:]...)
+}
+
+// plainEnd returns the end of the plain bytes at s[i]: ASCII that a JSON string holds as it is.
+func plainEnd[S string | []byte](s S, i int) int {
+	for ; i+8 <= len(s); i += 8 {
+		if found := Specials(binary.LittleEndian.Uint64([]byte(s[i : i+8]))); found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	for i < len(s) && Specials(uint64(s[i]))&0x80 == 0 {
+		i++
+	}
+	return i
+}
+
+// Specials tests eight bytes at once. The lowest set bit of its result, if any,
+// lies in the first byte that is not plain.
+func Specials(word uint64) uint64 {
+	const ones = 0x0101010101010101
+	return (word | (word - ' '*ones) | (word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones)) & (0x80 * ones)
 }
 
 // AppendRune appends r as it stands in a canonical JSON string.

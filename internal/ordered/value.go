@@ -148,6 +148,9 @@ func (v *Value) JSON() []byte { return v.Append(make([]byte, 0, v.size())) }
 // size is about the length of v's JSON, or less if it has many escapes.
 func (v *Value) size() int {
 	n := len(v.Text) + len(`"",`)
+	if v.Kind == String {
+		n += len(v.Text) / 16 // prose has about so many
+	}
 	for _, key := range v.Keys {
 		n += len(key) + len(`"":`)
 	}

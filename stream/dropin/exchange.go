@@ -75,7 +75,7 @@ func prepare(u *upstream.Upstream, r *http.Request, body []byte, o Options, up, 
 	if !answers {
 		return x, nil
 	}
-	tree, _ := ordered.Parse(body)
+	tree, _ := dialect.Parse(body)
 	if !tree.Is(ordered.Object) {
 		x.unchecked = "the request is not a JSON object"
 		return x, nil
@@ -135,7 +135,7 @@ func (x *Exchange) mayStream(kind relay.Kind, before, start []byte) bool {
 // Serve makes the exchange, and writes all of its response to w, which must be able to
 // flush. If watch is set, it sees the events of the generation. The upstream's call ends
 // with ctx, or when a write fails.
-func (x *Exchange) Serve(ctx context.Context, w http.ResponseWriter, watch func(*stream.Event)) Ending {
+func (x *Exchange) Serve(ctx context.Context, w http.ResponseWriter, watch func(stream.Event)) Ending {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	if x.run == nil {
@@ -149,7 +149,7 @@ func (x *Exchange) Serve(ctx context.Context, w http.ResponseWriter, watch func(
 	first := firstSlot{inParts: x.hasTools}
 	for event, err := range x.run(relay.With(ctx, &x.relay)) {
 		if watch != nil && err == nil {
-			watch(&event)
+			watch(event)
 		}
 		switch {
 		case err != nil:

@@ -140,7 +140,7 @@ func decodeBody(d *dialect.Dialect, text []byte, unforced bool) (c decoded, err 
 }
 
 func parse(text []byte, what string) (*ordered.Value, error) {
-	v, err := ordered.Parse(bytes.TrimPrefix(text, []byte("\uFEFF")))
+	v, err := dialect.Parse(bytes.TrimPrefix(text, []byte("\uFEFF")))
 	if err != nil {
 		return nil, fmt.Errorf("%s is not JSON: %w", what, err)
 	}
