@@ -61,7 +61,9 @@ func (q Review) try(ctx context.Context, r *rescue) {
 	if len(r.task.Steps) == 0 {
 		record.Request = &reviewRequest{r.request.Model, r.request.System, r.request.Prompt, r.request.Schema, r.request.Body}
 	} else if whole, ok := errors.AsType[*stream.Failure](r.failure.Err); ok {
-		record.Failure = whole // a hidden step's errors are for the reviewer to see
+		shown := *r.failure // with a hidden step's errors, which are for the reviewer to see
+		shown.Message, shown.Errors, shown.Partial = whole.Message, whole.Errors, whole.Partial
+		record.Failure = &shown
 	}
 	if err := q.append(record); err != nil {
 		r.failure.Message += "; the review queue could not be written"

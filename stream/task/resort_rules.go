@@ -18,7 +18,7 @@ import (
 //
 // Their value is a result only if the model's last answer was complete and held no
 // JSON, and the value passes the schema. Nor may a rule have found two different values,
-// or only the first line of a longer text.
+// or only the first line of a longer one.
 type Rules struct {
 	Input  string // the input to read, such as "text"; by default the model's answers are read
 	Fields []Rule
@@ -46,10 +46,9 @@ func (x Rules) check(t *Task) error {
 }
 
 func (x Rules) try(_ context.Context, r *rescue) {
-	schema, _ := ordered.Parse(r.task.answer)
-	texts := x.texts(r)
+	node, texts := outline.Parse(r.task.answer), x.texts(r)
 	for i, text := range slices.Backward(texts) {
-		value, ambiguous := x.read(text, outline.Of(schema))
+		value, ambiguous := x.read(text, node)
 		if len(value.Keys) == 0 {
 			continue
 		}
@@ -85,27 +84,29 @@ func (x Rules) texts(r *rescue) []string {
 	return texts
 }
 
+// read returns the members that the rules find. They are ambiguous if a rule found two
+// values for one, or if a value may go on beyond what its rule read.
 func (x Rules) read(text string, node outline.Node) (object *ordered.Value, ambiguous bool) {
-	object = &ordered.Value{Kind: ordered.Object}
+	object = ordered.NewObject()
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	for _, rule := range x.Fields {
 		var found []*ordered.Value
 		member := node.Member(rule.Name)
-		if member.Container() == ordered.Array {
-			member = member.Element()
-		}
-		for _, at := range rule.Pattern.FindAllStringIndex(text, -1) {
-			ambiguous = ambiguous || member.IsFreeText() && x.goesOn(text[at[1]:])
-		}
-		for _, match := range rule.Pattern.FindAllStringSubmatch(text, -1) {
-			if words := strings.TrimSpace(cmp.Or(match[min(1, len(match)-1):]...)); words != "" {
+		isList := member.Container() == ordered.Array
+		positions := rule.Pattern.FindAllStringIndex(text, -1)
+		for i, match := range rule.Pattern.FindAllStringSubmatch(text, -1) {
+			words := strings.TrimSpace(cmp.Or(match[min(1, len(match)-1):]...))
+			if words != "" {
 				found = append(found, ordered.Str(words))
+			}
+			if mayGoOn := words == "" || isList || member.IsFreeText(); mayGoOn && x.goesOn(text[positions[i][1]:]) {
+				ambiguous = true
 			}
 		}
 		switch {
 		case len(found) == 0:
-		case node.Member(rule.Name).Container() == ordered.Array:
-			object.Set(rule.Name, &ordered.Value{Kind: ordered.Array, Items: found})
+		case isList:
+			object.Set(rule.Name, ordered.NewArray(found...))
 		default:
 			object.Set(rule.Name, found[0])
 			ambiguous = ambiguous || slices.ContainsFunc(found, func(v *ordered.Value) bool { return !v.Equal(found[0]) })
@@ -114,9 +115,10 @@ func (x Rules) read(text string, node outline.Node) (object *ordered.Value, ambi
 	return object, ambiguous
 }
 
-var otherLabel = regexp.MustCompile(`^[-*•\s]*\pL[\pL\d -]{0,30}\**[:：]`)
+// otherLabel matches a line that begins with a label. The colon of a time or a URL makes none.
+var otherLabel = regexp.MustCompile(`^[-*•\s]*\pL[\pL\d -]{0,30}\**(:([\s*]|$)|：)`)
 
-// goesOn reports whether a text that a rule read to the end of its line may go on in
+// goesOn reports whether a value that a rule read to the end of its line may go on in
 // the lines after it, as an address does: the next that is not blank has no label.
 func (x Rules) goesOn(after string) bool {
 	next, _, _ := strings.Cut(strings.TrimSpace(after), "\n")

@@ -57,20 +57,28 @@ func TestLastResorts(t *testing.T) {
 		"xml shapes": {`[xml]`, say("{}", `<answer> <name> A & B &lt;3 <![CDATA[<b>]]></name> <age>1</age> <tags><tag>7</tag></tags>
 			<home><item>x</item><field name="zip code">01234</field></home> </answer>`),
 			`done {"name":"A & B <3 <b>","age":1,"tags":["7"],"home":{"item":"x","zip code":"01234"}}`, 2},
-		"xml empties":        {`[xml]`, say("{}", `<answer><name/><age>1</age><tags/><home null="true"/></answer>`), `done {"name":"","age":1,"tags":[],"home":null}`, 2},
-		"xml not filled in":  {`[xml]`, say("{}", `<answer><name>...</name><age>3</age></answer>`), "invalid", 2},
-		"xml invalid":        {`[xml]`, say("{}", `<answer><name>Ada</name><age>-1</age></answer>`), "invalid", 2},
-		"xml unclosed":       {`[xml]`, say("{}", `<answer><name>Ada</name><age>3</age>`), "invalid", 2},
-		"xml misnested":      {`[xml]`, say("{}", `<answer><name>Ada</name><age>3</answer></answer>`), "invalid", 2},
-		"xml repeated":       {`[xml]`, say("{}", `<answer><name>Ada</name><name>Bo</name><age>3</age></answer>`), "invalid", 2},
-		"xml mixed":          {`[xml]`, say("{}", `<answer>no<name>Ada</name><age>3</age></answer>`), "invalid", 2},
-		"xml attribute":      {`[xml]`, say("{}", `<answer><name>Ada</name><age>3</age><home item="x"/></answer>`), "invalid", 2},
-		"xml with code":      {`[xml]`, say("{}", `<answer><name>a <?php echo 1; ?> b</name><age>3</age></answer>`), "invalid", 2},
-		"xml with a comment": {`[xml]`, say("{}", `<answer><name>a <!-- b --></name><age>3</age></answer>`), "invalid", 2},
-		"xml twice":          {`[xml]`, say("{}", ada+ada), "invalid", 2},
-		"xml deep":           {`[xml]`, say("{}", "<answer>"+strings.Repeat("<a>", 5000)), "invalid", 2},
-		"xml token limit":    {all, then(ada, "length"), "invalid" + nobody, 2},
-		"xml cut":            {`[xml]`, then(ada, "cut"), "invalid", 2},
+		"xml empties":             {`[xml]`, say("{}", `<answer><name/><age>1</age><tags/><home null="true"/></answer>`), `done {"name":"","age":1,"tags":[],"home":null}`, 2},
+		"xml not filled in":       {`[xml]`, say("{}", `<answer><name>...</name><age>3</age></answer>`), "invalid", 2},
+		"xml invalid":             {`[xml]`, say("{}", `<answer><name>Ada</name><age>-1</age></answer>`), "invalid", 2},
+		"xml unclosed":            {`[xml]`, say("{}", `<answer><name>Ada</name><age>3</age>`), "invalid", 2},
+		"xml misnested":           {`[xml]`, say("{}", `<answer><name>Ada</name><age>3</answer></answer>`), "invalid", 2},
+		"xml repeated":            {`[xml]`, say("{}", `<answer><name>Ada</name><name>Bo</name><age>3</age></answer>`), "invalid", 2},
+		"xml mixed":               {`[xml]`, say("{}", `<answer>no<name>Ada</name><age>3</age></answer>`), "invalid", 2},
+		"xml attribute":           {`[xml]`, say("{}", `<answer><name>Ada</name><age>3</age><home item="x"/></answer>`), "invalid", 2},
+		"xml with code":           {`[xml]`, say("{}", `<answer><name>a <?php echo 1; ?> b</name><age>3</age></answer>`), "invalid", 2},
+		"xml with a comment":      {`[xml]`, say("{}", `<answer><name>a <!-- b --></name><age>3</age></answer>`), "invalid", 2},
+		"xml twice":               {`[xml]`, say("{}", ada+ada), "invalid", 2},
+		"xml corrected":           {`[xml]`, say("{}", ada+`No: <answer final="true"><name>Bo</name><age>9</age></answer>`), "invalid", 2},
+		"xml closed early":        {`[xml]`, say("{}", ada+"<tags><item>a</item></tags>"), "invalid", 2},
+		"xml opened late":         {`[xml]`, say("{}", "<tags><item>a</item></tags>"+ada), "invalid", 2},
+		"xml in reasoning":        {`[xml]`, say("{}", "<reasoning>Maybe "+ada+"</reasoning> I do not know."), "invalid", 2},
+		"xml in an open block":    {`[xml]`, say("{}", "Let me see. <scratchpad>"+ada), "invalid", 2},
+		"xml after reasoning":     {`[xml]`, say("{}", "<reasoning>It is <b>Ada</b>.</reasoning>"+ada), done, 2},
+		"xml in a wrapper":        {`[xml]`, say("{}", `<?xml version="1.0"?><response>`+ada+"</response>"), done, 2},
+		"xml list of unlike tags": {`[xml]`, say("{}", `<answer><name>Ada</name><age>3</age><tags><item>a</item><note>unsure</note></tags></answer>`), "invalid", 2},
+		"xml deep":                {`[xml]`, say("{}", "<answer>"+strings.Repeat("<a>", 5000)), "invalid", 2},
+		"xml token limit":         {all, then(ada, "length"), "invalid" + nobody, 2},
+		"xml cut":                 {`[xml]`, then(ada, "cut"), "invalid", 2},
 
 		"relaxed":             {`[` + relaxed + `]`, say("{}", `{"name":"Ada"}`), `invalid relaxed {"name":"Ada"}`, 2},
 		"relaxed passes all":  {`[` + relaxed + `]`, say("{}", `{"name":"Ada","age":"36"}`), done, 2},
@@ -82,6 +90,8 @@ func TestLastResorts(t *testing.T) {
 		"labels in a block":       {`[` + labels + `]`, say("<reasoning>\nName: Bo\nAge: 9\n</reasoning>\nI do not know."), "no_json", 1},
 		"labels in an open block": {`[` + labels + `]`, say("<reasoning>\nName: Bo\nAge: 9\n"), "truncated", 1},
 		"label on two lines":      {`[` + labels + `]`, say("Name: Ada\nof Ockham\nAge: 36"), `no_json rules {"name":"Ada","age":36}`, 1},
+		"label before a time":     {`[` + labels + `]`, say("Name: Ada\nborn at 10:30\nAge: 36"), `no_json rules {"name":"Ada","age":36}`, 1},
+		"label before a URL":      {`[` + labels + `]`, say("Name: Ada\nhttps://example.org\nAge: 36"), `no_json rules {"name":"Ada","age":36}`, 1},
 		"labels among others":     {`[` + labels + `]`, say("Name: Ada\nJob: none\nAge: 36\nI hope that helps."), done, 1},
 		"labels after xml":        {`[xml, ` + labels + `]`, say("Name: Ada\nAge: 36", "no"), done, 2},
 		"labels list":             {`[` + labels + `]`, say("Name: Ada\nAge: 36\nTag: a\nTag: b"), `done {"name":"Ada","age":36,"tags":["a","b"]}`, 1},
@@ -181,4 +191,40 @@ func TestXMLIsAskedForInTheSchemasOwnTags(t *testing.T) {
 	_ = json.Unmarshal(model.Requests()[1], &request)
 	contains(t, request.Messages[1].Content, "Go.\n\nAnswer in XML, in this form:\n"+`<answer><field name="first name">...</field>`+
 		"<tags><item>...</item><item>...</item></tags><kids><item>...</item><item>...</item></kids></answer>\n")
+}
+
+func TestRulesLeaveNoValueBehind(t *testing.T) {
+	const scores = `
+  main:
+    model: m
+    prompt: p
+    repair: {attempts: 1}
+    schema:
+      type: object
+      properties: {name: {type: string}, age: {type: integer}, scores: {type: array, items: {type: integer}}}
+      required: [name]
+    last_resorts: [{rules: {labels: {name: Name, age: Age, scores: Scores}}}]`
+	for answer, want := range map[string]string{
+		"Name: Ada\nAge:\n36":          `no_json rules {"name":"Ada"}`,
+		"Name: Ada\nScores:\n- 1\n- 2": `no_json rules {"name":"Ada"}`,
+		"Name: Ada\nScores: 1\n- 2":    `no_json rules {"name":"Ada","scores":[1]}`,
+		"Name: Ada\nAge:\nScores: 1\n": `done {"name":"Ada","scores":[1]}`,
+	} {
+		main, _ := load(t, scores, say(answer)...)
+		equal(t, answer, watch(t, main, `{}`).ending(), want)
+	}
+}
+
+func TestReviewOfAHiddenStepHasItsErrorsAndTheSequencesEnding(t *testing.T) {
+	main, _ := load(t, `
+  main:
+    model: m
+    repair: {attempts: 1}
+    steps: [{name: a, prompt: p}, {name: b, prompt: p, schema: {required: [x]}}, {prompt: p}]
+    last_resorts: [{default: 0}, {review: queue.jsonl}]`, say("{}")...)
+	watch(t, main, `{}`)
+	record, _ := os.ReadFile(main.LastResorts[1].(task.Review).Path)
+	for _, want := range []string{`"path":"/x"`, `"attempts":2`, `"fallback":{"source":"default","value":0}`} {
+		contains(t, record, want)
+	}
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
-	"github.com/streamproxy/streamproxy/internal/reasoning"
 	"github.com/streamproxy/streamproxy/stream"
 	"github.com/streamproxy/streamproxy/stream/internal/nohost"
 	"github.com/streamproxy/streamproxy/stream/internal/outline"
@@ -75,9 +74,7 @@ func (XML) try(ctx context.Context, r *rescue) {
 	if r.mayAsk = err == nil && reply.Finish == upstream.Stop; !r.mayAsk {
 		return
 	}
-	text, _ := reasoning.Cut(reply.Text)
-	value, err := readXML(text, node, limits.Depth)
-	if err == nil {
+	if value, err := readXML(reply.Text, node, limits.Depth); err == nil {
 		r.accept("xml", &stream.Result{Value: value.JSON()}, r.textOptions())
 	}
 }

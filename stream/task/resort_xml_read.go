@@ -5,18 +5,32 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/internal/reasoning"
 	"github.com/streamproxy/streamproxy/stream/internal/outline"
 )
 
+const answerTag = "<answer>"
+
+// otherElement matches an element with a value, or the start of another answer.
+var otherElement = regexp.MustCompile(`<[\pL_][^<>]*>[^<]*</|(?i:<answer\b)`)
+
 // readXML reads the one answer element of a text, with the schema to tell lists from objects.
+// It refuses an answer that is a draft within reasoning, or that has other elements beside it.
 func readXML(text string, node outline.Node, depth int) (*ordered.Value, error) {
-	at := strings.Index(text, "<answer>")
+	text, _ = reasoning.Cut(text)
+	at := strings.Index(text, answerTag)
 	if at < 0 {
 		return nil, errors.New("no answer tag")
+	}
+	// Only the text before it is searched for reasoning, since a member may be named so too.
+	before, outside := strings.CutSuffix(reasoning.AfterLast(text[:at+len(answerTag)]), answerTag)
+	if !outside {
+		return nil, errors.New("the answer is within reasoning")
 	}
 	text = text[at:]
 	r := xmlReader{xml.NewDecoder(strings.NewReader(text))}
@@ -26,8 +40,8 @@ func readXML(text string, node outline.Node, depth int) (*ordered.Value, error) 
 		return nil, err
 	}
 	value, err := r.element(start.(xml.StartElement), node, depth)
-	if err == nil && strings.Contains(text[r.InputOffset():], "<answer>") {
-		return nil, errors.New("two answers")
+	if err == nil && (otherElement.MatchString(before) || otherElement.MatchString(text[r.InputOffset():])) {
+		return nil, errors.New("there are elements outside the answer")
 	}
 	return value, err
 }
@@ -42,6 +56,7 @@ func (r xmlReader) element(start xml.StartElement, node outline.Node, depth int)
 	}
 	value := &ordered.Value{Kind: node.Container()}
 	var text []byte
+	var lastChild xml.Name
 	for depth >= 0 {
 		token, err := r.RawToken()
 		if err != nil {
@@ -55,6 +70,10 @@ func (r xmlReader) element(start xml.StartElement, node outline.Node, depth int)
 				return nil, fmt.Errorf("<%s> holds markup that would be lost", start.Name.Local)
 			}
 		case xml.StartElement:
+			if value.Kind == ordered.Array && len(value.Items) > 0 && token.Name != lastChild {
+				return nil, fmt.Errorf("the list <%s> has elements of different names", start.Name.Local)
+			}
+			lastChild = token.Name
 			if err := r.child(value, token, node, depth-1); err != nil {
 				return nil, err
 			}
