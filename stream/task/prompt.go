@@ -49,18 +49,23 @@ func (p *prompt) guardList(list *parse.ListNode, certain bool) (err error) {
 		case *parse.ActionNode:
 			if len(n.Pipe.Decl) == 0 {
 				p.guard(n.Pipe, "_show", certain)
+			} else {
+				p.guardPrinters(n.Pipe, certain)
 			}
 		case *parse.RangeNode:
 			p.guard(n.Pipe, "_list", certain)
 			branch = n.BranchNode
 		case *parse.IfNode:
+			p.guardPrinters(n.Pipe, certain)
 			branch = n.BranchNode
 		case *parse.WithNode:
+			p.guardPrinters(n.Pipe, certain)
 			branch = n.BranchNode
 		case *parse.TemplateNode:
 			if p.template.Lookup(n.Name) == nil {
 				return fmt.Errorf("template %q is not defined", n.Name)
 			}
+			p.guardPrinters(n.Pipe, certain)
 		}
 		err = errors.Join(err, p.guardList(branch.List, false), p.guardList(branch.ElseList, false))
 	}
@@ -76,24 +81,37 @@ func (p *prompt) guard(pipe *parse.PipeNode, function string, certain bool) {
 	if field, ok := pipe.Cmds[0].Args[0].(*parse.FieldNode); ok && certain && len(pipe.Cmds) == 1 {
 		p.needs = append(p.needs, strings.Join(field.Ident, "."))
 	}
+	p.guardPrinters(pipe, certain)
+	pipe.Cmds = append(pipe.Cmds, call(function, name))
+}
+
+// guardPrinters guards the arguments of each printer in a pipeline, and in those nested in it.
+func (p *prompt) guardPrinters(pipe *parse.PipeNode, certain bool) {
+	if pipe == nil {
+		return
+	}
+	name := inputName(pipe.String())
 	var commands []*parse.CommandNode
 	for _, c := range pipe.Cmds {
-		if slices.Contains(printers, c.Args[0].String()) {
-			if len(commands) > 0 {
-				commands = append(commands, call("_show", name))
+		prints := slices.Contains(printers, c.Args[0].String())
+		if prints && len(commands) > 0 {
+			commands = append(commands, call("_show", name))
+		}
+		for i, arg := range c.Args {
+			inner, _ := arg.(*parse.PipeNode)
+			if !prints || i == 0 {
+				p.guardPrinters(inner, false) // "and" and "or" may skip it
+				continue
 			}
-			for i := 1; i < len(c.Args); i++ {
-				inner, ok := c.Args[i].(*parse.PipeNode)
-				if !ok {
-					inner = &parse.PipeNode{NodeType: parse.NodePipe, Cmds: []*parse.CommandNode{command(c.Args[i])}}
-				}
-				p.guard(inner, "_show", certain)
-				c.Args[i] = inner
+			if inner == nil {
+				inner = &parse.PipeNode{NodeType: parse.NodePipe, Cmds: []*parse.CommandNode{command(arg)}}
 			}
+			p.guard(inner, "_show", certain)
+			c.Args[i] = inner
 		}
 		commands = append(commands, c)
 	}
-	pipe.Cmds = append(commands, call(function, name))
+	pipe.Cmds = commands
 }
 
 func command(args ...parse.Node) *parse.CommandNode {

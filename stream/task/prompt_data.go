@@ -12,8 +12,11 @@ import (
 // map, by the map's address, so as to print it in its own order.
 type data map[any]*ordered.Value
 
-// A number is one that would not print as it was written if it were an int.
-type number string
+// A number is one that would not print as it was written if it were an int. It is no
+// string, which a template would compare by its characters, and so find 10.5 less than 9.5.
+type number struct{ text string }
+
+func (n number) String() string { return n.text }
 
 func (d data) from(v *ordered.Value) any {
 	switch v.Kind {
@@ -27,7 +30,7 @@ func (d data) from(v *ordered.Value) any {
 		if n, err := strconv.Atoi(v.Text); err == nil && strconv.Itoa(n) == v.Text {
 			return n
 		}
-		return number(v.Text)
+		return number{v.Text}
 	case ordered.Array:
 		list := make([]any, len(v.Items))
 		for i, item := range v.Items {

@@ -7,6 +7,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -158,11 +159,12 @@ func (t *Task) prepare(input *ordered.Value, ask stream.Options) (run stream.Run
 	if err := t.validate(input); err != nil {
 		return nil, err
 	}
+	options := t.narrow(ask)
 	var request stream.Request
 	var files []upstream.File
 	if len(t.Steps) > 0 {
-		run, err = t.prepareSteps(input, t.narrow(ask))
-	} else if request, files, err = t.render(input, t.narrow(ask)); err == nil {
+		run, err = t.prepareSteps(input, options)
+	} else if request, files, err = t.render(input, options); err == nil {
 		run, err = t.client().Prepare(attach(request, files))
 	}
 	if err != nil {
@@ -175,7 +177,7 @@ func (t *Task) prepare(input *ordered.Value, ask stream.Options) (run stream.Run
 		run = t.withTurn(run)
 	}
 	if t.Moderation != nil {
-		run = t.Moderation.guard(run, ask.Host)
+		run = t.Moderation.guard(run, options.Host)
 	}
 	return run, nil
 }
@@ -205,7 +207,7 @@ func (t *Task) narrow(ask stream.Options) stream.Options {
 	if ask.Attempts > 0 && (o.Attempts == 0 || ask.Attempts < o.Attempts) {
 		o.Attempts = ask.Attempts
 	}
-	o.Raw, o.Reasoning, o.Host = ask.Raw, ask.Reasoning, ask.Host
+	o.Raw, o.Reasoning, o.Host = ask.Raw, ask.Reasoning, cmp.Or(ask.Host, o.Host)
 	o.FailFast = o.FailFast || ask.FailFast
 	o.NoCoercion = o.NoCoercion || ask.NoCoercion
 	o.Strict = o.Strict || ask.Strict

@@ -29,6 +29,7 @@ func TestPrompt(t *testing.T) {
 		{`{{range $i, $x := .a}}{{$i}}={{$x.n}} {{end}}`, `{"a":[{"n":"x"},{"n":[1]}]}`, `0=x 1=[1] `},
 		{`{{printf "%s/%03d/%s" .a .n .f}} {{.a | print}} {{slice .a 1}}`, `{"a":["x","y"],"n":7,"f":0.10}`, `["x","y"]/007/0.10 ["x","y"] ["y"]`},
 		{`a{{if .x}}{{.x}}{{end}}{{with .y.z}}{{.}}{{end}} {{or .tone "plain"}}`, `{"x":null,"y":null}`, `a plain`},
+		{`{{or .title (printf "a %s" .dish)}}`, `{"title":"T"}`, `T`},
 		{`{{if gt .n 2}}many{{end}} {{len .a}}`, `{"n":3,"a":[1]}`, `many 1`},
 
 		{`secret {{.dish}}`, `{}`, missing("dish")},
@@ -45,6 +46,10 @@ func TestPrompt(t *testing.T) {
 		{`{{range .items}}x{{end}}`, `{"items":1000000000000}`, wrong("items")},
 		{`{{.user.name}}`, `{"user":"Ada"}`, wrong("user.name")},
 		{`{{.dish}}`, `"soup"`, wrong("dish")},
+		{`{{if gt .a .b}}more{{else}}less{{end}}`, `{"a":10.5,"b":9.5}`, wrong("a")},
+		{`{{$line := printf "secret %s" .dish}}{{$line}}`, `{}`, missing("dish")},
+		{`{{with printf "secret %s" .dish}}{{.}}{{end}}`, `{}`, missing("dish")},
+		{`{{or .title (printf "secret %s" .dish)}}`, `{}`, missing("dish")},
 		{`{{if eq "secret.word" .n}}x{{end}}`, `{"n":1}`, wrong("n")},
 	} {
 		main := &task.Task{Upstream: unused, Model: "m", Prompt: c.prompt}
@@ -157,4 +162,14 @@ func TestAModelOfOnesOwn(t *testing.T) {
 
 	contains(t, (&task.Task{Upstream: echo}).Check(), "needs a prompt")
 	contains(t, (&task.Task{Upstream: (*upstream.Upstream)(nil), Model: "m", Prompt: "p"}).Check(), "name the upstream")
+}
+
+func TestATasksHostServesUnlessTheCallerHasOne(t *testing.T) {
+	own, callers := &countingHost{}, &countingHost{}
+	main := &task.Task{Upstream: serve(t, replay.Script(say("[1]")...)), Model: "m", Prompt: "p", Options: stream.Options{Host: own}}
+	equal(t, "ending", watch(t, main, `{}`).ending(), "done [1]")
+	run, _ := main.Prepare(nil, stream.Options{Host: callers})
+	_, err := stream.Wait(run(t.Context()))
+	equal(t, "error", err, nil)
+	equal(t, "calls", [2]int32{own.calls.Load(), callers.calls.Load()}, [2]int32{1, 1})
 }
