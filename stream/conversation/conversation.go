@@ -144,12 +144,23 @@ func (r *reader) addResult(message *ordered.Value) error {
 		return errors.New("must have the tool's result as its content")
 	}
 	text, ok := textOf(content)
-	if !ok {
+	if !ok || slices.ContainsFunc(content.List(), holdsData) {
 		text = string(content.JSON())
 	}
+	if failure := message.Str("error"); text == "" {
+		text = failure
+	} else if failure != "" {
+		text += "\nError: " + failure
+	}
 	delete(r.waiting, id)
-	r.turns = append(r.turns, upstream.Message{Role: "tool", CallID: id, Text: cmp.Or(text, message.Str("error"))})
+	r.turns = append(r.turns, upstream.Message{Role: "tool", CallID: id, Text: text})
 	return nil
+}
+
+// holdsData reports whether an element of a tool's result has more than a text part does.
+// It is then a row that happens to have a member named text.
+func holdsData(part *ordered.Value) bool {
+	return slices.ContainsFunc(part.Keys, func(key string) bool { return key != "type" && key != "text" })
 }
 
 var errCalls = errors.New(`must have its calls as a list of {"id", "function": {"name", "arguments"}}`)
@@ -172,6 +183,8 @@ func callsOf(list *ordered.Value) (calls []upstream.Call, err error) {
 	return calls, nil
 }
 
+var textTypes = []string{"text", "input_text", "output_text"}
+
 // textOf reads a string, or a list of text parts.
 func textOf(content *ordered.Value) (text string, ok bool) {
 	if !content.Is(ordered.Array) {
@@ -179,7 +192,7 @@ func textOf(content *ordered.Value) (text string, ok bool) {
 	}
 	var parts []string
 	for _, part := range content.Items {
-		if !part.Get("text").Is(ordered.String) || len(part.Keys) > 1 && !strings.HasSuffix(part.Str("type"), "text") {
+		if !part.Get("text").Is(ordered.String) || len(part.Keys) > 1 && !slices.Contains(textTypes, part.Str("type")) {
 			return "", false
 		}
 		parts = append(parts, part.Str("text"))

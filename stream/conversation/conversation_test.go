@@ -42,13 +42,16 @@ func TestRead(t *testing.T) {
 	)
 	result := func(content string) string { return `,{"role":"tool","tool_call_id":"c"` + content + `}` }
 	for messages, want := range map[string]string{
-		user + call + result(`,"content":"ok"`):                   `user Hi []|assistant  [{c f {}}]|tool ok []`,
-		call + result(`,"content":{"n":1790123456789012345}`):     `tool {"n":1790123456789012345}`,
-		call + result(`,"content":[{"type":"text","text":"ok"}]`): `tool ok`,
-		call + result(`,"content":[{"id":1,"text":"a row"}]`):     `tool [{"id":1,"text":"a row"}]`,
-		call + result(`,"content":[]`):                            `tool [] `,
-		call + result(``):                                         `"messages.1" must have the tool's result`,
-		call + result(`,"content":1`) + result(`,"content":2`):    `"messages.2" has the tool_call_id "c"`,
+		user + call + result(`,"content":"ok"`):                           `user Hi []|assistant  [{c f {}}]|tool ok []`,
+		call + result(`,"content":{"n":1790123456789012345}`):             `tool {"n":1790123456789012345}`,
+		call + result(`,"content":[{"type":"text","text":"ok"}]`):         `tool ok`,
+		call + result(`,"content":[{"id":1,"text":"a row"}]`):             `tool [{"id":1,"text":"a row"}]`,
+		call + result(`,"content":[{"type":"text","text":"a","page":3}]`): `tool [{"type":"text","text":"a","page":3}]`,
+		call + result(`,"content":[{"type":"context","text":"a"}]`):       `tool [{"type":"context","text":"a"}]`,
+		call + result(`,"content":"2 paid","error":"1 declined"`):         "tool 2 paid\nError: 1 declined",
+		call + result(`,"content":[]`):                                    `tool [] `,
+		call + result(``):                                                 `"messages.1" must have the tool's result`,
+		call + result(`,"content":1`) + result(`,"content":2`):            `"messages.2" has the tool_call_id "c"`,
 		user + call: `without the result of a call: add {"role": "tool", "tool_call_id": "c"`,
 		call + `,` + user + result(`,"content":1`)[1:]:                                                           `"messages.2" has the tool_call_id "c"`,
 		`{"role":"assistant","tool_calls":[{"function":{"name":"f"}}]}`:                                          `"messages.0" must have its calls`,
@@ -105,8 +108,10 @@ func TestWhichKeysOpenAState(t *testing.T) {
 			t.Errorf("%s: %q, %v", name, got, err)
 		}
 	}
-	if _, err := conversation.NewKey("short", nil, ""); err == nil {
-		t.Error("a short secret was taken")
+	for _, short := range []string{"short", "short" + strings.Repeat(" ", 32), strings.Repeat(" ", 32)} {
+		if _, err := conversation.NewKey(short, nil, ""); err == nil {
+			t.Errorf("the secret %q was taken", short)
+		}
 	}
 }
 

@@ -43,7 +43,7 @@ var processSecret = rand.Text() + rand.Text()
 // Keys of different scopes, such as the names of two tasks, do not open each other's state.
 func NewKey(secret string, u *upstream.Upstream, scope string) (Key, error) {
 	switch {
-	case len(secret) >= minSecret:
+	case len(strings.TrimSpace(secret)) >= minSecret:
 	case secret != "":
 		return Key{}, fmt.Errorf("the state key needs at least %d bytes", minSecret)
 	case u != nil && len(strings.TrimSpace(u.Key)) >= minSecret:
