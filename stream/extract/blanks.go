@@ -1,8 +1,6 @@
 package extract
 
 import (
-	"slices"
-
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream/schema"
 )
@@ -35,24 +33,28 @@ func (j *job) dropBlanks(merged *ordered.Value) {
 	}
 }
 
-// fillBlanks gives each missing member null or an empty list, if it may be that.
+// fillBlanks gives each missing member null or an empty list, if it may be that. It takes as
+// many rounds as are needed, since one validation lists only so many problems.
 func (j *job) fillBlanks(merged *ordered.Value) {
-	for _, blank := range []string{"null", "[]"} {
-		var filled []string
+	blanks := []string{"null", "[]"}
+	tried := map[string]int{} // by path, how many of the blanks; one more once all have failed
+	for {
+		changed := map[string]bool{}
 		for _, problem := range j.problems(merged) {
-			if owner, name := member(merged, ordered.Split(problem.Path)); problem.Keyword == "required" && owner != nil {
-				owner.Set(name, ordered.Trusted([]byte(blank)))
-				filled = append(filled, problem.Path)
+			owner, name := member(merged, ordered.Split(problem.Path))
+			n := tried[problem.Path]
+			if owner == nil || changed[problem.Path] || n == 0 && problem.Keyword != "required" || n > len(blanks) {
+				continue
 			}
-		}
-		if filled == nil {
-			return
-		}
-		for _, problem := range j.problems(merged) {
-			if slices.Contains(filled, problem.Path) {
-				owner, name := member(merged, ordered.Split(problem.Path))
+			if n < len(blanks) {
+				owner.Set(name, ordered.Trusted([]byte(blanks[n])))
+			} else {
 				owner.Delete(name)
 			}
+			tried[problem.Path], changed[problem.Path] = n+1, true
+		}
+		if len(changed) == 0 {
+			return
 		}
 	}
 }

@@ -93,6 +93,11 @@ func TestRun(t *testing.T) {
 		"a conflict that the text settles": {
 			report, []string{`{"title":"v9"}`, `{"title":"v2",` + rows + `}`}, nil, `{"title":"v2",` + rows + `}`, "conflict_settled /title",
 		},
+		"a root scalar that a part does not mention": {`{"type":"integer"}`, []string{`null`, `2`}, nil, `2`, ""},
+		"a line break or a capital settles no conflict": {
+			report, []string{`{"title":"says that it is v1"}`, `{"title":"v2",` + rows + `}`, `{"title":"PAGE 3"}`}, []string{`{"/title":"says that it is v1"}`},
+			`{"title":"says that it is v1",` + rows + `}`, "conflict_settled /title",
+		},
 		"a repair supplies only what is missing": {
 			report, []string{`{` + rows + `}`, `{}`}, []string{`{"title":"T","kind":"a","note":"invented"}`}, `{"title":"T",` + rows + `}`, "merge_repaired /title",
 		},
@@ -247,5 +252,23 @@ func TestPartSchema(t *testing.T) {
 		if len(passed) > 0 || len(failed) == 0 {
 			t.Errorf("%s: %s gives %v and %v", name, text, passed, failed)
 		}
+	}
+}
+
+func TestEveryBlankOfALargeFormIsFilled(t *testing.T) {
+	properties, required, want := ordered.NewObject(), ordered.NewArray(), ordered.NewObject()
+	for i := range 300 {
+		name, kind, blank := fmt.Sprint("p", i), `{"type":"array"}`, `[]`
+		if i%2 == 0 {
+			kind, blank = `{"type":["string","null"]}`, `null`
+		}
+		properties.Set(name, ordered.Trusted([]byte(kind)))
+		want.Set(name, ordered.Trusted([]byte(blank)))
+		required.Items = append(required.Items, ordered.Str(name))
+	}
+	job, document, asked := scripted(t, string(ordered.NewObject("properties", properties, "required", required).JSON()), []string{`{}`, `{}`})
+	result, err := job.Run(t.Context(), document)
+	if err != nil || len(*asked) > 0 || string(result.Value) != string(want.JSON()) {
+		t.Errorf("after %d repairs: %v, %.200v", len(*asked), err, result)
 	}
 }

@@ -23,11 +23,15 @@ var ofTheWhole = []string{
 var describeMerged = []string{"allOf", "anyOf", "oneOf", "properties", "patternProperties", "additionalProperties"}
 
 // partSchema returns the schema for one part of a document. The objects and arrays
-// that will be merged may be incomplete, and their members null. What is inside
-// an array keeps all its rules.
+// that will be merged may be incomplete, and their members null, as may a root that is a
+// scalar. What is inside an array keeps all its rules.
 func partSchema(full *ordered.Value) json.RawMessage {
 	c := &copier{root: full, defs: ordered.NewObject(), names: map[use]string{}}
-	return c.document(c.copy(full, true))
+	loose := c.copy(full, true)
+	if root := outline.Of(full); !root.Allows(ordered.Object) && !root.Allows(ordered.Array) {
+		loose = orNull(loose)
+	}
+	return c.document(loose)
 }
 
 // A copier makes a loosened copy of a schema. A definition that is used both

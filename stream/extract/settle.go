@@ -3,6 +3,7 @@ package extract
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,7 +24,7 @@ func (j *job) settle(ctx context.Context, conflicts []conflict) error {
 	choices, required := ordered.NewObject(), ordered.NewArray()
 	for _, c := range conflicts {
 		j.fixed(partialjson.Fix{Kind: "conflict_settled", Path: c.path})
-		if quoted := slices.DeleteFunc(slices.Clone(c.findings), func(f finding) bool { return j.place(f) < 0 }); len(quoted) > 0 && c.isText() {
+		if quoted := slices.DeleteFunc(slices.Clone(c.findings), func(f finding) bool { return j.locate(f) == nil }); len(quoted) > 0 && c.isText() {
 			c.findings = quoted
 		}
 		values := c.values()
@@ -72,12 +73,15 @@ func (c conflict) values() *ordered.Value {
 	return ordered.NewArray(distinct(given)...)
 }
 
-// place returns where a finding stands in its part word for word, or -1.
-func (j *job) place(f finding) int {
-	if f.value.Text == "" {
-		return -1
+// locate returns the start and end of a finding where it stands in its part word for word, or
+// nil. Letter case and line breaks do not count, since a model rightly changes those.
+func (j *job) locate(f finding) []int {
+	words := strings.Fields(regexp.QuoteMeta(f.value.Text))
+	pattern, err := regexp.Compile(`(?i)` + strings.Join(words, `[\s\pZ]+`))
+	if err != nil || len(words) == 0 {
+		return nil
 	}
-	return strings.Index(j.parts[f.part].text, f.value.Text)
+	return pattern.FindStringIndex(j.parts[f.part].text)
 }
 
 // excerpts returns the text around the findings that stand in their parts word for word.
@@ -86,9 +90,9 @@ func (j *job) excerpts(findings []finding) string {
 	margin := min(max(j.size/len(findings)/2, leastMargin), mostMargin)
 	var passages []string
 	for _, f := range findings {
-		text, value := j.parts[f.part].text, f.value.Text
-		if at := j.place(f); at >= 0 {
-			text = strings.ToValidUTF8(text[max(at-margin, 0):min(at+len(value)+margin, len(text))], "")
+		if at := j.locate(f); at != nil {
+			text := j.parts[f.part].text
+			text = strings.ToValidUTF8(text[max(at[0]-margin, 0):min(at[1]+margin, len(text))], "")
 			passages = append(passages, fmt.Sprintf("[from part %d]\n%s\n", f.part+1, strings.TrimSpace(text)))
 		}
 	}
