@@ -62,18 +62,16 @@ func (s *typedShown[T]) take(e Event, err error) {
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		e.Errors = failure.Errors
 	}
-	switch s.Unchanged(); e.Kind {
+	switch e.Kind {
 	case Partial:
 		if e.Kept < len(s.Tape()) || e.Stable > e.Kept {
 			s.disputed = nil
 		}
-		s.Update(e.Value[:e.Stable], e.Kept)
 		_ = s.partial.Update(e.Value[:e.Stable], e.Kept) // a preview has no error
 	case Reset:
 		*s = typedShown[T]{partial: s.partial}
-	case Done:
-		s.Finish(e.Value)
 	}
+	s.Update(e.Value, e.Kept, e.Stable)
 	for _, pointer := range e.Invalid {
 		s.invalid.Add(pointer)
 	}

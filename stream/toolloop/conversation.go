@@ -39,28 +39,42 @@ func (c *conversation) emit(event Event) error {
 	return nil
 }
 
-func (c *conversation) run(ctx context.Context) error {
+// run runs the loop, and yields all but its ending. Beside an error, the result has no answer.
+func (c *conversation) run(ctx context.Context) (*Result, error) {
+	answer, err := c.converse(ctx)
+	result := &Result{Steps: c.step, Usage: c.usage, Messages: c.messages()}
+	if failure, ok := errors.AsType[*stream.Failure](err); ok {
+		failure.Usage.Add(c.usage)
+		failure.Calls += c.calls
+		result.Usage = failure.Usage
+	} else if err == nil {
+		result.Text, result.Value = answer.Message.Text, answerIn(answer.Value)
+	}
+	return result, err
+}
+
+// converse takes turns until one has no calls, and returns that one.
+func (c *conversation) converse(ctx context.Context) (*stream.Result, error) {
 	if err := c.prepare(); err != nil {
-		return err
+		return nil, err
 	}
 	for c.step = 1; ; c.step++ {
 		turn, err := c.turn(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		c.usage.Add(turn.Usage)
 		c.calls += turn.Calls
 		if len(turn.Message.Calls) == 0 {
 			c.add(turn.Message)
-			result := &Result{Text: turn.Message.Text, Value: answerIn(turn.Value), Steps: c.step, Usage: c.usage, Messages: c.messages()}
-			return c.emit(Event{Result: result})
+			return turn, nil
 		}
 		if c.step >= cmp.Or(c.MaxSteps, 10) {
 			message := fmt.Sprintf("the model was still calling tools after %d steps; its last calls were not run", c.step)
-			return &stream.Failure{Code: StepLimit, Message: message, Partial: turn.Value, Attempts: turn.Attempts, Model: turn.Model}
+			return nil, &stream.Failure{Code: StepLimit, Message: message, Partial: turn.Value, Attempts: turn.Attempts, Model: turn.Model}
 		}
 		if err := c.runCalls(ctx, turn.Message); err != nil {
-			return err
+			return nil, err
 		}
 	}
 }
@@ -152,14 +166,10 @@ func (c *conversation) turn(ctx context.Context) (result *stream.Result, err err
 
 // newText takes a turn's next event, and returns what that adds to its parts of text.
 func newText(shown *typed.Progress, event stream.Event) (text string) {
-	switch shown.Unchanged(); event.Kind {
-	case stream.Partial:
-		shown.Update(event.Value[:event.Stable], event.Kept)
-	case stream.Reset:
+	if event.Kind == stream.Reset {
 		*shown = typed.Progress{}
-	case stream.Done:
-		shown.Finish(event.Value)
 	}
+	shown.Update(event.Value, event.Kept, event.Stable)
 	for _, piece := range shown.Pieces() {
 		if strings.Count(piece.Path, "/") == 2 && strings.HasSuffix(piece.Path, "/text") {
 			text += piece.Text

@@ -63,18 +63,12 @@ type Result struct {
 // Run is [Loop.Stream] for the result alone. Tools may have run before a failure, so
 // beside that there is a result too, with no answer but with the messages so far.
 func (l Loop) Run(ctx context.Context, r stream.Request) (*Result, error) {
-	for event, err := range l.Stream(ctx, r) {
-		if failure, ok := errors.AsType[*stream.Failure](err); ok {
-			return &Result{Steps: event.Step, Usage: failure.Usage, Messages: event.Messages}, err
-		}
-		if err != nil && event.Step > 1 { // a host can refuse a later turn's request
-			return &Result{Steps: event.Step, Messages: event.Messages}, err
-		}
-		if err != nil || event.Result != nil {
-			return event.Result, err
-		}
+	c := &conversation{Loop: l, request: r, yield: func(Event, error) bool { return true }}
+	result, err := c.run(ctx)
+	if _, failed := errors.AsType[*stream.Failure](err); err != nil && !failed && result.Steps <= 1 {
+		return nil, err // the request was bad; a later turn's can still be refused by a host
 	}
-	panic("toolloop: the loop stopped without an ending")
+	return result, err
 }
 
 // Stream runs the loop. The request's Schema and Check, if any, are for the final
@@ -86,13 +80,10 @@ func (l Loop) Run(ctx context.Context, r stream.Request) (*Result, error) {
 func (l Loop) Stream(ctx context.Context, r stream.Request) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		c := &conversation{Loop: l, yield: yield, request: r}
-		err := c.run(ctx)
-		if failure, ok := errors.AsType[*stream.Failure](err); ok {
-			failure.Usage.Add(c.usage)
-			failure.Calls += c.calls
-		}
-		if err != nil && !errors.Is(err, errLeft) {
-			yield(Event{Step: c.step, Messages: c.messages()}, err)
+		if result, err := c.run(ctx); err == nil {
+			_ = c.emit(Event{Result: result}) // nothing follows it
+		} else if !errors.Is(err, errLeft) {
+			yield(Event{Step: result.Steps, Messages: result.Messages}, err)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package typed
 
 import (
 	"bytes"
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -42,8 +43,15 @@ type node struct {
 // Tape returns the tape so far.
 func (p *Progress) Tape() []byte { return p.text }
 
-// Update takes the next tape, whose first kept bytes are those of the last.
-func (p *Progress) Update(text []byte, kept int) {
+// Update takes the Value, Kept and Stable of a stream's next event. An event without a value
+// changes nothing, and so has no pieces. One without Stable has the whole value, however that
+// differs from the last tape. After a reset, start again with the zero Progress.
+func (p *Progress) Update(value []byte, kept, stable int) {
+	if len(value) == 0 {
+		p.pieces, p.asked = nil, true
+		return
+	}
+	text := value[:cmp.Or(stable, len(value))]
 	kept = min(kept, len(p.text))
 	p.pieces, p.asked, p.from, p.before = nil, false, kept, nil
 	if kept < len(p.text) {
@@ -60,12 +68,6 @@ func (p *Progress) Update(text []byte, kept int) {
 	}
 	p.text = append(p.text[:kept], text[kept:]...)
 }
-
-// Finish takes the whole value, however it differs from the last tape.
-func (p *Progress) Finish(value []byte) { p.Update(value, 0) }
-
-// Unchanged notes an event that leaves the tape as it is, and so has no pieces.
-func (p *Progress) Unchanged() { p.pieces, p.asked = nil, true }
 
 // Pieces returns what the strings gained in the last update, in order.
 func (p *Progress) Pieces() []Piece {
