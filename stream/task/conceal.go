@@ -33,21 +33,14 @@ func conceal(f *stream.Failure) {
 	f.Message = cmp.Or(plainCauses[f.Code], "the stream failed")
 }
 
-// A plainError can be told without quoting any input's keys or values. It names only
-// the input itself, which is the choice of a caller or of a task's author.
-type plainError interface {
-	error
-	plain() string
-}
-
 // refusedStep returns the failure of a step that could not start. Its input has the values
 // of earlier steps, which may be hidden here or in a sequence around this one.
 func refusedStep(number int, err error) *stream.Failure {
 	f := asFailure(fmt.Errorf("step %d: %w", number, err))
 	conceal(f)
 	cause := "the input does not fit the task"
-	if e, ok := errors.AsType[plainError](err); ok {
-		cause = e.plain()
+	if e, ok := errors.AsType[inputError](err); ok {
+		cause = e.redacted
 	}
 	f.Message = fmt.Sprintf("step %d: %s", number, cause)
 	return f

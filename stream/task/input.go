@@ -7,21 +7,40 @@ import (
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream/conversation"
-	"github.com/streamproxy/streamproxy/stream/schema"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
-// A missingInput is the name of an input that a task needs and did not get.
-type missingInput string
+// An inputError says what is wrong with a task's input.
+type inputError struct {
+	message string
 
-func (name missingInput) Error() string {
-	if name == "" {
-		return "the input is missing or null"
-	}
-	return fmt.Sprintf("the input %q is missing or null", string(name))
+	// redacted quotes none of the input's keys or values, which a model may have written in
+	// an earlier step. It names only the input itself, which a caller or the task's author chose.
+	redacted string
 }
 
-func (name missingInput) plain() string { return name.Error() }
+func (e inputError) Error() string { return e.message }
+
+// badInput returns an error whose message needs no redaction.
+func badInput(message string) error { return inputError{message, message} }
+
+// describeInput names an input in a message. The whole input has no name.
+func describeInput(name string) string {
+	if name == "" {
+		return "the input"
+	}
+	return fmt.Sprintf("the input %q", name)
+}
+
+func missingInput(name string) error { return badInput(describeInput(name) + " is missing or null") }
+
+// wrongInput is the error for an input that a prompt could not use.
+func wrongInput(name string) error {
+	if name == "" {
+		return badInput("the input has the wrong type")
+	}
+	return badInput(describeInput(name) + " is missing or has the wrong type")
+}
 
 // lookUp follows a dotted name, such as triage.category.
 func lookUp(v *ordered.Value, name string) *ordered.Value { return v.At(strings.Split(name, ".")...) }
@@ -35,26 +54,18 @@ func (t *Task) validate(input *ordered.Value) error {
 	if err != nil || len(problems) == 0 {
 		return err
 	}
-	return unfitInput(problems[:min(len(problems), 10)])
-}
-
-// An unfitInput is how an input fails the input schema.
-type unfitInput []schema.Problem
-
-func (problems unfitInput) Error() string {
 	var faults []string
-	for _, p := range problems {
+	for _, p := range problems[:min(len(problems), 10)] {
 		faults = append(faults, strings.TrimPrefix(p.Path+": "+p.Message, ": "))
 	}
-	return "the input does not fit the task: " + strings.Join(faults, "; ")
-}
-
-func (problems unfitInput) plain() string {
 	name := ""
 	if path := ordered.Split(problems[0].Path); len(path) > 0 {
-		name = fmt.Sprintf(" %q", path[0])
+		name = path[0]
 	}
-	return fmt.Sprintf("the input%s fails %q in the task's input schema", name, problems[0].Keyword)
+	return inputError{
+		message:  "the input does not fit the task: " + strings.Join(faults, "; "),
+		redacted: fmt.Sprintf("%s fails %q in the task's input schema", describeInput(name), problems[0].Keyword),
+	}
 }
 
 // needs lists the inputs without which the task, or a task that it may lead to, cannot run.

@@ -149,24 +149,11 @@ func (p *prompt) render(input *ordered.Value) (string, error) {
 		return text.String(), nil
 	}
 	// The template's own errors quote the prompt, which is not the caller's to see.
-	if name, ok := errors.AsType[missingInput](err); ok {
-		return "", name
+	if cause, ok := errors.AsType[inputError](err); ok {
+		return "", cause
 	}
-	name, ok := errors.AsType[wrongInput](err)
-	if action := failedAction.FindStringSubmatch(err.Error()); !ok && action != nil {
-		name = wrongInput(inputName(action[1]))
+	if action := failedAction.FindStringSubmatch(err.Error()); action != nil {
+		return "", wrongInput(inputName(action[1]))
 	}
-	return "", name
+	return "", wrongInput("")
 }
-
-// A wrongInput is the name of an input that a prompt could not use.
-type wrongInput string
-
-func (name wrongInput) Error() string {
-	if name == "" {
-		return "the input has the wrong type"
-	}
-	return fmt.Sprintf("the input %q is missing or has the wrong type", string(name))
-}
-
-func (name wrongInput) plain() string { return name.Error() }

@@ -92,7 +92,7 @@ func (q Review) append(record reviewRecord) (err error) {
 		return err
 	}
 	jsonline.Lock(file)
-	if _, err := jsonline.Append(file, line); err != nil {
+	if err := jsonline.Append(file, line); err != nil {
 		return err
 	}
 	return file.Sync() // some file systems tell of a full disk only now

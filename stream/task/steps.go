@@ -104,14 +104,6 @@ func (t *Task) checkSwitch(i int) error {
 	return fmt.Errorf("switch: %q is neither an earlier step nor a property of the input schema", name)
 }
 
-// A noCase is the name of a value for which a switch has no task.
-type noCase string
-
-func (name noCase) Error() string {
-	return fmt.Sprintf("there is no case for the value of %q", string(name))
-}
-func (name noCase) plain() string { return name.Error() }
-
 // prepare picks the step's task and prepares it.
 func (s Step) prepare(input *ordered.Value, o stream.Options) (stream.Run, error) {
 	t := s.Task
@@ -119,7 +111,7 @@ func (s Step) prepare(input *ordered.Value, o stream.Options) (stream.Run, error
 		t = s.Cases[label.Text]
 	}
 	if t == nil {
-		return nil, noCase(s.Switch)
+		return nil, badInput(fmt.Sprintf("there is no case for the value of %q", s.Switch))
 	}
 	return t.prepare(input, o)
 }

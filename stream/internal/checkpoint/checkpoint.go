@@ -32,7 +32,6 @@ import (
 	"time"
 
 	"github.com/streamproxy/streamproxy/stream"
-	"github.com/streamproxy/streamproxy/stream/internal/footprint"
 	"github.com/streamproxy/streamproxy/stream/internal/jsonline"
 )
 
@@ -62,7 +61,16 @@ type Ending struct {
 }
 
 // Size is roughly the memory that e holds.
-func (e Ending) Size() int { return footprint.Of(e.Result, e.Failure) }
+func (e Ending) Size() int {
+	if e.Result != nil {
+		return len(e.Result.Value) + len(e.Result.Message.Text)
+	}
+	size := len(e.Failure.Partial)
+	for _, answer := range e.Failure.Answers {
+		size += len(answer)
+	}
+	return size
+}
 
 // whole reports whether an ending that was read from a file has a value or a failure.
 func (e Ending) whole() bool {
@@ -176,7 +184,7 @@ func (c *checkpoint) append(l line) error {
 	text, err := jsonline.Marshal(l)
 	if err == nil {
 		c.mu.Lock()
-		if _, err = jsonline.Append(c.file, text); c.syncing == nil {
+		if err = jsonline.Append(c.file, text); c.syncing == nil {
 			c.syncing = time.AfterFunc(syncDelay, c.sync)
 		}
 		c.mu.Unlock()

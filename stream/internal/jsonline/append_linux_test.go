@@ -19,13 +19,13 @@ func TestAFailedWriteIsTakenBack(t *testing.T) {
 	if err := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 12, Max: usual.Max}); err != nil {
 		t.Skip(err)
 	}
-	_, first := Append(file, []byte(`{"n":1}`))
-	_, second := Append(file, []byte(`{"n":2}`))
+	first := Append(file, []byte(`{"n":1}`))
+	second := Append(file, []byte(`{"n":2}`))
 	_ = syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual)
-	offset, third := Append(file, []byte(`{"n":3}`))
+	third := Append(file, []byte(`{"n":3}`))
 
 	text, _ := os.ReadFile(file.Name())
-	if first != nil || second == nil || third != nil || offset != 8 || string(text) != "{\"n\":1}\n{\"n\":3}\n" {
-		t.Errorf("errors %v, %v and %v; offset %d; text %q", first, second, third, offset, text)
+	if first != nil || second == nil || third != nil || string(text) != "{\"n\":1}\n{\"n\":3}\n" {
+		t.Errorf("errors %v, %v and %v; text %q", first, second, third, text)
 	}
 }

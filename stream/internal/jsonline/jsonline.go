@@ -22,16 +22,13 @@ func Marshal(v any) ([]byte, error) {
 // Join returns one object with the members of all the given ones, on one line
 // and without encoding/json's escapes for HTML.
 func Join(objects ...any) ([]byte, error) {
-	joined := &ordered.Value{Kind: ordered.Object}
+	var trees []*ordered.Value
 	for _, object := range objects {
 		text, err := json.Marshal(object)
 		if err != nil {
 			return nil, err
 		}
-		members := ordered.Trusted(text)
-		for i, key := range members.Keys {
-			joined.Set(key, members.Items[i])
-		}
+		trees = append(trees, ordered.Trusted(text))
 	}
-	return joined.JSON(), nil
+	return ordered.Merge(trees...).JSON(), nil
 }
