@@ -52,12 +52,7 @@ func (c *extractCmd) Run(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	for _, fix := range result.Fixes {
-		fmt.Fprintf(os.Stderr, "fixed %s at %q\n", fix.Kind, fix.Path)
-	}
-	if more := result.FixCount - len(result.Fixes); more > 0 {
-		fmt.Fprintf(os.Stderr, "fixed %d more\n", more)
-	}
+	printFixes(result)
 	_, err = fmt.Printf("%s\n", result.Value)
 	return err
 }

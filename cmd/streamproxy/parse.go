@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -43,7 +42,7 @@ func (c *parseCmd) Run() (err error) {
 			return explain(err)
 		}
 		if event.Kind == stream.Done {
-			printFixes(os.Stderr, event.Result)
+			printFixes(event.Result)
 		}
 		if event.Kind == stream.Done || event.Kind == stream.Partial && c.Partials {
 			if _, err := fmt.Printf("%s\n", event.Value); err != nil {
@@ -54,16 +53,17 @@ func (c *parseCmd) Run() (err error) {
 	return nil
 }
 
-func printFixes(w io.Writer, result *stream.Result) {
+// printFixes lists a result's fixes on standard error.
+func printFixes(result *stream.Result) {
 	for _, fix := range result.Fixes {
 		position := ""
 		if fix.Offset >= 0 {
 			position = fmt.Sprintf(" (byte %d)", fix.Offset)
 		}
-		fmt.Fprintf(w, "fixed %s at %q%s\n", fix.Kind, fix.Path, position)
+		fmt.Fprintf(os.Stderr, "fixed %s at %q%s\n", fix.Kind, fix.Path, position)
 	}
 	if more := result.FixCount - len(result.Fixes); more > 0 {
-		fmt.Fprintf(w, "fixed %d more\n", more)
+		fmt.Fprintf(os.Stderr, "fixed %d more\n", more)
 	}
 }
 

@@ -75,9 +75,9 @@ func (config Job) Run(ctx context.Context, document string) (*stream.Result, err
 	if err != nil {
 		return nil, err
 	}
-	j.fixedIn(result)
+	j.addFixes(result.FixCount, result.Fixes...)
 	for _, p := range j.parts {
-		j.fixedIn(p.result)
+		j.addFixes(p.result.FixCount, p.result.Fixes...)
 	}
 	j.total.Value, j.total.Message = result.Value, result.Message
 	return &j.total, nil
@@ -213,12 +213,12 @@ func (j *job) call(ctx context.Context, r stream.Request, what string) (*stream.
 	return result, err
 }
 
-func (j *job) fixed(fixes ...partialjson.Fix) {
-	j.total.FixCount += len(fixes)
-	j.total.Fixes = append(j.total.Fixes, fixes[:min(len(fixes), partialjson.MaxFixes-len(j.total.Fixes))]...)
-}
-
-func (j *job) fixedIn(result *stream.Result) {
-	j.fixed(result.Fixes...)
-	j.total.FixCount += result.FixCount - len(result.Fixes)
+// addFixes counts fixes, and lists those that there is room for. They lose their offsets,
+// since the result is no one text.
+func (j *job) addFixes(count int, fixes ...partialjson.Fix) {
+	j.total.FixCount += count
+	for _, fix := range fixes[:min(len(fixes), partialjson.MaxFixes-len(j.total.Fixes))] {
+		fix.Offset = -1
+		j.total.Fixes = append(j.total.Fixes, fix)
+	}
 }

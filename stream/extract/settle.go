@@ -23,7 +23,7 @@ func (j *job) settle(ctx context.Context, conflicts []conflict) error {
 	var asked []conflict
 	choices, required := ordered.NewObject(), ordered.NewArray()
 	for _, c := range conflicts {
-		j.fixed(partialjson.Fix{Kind: "conflict_settled", Path: c.path})
+		j.addFixes(1, partialjson.Fix{Kind: "conflict_settled", Path: c.path})
 		if quoted := slices.DeleteFunc(slices.Clone(c.findings), func(f finding) bool { return j.locate(f) == nil }); len(quoted) > 0 && c.isText() {
 			c.findings = quoted
 		}
