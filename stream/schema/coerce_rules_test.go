@@ -222,6 +222,34 @@ func TestNumberFormats(t *testing.T) {
 		readingCase{`{"total":"€5","currency":"EUR"}`, `{"total":5,"currency":"EUR"}`, "number_format@/total"})
 }
 
+func TestACurrencyIsKeptIfTheSchemaNamesAnotherUnit(t *testing.T) {
+	const cents = `"description":"In cents"`
+	defs := func(name, doc string) string { return `"$defs":{"` + name + `":` + doc + `}` }
+	ref := func(name string) string { return `{"$ref":"#/$defs/` + name + `"}` }
+	checkRefused(t, listOf(with(cents, anyOf(anInt, aNull))), `["$7"]`)
+	checkRefused(t, `{"prefixItems":[`+with(cents, anyOf(anInt, aNull))+`]}`, `["$7"]`)
+	checkRefused(t, with(defs("n", anInt), listOf(with(cents, ref("n")))), `["$7"]`)
+	checkRefused(t, with(defs("n", with(cents, anyOf(anInt, aNull))), object("total", ref("n"))), `{"total":"$7"}`)
+	checkRefused(t, with(defs("n", anInt), object("total", anyOf(with(cents, ref("n")), aNull))), `{"total":"$7"}`)
+	checkRefused(t, with(defs("bill", object("total", anInt)), with(cents, ref("bill"))), `{"total":"$7"}`)
+	checkRefused(t, with(defs("Cents", anInt), object("total", ref("Cents"))), `{"total":"$7"}`)
+	checkRefused(t, object("total_cents", anInt), `{"totalcents":"$7"}`)
+	checkRefused(t, object("totals_in_cents", listOf(anInt)), `["$7"]`)
+	checkRefused(t, with(`"description":"In million USD"`, aNumber), `"$7,000,000"`)
+	checkRefused(t, with(`"description":"In TRY"`, aNumber), `"$7"`)
+	checkRefused(t, object("total", aNumber, "currency", aString), `{"total":"$7","currency":"COP"}`)
+
+	bills := anyOf(object("kind", `{"const":"a"}`, "total", with(cents, anInt)), object("kind", `{"const":"b"}`, "total", ref("n")))
+	checkReadings(t, with(defs("n", with(`"description":"Try to give the net amount"`, aNumber)), bills),
+		readingCase{`{"kind":"b","total":"€7"}`, `{"kind":"b","total":7}`, "number_format@/total"})
+}
+
+func TestAMisplacedGroupSeparatorIsNoDecimalComma(t *testing.T) {
+	checkRefused(t, anInt, `"10,0000"`, `"1234,000"`)
+	checkRefused(t, aNumber, `"$1234,567"`, `"¥10,0000"`)
+	checkScalars(t, anInt, "number_format", `"12,00 €"`, `12.00`)
+}
+
 func TestDateFormats(t *testing.T) {
 	const date, clock, both = `{"type":"string","format":"date"}`, `{"type":"string","format":"time"}`, `{"type":"string","format":"date-time"}`
 	for _, text := range []string{"3 March 2031", "March 3rd, 2031", "Monday, the 3rd of March 2031", "Mon 3 Mar. 2031", "03-MAR-2031", "2031/3/3", "3.3.2031", "2031年3月3日"} {
