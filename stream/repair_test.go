@@ -84,6 +84,29 @@ func TestRepliesThatGiveNoValue(t *testing.T) {
 	}
 }
 
+func TestNoValueIsTakenFromAnotherElement(t *testing.T) {
+	const (
+		email  = `{"type":"string","format":"email"}`
+		people = `{"properties":{"all":{"items":{"properties":{"email":` + email + `,"work":{"properties":{"email":` + email + `}}}}}}}`
+		flat   = `{"name":"%s","country":"UK","email":"%s"}`
+		nested = `{"name":"%s","work":{"email":"%s"}}`
+	)
+	all := func(elements ...string) string { return `{"all":[` + strings.Join(elements, ",") + `]}` }
+	for _, row := range []string{flat, nested} {
+		bad, ada, bo := fmt.Sprintf(row, "Ada", "?"), fmt.Sprintf(row, "Ada", "ada@example.org"), fmt.Sprintf(row, "Bo", "bo@example.org")
+		for _, others := range []int{1, 100} {
+			rest := strings.Repeat(`{"name":"Cy"},`, others-1) + `{}`
+			for _, reply := range []string{bo, all(bo, rest, ada)} {
+				s := play(t, withSchema(people), says(all(bad, rest, bo), reply, ada)...)
+				s.wantDone(t, all(ada, rest, bo), 3)
+			}
+		}
+	}
+	const ada, bo = `"ada@example.org"`, `"bo@example.org"`
+	s := play(t, withSchema(`{"properties":{"all":{"items":`+email+`}}}`), says(all(bo, `"?"`), all(ada, bo), all(bo, ada))...)
+	s.wantDone(t, all(bo, ada), 3)
+}
+
 func TestAValueThatIsRepeatedIsNotShownAgain(t *testing.T) {
 	s := play(t, withSchema(contactSchema), says(badContact, badContact, goodContact)...)
 	s.wantDone(t, goodContact, 3)
@@ -143,6 +166,14 @@ func TestAMemberThatFellIntoAnInnerObjectIsNotDropped(t *testing.T) {
 	const want = `{"address":{"town":"Cork"},"rent":350}`
 	r := withSchema(`{"properties":{"address":{"properties":{"town":{}},"additionalProperties":false},"rent":{"type":"number"}}}`)
 	play(t, r, says(`{"address":{"town":"Cork","rent":350}}`, want)...).wantDone(t, want, 2)
+}
+
+func TestAMemberInsideAnUnwantedOneIsNotDropped(t *testing.T) {
+	const want = `{"rent":350}`
+	r := withSchema(`{"properties":{"rent":{"type":"number"}},"additionalProperties":false}`)
+	for _, first := range []string{`{"result":{"rent":350},"note":"Done."}`, `{"flats":[{"rent":350}]}`, `{"flat":{"costs":{"rent":350}}}`} {
+		play(t, r, says(first, want)...).wantDone(t, want, 2)
+	}
 }
 
 func TestArgumentsAreRepairedByValueWithNoTools(t *testing.T) {

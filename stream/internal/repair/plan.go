@@ -43,9 +43,7 @@ func NewPlan(d Document) *Plan {
 			return nil
 		}
 		s, written, parent := Slot{path: path, depth: depth, node: node}, d.Value.At(path...), d.Value.At(path[:len(path)-1]...)
-		covers := func(outer Slot) bool {
-			return len(outer.path) <= len(path) && slices.Equal(outer.path, path[:len(outer.path)])
-		}
+		covers := func(outer Slot) bool { return hasPrefix(path, outer.path) }
 		switch i := slices.IndexFunc(p.Slots, covers); {
 		case slices.ContainsFunc(strays, covers):
 		case i >= 0 && len(p.Slots[i].path) == len(path):
@@ -71,11 +69,15 @@ func NewPlan(d Document) *Plan {
 	return p
 }
 
+func hasPrefix(path, prefix []string) bool {
+	return len(prefix) <= len(path) && slices.Equal(prefix, path[:len(prefix)])
+}
+
 func compareTokens(a, b string) int { return ordered.Index(a) - ordered.Index(b) }
 
 // addStray plans for a member that is not allowed. It may be one of the absent members
 // under a wrong name, so the model is asked which, and its value is moved as it is. It
-// reports false if rows would be lost, or a member that an outer object lacks.
+// reports false if removing it would lose rows, or a member that is only in the wrong object.
 func (p *Plan) addStray(s Slot) bool {
 	d := p.doc
 	parentPath, written := s.path[:len(s.path)-1], d.Value.At(s.path...)
@@ -87,10 +89,11 @@ func (p *Plan) addStray(s Slot) bool {
 	}
 	parent := d.Value.At(parentPath...)
 	node, _ := d.node(parentPath)
-	for _, name := range node.For(parent).Names() {
+	absent := slices.DeleteFunc(node.For(parent).Names(), func(name string) bool { return parent.Get(name) != nil })
+	for _, name := range absent {
 		path := append(slices.Clip(parentPath), name)
 		asked := func(other Slot) bool { return slices.Equal(other.path, path) }
-		if parent.Get(name) != nil || !node.Child(parent, name).Allows(written.Kind) {
+		if !node.Child(parent, name).Allows(written.Kind) {
 			continue
 		}
 		if holdsRows(written) { // they are not asked for again
@@ -102,10 +105,16 @@ func (p *Plan) addStray(s Slot) bool {
 	}
 	if s.names != nil {
 		p.Slots = append(p.Slots, s)
-	} else {
-		p.strays = append(p.strays, s.path)
+		return true
 	}
-	return s.names != nil || !holdsRows(written) || !node.HasLists()
+	p.strays = append(p.strays, s.path)
+	misplaced := func(name string) bool { return !p.asksWithin(parentPath, name) && holdsMember(written, name) }
+	return !slices.ContainsFunc(absent, misplaced) && (!holdsRows(written) || !node.HasLists())
+}
+
+// holdsMember reports whether v, or any object inside it, has a member of that name.
+func holdsMember(v *ordered.Value, name string) bool {
+	return v.Get(name) != nil || slices.ContainsFunc(v.Items, func(item *ordered.Value) bool { return holdsMember(item, name) })
 }
 
 // nameSlots gives each slot the name of its member, with a number if that is not enough.

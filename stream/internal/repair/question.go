@@ -87,12 +87,11 @@ func (p *Plan) show(path []string, depth int) *ordered.Value {
 	for i, name := range value.Keys[:min(len(value.Keys), maxMembers)] {
 		inner, item := append(slices.Clip(path), name), value.Items[i]
 		isInner := func(other []string) bool { return slices.Equal(other, inner) }
-		within := func(s Slot) bool { return len(s.path) > len(inner) && isInner(s.path[:len(inner)]) }
 		switch {
 		case slices.ContainsFunc(p.strays, isInner) || slices.ContainsFunc(p.Slots, func(s Slot) bool { return isInner(s.path) }):
 		case item.Kind == ordered.Object && depth < maxDepth:
 			shown.Put(name, p.show(inner, depth+1).OrNil())
-		case item.Kind == ordered.String || !slices.ContainsFunc(p.Slots, within) && !holdsRows(item) && len(item.JSON()) <= maxShown:
+		case item.Kind == ordered.String || !p.asksWithin(path, name) && !holdsRows(item) && len(item.JSON()) <= maxShown:
 			shown.Set(name, clip(item))
 		}
 	}
