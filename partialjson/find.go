@@ -63,6 +63,8 @@ type surroundings struct {
 	introduced             bool  // there have been words since the last value
 	wordStart              int   // the offset of the latest word of prose
 	inBlock, blockHasWords bool  // of an unknown tag with which the text began
+
+	earlierAnswer string // the latest line that had an answerLabel and more text after it; see find_bare.go
 }
 
 // A zone is the kind of text that the finder is in.

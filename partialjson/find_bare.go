@@ -22,31 +22,45 @@ func (f *finder) mayBeBare() bool {
 	return !k.Text && !k.Array && !k.Object && (!f.pastStart || f.label == answerLabel || !k.Number) // not Error: 404
 }
 
-// bareAnswer returns the JSON for the rest of the line and that line's size, if it is
-// the end of the text, fence or element and fits the guide.
+// bareAnswer returns the JSON for the rest of the line and that line's size, if it is the end
+// of the text, fence or element, fits the guide, and no earlier line gave another answer.
 func (f *finder) bareAnswer(a *ahead) (value []byte, size int) {
 	for a.at(size) != 0 && a.at(size) != '\n' && a.lex(size).kind != edge {
 		size++
 	}
-	if end := a.skipSpace(size); !a.atEnd(end) && a.lex(end).kind != edge || a.starved {
+	end := a.skipSpace(size)
+	isLast, line := a.atEnd(end) || a.lex(end).kind == edge, bytes.TrimSpace(a.text[:size])
+	if !a.starved && !isLast && f.label == answerLabel && len(bytes.Trim(line, bareMarks)) > 0 {
+		f.earlierAnswer = string(line)
+	}
+	if a.starved || !isLast || !f.pastStart && json.Valid(line) {
 		return nil, 0
 	}
-	line := bytes.TrimSpace(a.text[:size])
-	if !f.pastStart && json.Valid(line) {
+	if value = f.bareValue(string(line)); value == nil {
 		return nil, 0
 	}
-	const marks = "*`\"'“”‘’ "
-	word := strings.Trim(string(line), marks)
-	for _, word := range []string{strings.TrimRight(word, marks+".!。"), word} {
-		value = ordered.AppendQuote(nil, strings.ToValidUTF8(word, "\uFFFD"))
+	if earlier := f.bareValue(f.earlierAnswer); earlier != nil && !bytes.EqualFold(earlier, value) {
+		return nil, 0
+	}
+	return value, size
+}
+
+// bareMarks are the quotes and Markdown that may stand around a bare answer.
+const bareMarks = "*`\"'“”‘’ "
+
+// bareValue returns the JSON for a line that is a bare answer, or nil if that does not fit the guide.
+func (f *finder) bareValue(line string) []byte {
+	word := strings.Trim(line, bareMarks)
+	for _, word := range []string{strings.TrimRight(word, bareMarks+".!。"), word} {
+		value := ordered.AppendQuote(nil, strings.ToValidUTF8(word, "\uFFFD"))
 		if lower := strings.ToLower(word); !f.mender.guide.Kinds().Choice && (lower == "true" || lower == "false" || isNumber([]byte(word))) {
 			value = []byte(lower)
 		}
 		if word != "" && f.fits(value) {
-			return value, size
+			return value
 		}
 	}
-	return nil, 0
+	return nil
 }
 
 // beginBare makes a candidate of what bareAnswer found.

@@ -2,7 +2,6 @@ package partialjson
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 	"unicode"
 )
@@ -15,7 +14,8 @@ type label uint8
 const (
 	noLabel        label = iota
 	answerLabel          // such as Answer: or <json>
-	headingLabel         // any other word before a colon, but for the next kind
+	envelopeLabel        // such as Arguments: or <code>, which hold a whole answer only if that is JSON
+	headingLabel         // any other word before a colon, unless in lower case
 	keyLabel             // a word in lower case before a colon, as in YAML
 	elementLabel         // any other tag
 	fieldLabel           // the name of one of the answer's members
@@ -35,31 +35,25 @@ type setting struct {
 	illustration bool // the words before it say that it is one
 }
 
-// answerNames are the words by which tags and labels introduce a whole answer.
-var answerNames = [...]string{
-	"answer", "json", "output", "result", "response", "reply", "final", "solution",
-	"tool", "function", "arguments", "parameters", "assistant", "message", "start", "code", "pre",
-}
+// The words by which tags and labels introduce a whole answer.
+var (
+	answerNames   = []string{"answer", "json", "output", "result", "response", "reply", "final", "solution", "assistant"}
+	envelopeNames = []string{"tool", "function", "arguments", "parameters", "message", "start", "code", "pre"}
+)
 
-func namesAnswer(name []byte) bool {
-	for len(name) > 0 {
-		n := 0
-		for n < len(name) && isLetter(name[n]) {
-			n++
-		}
-		if slices.ContainsFunc(answerNames[:], func(word string) bool { return bytes.EqualFold(name[:n], asBytes(word)) }) {
-			return true
-		}
-		name = name[min(n+1, len(name)):]
-	}
-	return false
+// nameHas reports whether one of words, in any letter case, is a word of name.
+func nameHas(name []byte, words []string) bool {
+	var buffer [32]byte
+	return hasWord(appendLower(buffer[:0], name), words...)
 }
 
 // labelOf returns the label that a name makes, which is otherwise unless the name says more.
 func (f *finder) labelOf(name []byte, otherwise label) label {
 	switch g := f.mender.guide; {
-	case namesAnswer(name):
+	case nameHas(name, answerNames):
 		return answerLabel
+	case nameHas(name, envelopeNames):
+		return envelopeLabel
 	case g == nil || g.Member("") != nil: // a map takes any name
 	case g.Member(string(name)) != nil, g.Member(strings.ToLower(string(name))) != nil:
 		return fieldLabel
@@ -109,7 +103,7 @@ func (f *finder) noteTag(tag []byte) {
 	default:
 		f.label = f.labelOf(name, elementLabel)
 	}
-	f.inBlock = opens && !f.pastStart && len(name) > 1 && !namesAnswer(name)
+	f.inBlock = opens && !f.pastStart && len(name) > 1 && !nameHas(name, answerNames) && !nameHas(name, envelopeNames)
 }
 
 // noteContent notes that words or a value begin here.

@@ -18,7 +18,7 @@ func (p *Parser) dropRepeats() error {
 	}
 	r := repeats{Reader: ordered.NewReader(c.saved), from: c.best.from, careful: p.Careful}
 	r.fixes = fixLog{c.savedFixes.located(c.saved), c.savedFixes.count}
-	once := r.value().JSON()
+	once := r.value(false).JSON()
 	if r.err == nil && len(once) < len(c.saved) {
 		c.saved, c.stable, c.savedFixes = append(c.saved[:0], once...), len(once), r.fixes
 		c.changed(0)
@@ -37,32 +37,38 @@ type repeats struct {
 	err     error
 }
 
-func (r *repeats) value() *ordered.Value {
+// value reads the next value. Two objects may have run together if two keys change. In a
+// list, where that would lose a row, it is enough that two keys repeat and one changes.
+func (r *repeats) value(inList bool) *ordered.Value {
 	v := new(ordered.Value)
 	v.Kind, v.Text = r.Next()
-	var changed *string // the key whose repeat has another value
+	var latest *string        // the last key whose repeat counted
+	var several, changed bool // that of another key counted too; one has another value
 	for v.Kind >= ordered.Array && r.More() {
 		if v.Kind == ordered.Array {
-			v.Items = append(v.Items, r.child(strconv.Itoa(len(v.Items)), nil))
+			v.Items = append(v.Items, r.child(strconv.Itoa(len(v.Items)), nil, true))
 			continue
 		}
 		key := r.Quoted()
 		earlier := v.Get(key)
-		later := r.child(key, earlier)
-		if v.Set(key, later); earlier != nil && r.careful && r.err == nil && !earlier.Equal(later) {
-			if changed != nil && *changed != key {
-				r.err = r.from.syntaxError(r.pointer(), "several keys are repeated, as if two objects had run together")
-			}
-			changed = new(key)
+		later := r.child(key, earlier, false)
+		if v.Set(key, later); earlier == nil || !r.careful || r.err != nil {
+			continue
+		}
+		if differs := !earlier.Equal(later); differs || inList {
+			several, changed, latest = several || latest != nil && *latest != key, changed || differs, new(key)
+		}
+		if several && changed {
+			r.err = r.from.syntaxError(r.pointer(), "several keys are repeated, as if two objects had run together")
 		}
 	}
 	return v
 }
 
 // child reads the next value, which takes the place of earlier if that is not nil.
-func (r *repeats) child(token string, earlier *ordered.Value) *ordered.Value {
+func (r *repeats) child(token string, earlier *ordered.Value, inList bool) *ordered.Value {
 	r.path = append(r.path, token)
-	v := r.value()
+	v := r.value(inList)
 	switch {
 	case earlier == nil || !r.careful || r.err != nil:
 	case earlier.Kind >= ordered.Array && !earlier.Equal(v):
