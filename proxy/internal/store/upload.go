@@ -135,26 +135,27 @@ func (c *cluster) write(ctx context.Context, via *pool, uploads []*upload) {
 		return !u.wanted.Swap(false) && u.sent == len(data) && time.Since(u.checked) < c.silence
 	})
 	for len(due) > 0 && !c.down.Load() {
-		count := 0
+		var queued []int // the bytes of each upload in this round trip
 		sizes, err := redis.Values(via.with(ctx, func(conn redis.Conn) (any, error) {
-			for size := 0; size < maxBatch && count < len(due); count++ {
-				size += c.queue(conn, due[count])
+			for total := 0; total < maxBatch && len(queued) < len(due); {
+				n := c.queue(conn, due[len(queued)])
+				queued, total = append(queued, n), total+n
 			}
 			return conn.Do("")
 		}))
 		if err != nil {
 			return
 		}
-		for i, u := range due[:count] {
+		for i, u := range due[:len(queued)] {
 			if size, err := redis.Int(sizes[i], nil); err == nil {
 				data, _ := u.Bytes()
-				if size < u.sent {
+				if size < u.sent+queued[i] { // Redis has lost data, or took a write whose reply was lost
 					due = append(due, u)
 				}
 				u.sent, u.checked = min(size, len(data)), time.Now()
 			}
 		}
-		due = due[count:]
+		due = due[len(queued):]
 	}
 }
 
