@@ -42,7 +42,7 @@ type outcome struct {
 	endLine int  // the line in which more text follows the value, or -1
 
 	candidate                   // which the value was
-	rivalled    bool            // an earlier value was no worse
+	tied        bool            // an earlier value was no worse
 	asked, fits bool            // whether the guide was asked about the value, and its reply
 	keys        map[string]bool // see sharesKey
 }

@@ -1,6 +1,10 @@
 package partialjson
 
-import "github.com/streamproxy/streamproxy/internal/reasoning"
+import (
+	"slices"
+
+	"github.com/streamproxy/streamproxy/internal/reasoning"
+)
 
 // The finder decides which part of a model's text is the answer.
 //
@@ -157,10 +161,5 @@ func (f *finder) skipped(kind string) {
 }
 
 func (f *finder) hasSkipped(kind string) bool {
-	for _, fix := range f.around {
-		if fix.Kind == kind {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(f.around, func(fix Fix) bool { return fix.Kind == kind })
 }

@@ -4,14 +4,14 @@ import "bytes"
 
 // A candidate is a value in the text that may be the answer.
 type candidate struct {
-	from      position
-	rank      rank
-	scalar    bool
-	quoted    bool // a quote stands just before it
-	code      bool // it is in another language's fence
-	pastStart bool // as in surroundings, before it began
-	slight    bool // it is as likely to be a citation or a checkbox
-	sure      bool // see [finder.isSure]
+	from          position
+	rank          rank
+	scalar        bool
+	quoted        bool // a quote stands just before it
+	code          bool // it is in another language's fence
+	pastStart     bool // as in surroundings, before it began
+	mayBeCitation bool // or a checkbox; see [finder.finalRank]
+	sure          bool // see [finder.isSure]
 	setting
 }
 
@@ -59,10 +59,10 @@ func (f *finder) start(c candidate) {
 
 // abandon gives up on the candidate at the place where it failed.
 func (f *finder) abandon(cutOff bool) {
-	meant, lone := f.wasMeant(), string(f.mender.out) == "["
-	reported := meant || cutOff || !f.candidate.scalar && !lone && f.lead == leadNothing
-	rank := f.failedRank(meant, cutOff)
-	if meant && f.chooser.best.ok && !f.candidate.code && f.sharesKey(f.mender.out) { // it may be a correction
+	wasJSON, lone := f.lookedLikeJSON(), string(f.mender.out) == "["
+	reported := wasJSON || cutOff || !f.candidate.scalar && !lone && f.lead == leadNothing
+	rank := f.failedRank(wasJSON, cutOff)
+	if wasJSON && f.chooser.best.ok && !f.candidate.code && f.sharesKey(f.mender.out) { // it may be a correction
 		rank = max(rank, f.chooser.best.rank)
 	}
 	switch {
@@ -74,7 +74,7 @@ func (f *finder) abandon(cutOff bool) {
 	}
 	switch {
 	case f.candidate.scalar:
-	case f.fence != codeFence && (meant || f.candidate.rank == standalone && f.mender.out[0] == '{'):
+	case f.fence != codeFence && (wasJSON || f.candidate.rank == standalone && f.mender.out[0] == '{'):
 		f.unclosed, f.within, f.sawBroken = len(f.mender.nest.frames), withinBroken, true
 	default:
 		f.unclosed, f.within = f.unclosed+len(f.mender.nest.frames), withinProse
@@ -84,9 +84,9 @@ func (f *finder) abandon(cutOff bool) {
 	f.drop()
 }
 
-// wasMeant reports whether the failed candidate was JSON at all. Brackets in prose
+// lookedLikeJSON reports whether the failed candidate was JSON at all. Brackets in prose
 // fail early: {name}, [see above], [0, 10).
-func (f *finder) wasMeant() bool {
+func (f *finder) lookedLikeJSON() bool {
 	switch {
 	case f.strict:
 		return true
@@ -101,13 +101,13 @@ func (f *finder) wasMeant() bool {
 }
 
 // failedRank returns the rank that a value must exceed to be taken despite the failure.
-func (f *finder) failedRank(meant, cutOff bool) rank {
+func (f *finder) failedRank(wasJSON, cutOff bool) rank {
 	switch {
-	case cutOff && meant && f.candidate.rank == inSentence:
+	case cutOff && wasJSON && f.candidate.rank == inSentence:
 		return standalone
-	case cutOff && (meant || f.lead == leadNothing):
+	case cutOff && (wasJSON || f.lead == leadNothing):
 		return f.candidate.rank
-	case !meant || f.fence == codeFence:
+	case !wasJSON || f.fence == codeFence:
 		return unranked
 	case f.lead != leadNothing && f.candidate.from.line == f.mender.pos.line:
 		return min(f.candidate.rank, inSentence)
@@ -217,7 +217,7 @@ const twoValues = "the text holds more than one JSON value"
 // offer gives the closed candidate to the chooser. Next is what follows it in the text.
 func (f *finder) offer(next lexeme) {
 	rank, newline, best := f.finalRank(next), f.mender.newline, f.chooser.best
-	f.candidate.slight = rank < f.candidate.rank
+	f.candidate.mayBeCitation = rank < f.candidate.rank
 	switch same := best.ok && bytes.Equal(f.mender.out, f.chooser.saved); {
 	case rank == unranked:
 		if f.lead == leadNothing && next.is('[') { // as likely the first of two lists
@@ -248,7 +248,7 @@ func (f *finder) contest(r rank) {
 	switch v := f.compare(r); v {
 	case laterWins, undecided:
 		f.take(highest)
-		f.chooser.best.rivalled = v == undecided
+		f.chooser.best.tied = v == undecided
 	case neitherWins:
 		f.chooser.refuseSyntax(highest, f.candidate.from, twoValues)
 		f.drop()
@@ -287,10 +287,10 @@ func (f *finder) finalRank(next lexeme) rank {
 			return f.candidate.rank
 		}
 	}
-	switch slight, endsLine := len(inside) < maxSlight && commas < 2, f.mender.newline || next.kind == edge; {
+	switch mayBeCitation, endsLine := len(inside) < maxSlight && commas < 2, f.mender.newline || next.kind == edge; {
 	case !endsLine && f.lead == leadWords && (next.kind == word || next.is(',')):
 		return unranked
-	case !slight:
+	case !mayBeCitation:
 		return f.candidate.rank
 	case !endsLine || f.lead == leadWords:
 		return unranked

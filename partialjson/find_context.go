@@ -153,7 +153,7 @@ func (f *finder) lookPast(a *ahead) setting {
 // doubt returns why the best value cannot be taken for the answer, now that all the text is known.
 func (f *finder) doubt() string {
 	switch best := f.chooser.best; {
-	case best.rivalled:
+	case best.tied:
 		return twoValues
 	case best.midway, best.amongWords && (best.pastClause || best.followed):
 		return "the JSON stands inside a sentence, as an illustration would"

@@ -50,7 +50,7 @@ func (f *finder) compare(r rank) verdict {
 // bestCompetes reports whether the best value may be the answer, though the candidate outranks it.
 func (f *finder) bestCompetes() bool {
 	best := &f.chooser.best
-	if best.midway || best.slight || best.code || best.scalar {
+	if best.midway || best.mayBeCitation || best.code || best.scalar {
 		return false
 	}
 	return f.chooser.saved[0] == f.mender.out[0] || f.sharesKey(f.mender.out) || f.bestFits()
@@ -63,7 +63,7 @@ func (f *finder) candidateCompetes(r rank) bool {
 	switch {
 	case c.from.line == f.chooser.best.endLine:
 		return true
-	case c.scalar, c.slight && earlier[0] == '{', r == unlikely && f.mender.guide == nil,
+	case c.scalar, c.mayBeCitation && earlier[0] == '{', r == unlikely && f.mender.guide == nil,
 		c.amongWords && bytes.Contains(earlier[:min(len(earlier), maxQuoted)], later):
 		return false
 	}

@@ -6,7 +6,8 @@ import (
 )
 
 // A mender takes over where its scanner stops. It feeds the scanner the JSON that
-// the model meant, so the grammar is written once and the tape stays valid.
+// the model meant, so the grammar is written once and the tape stays valid. In its
+// names, "odd" means not as JSON has it, and an "edge" is a fence or a closing tag.
 type mender struct {
 	scanner
 	fixes   fixLog
@@ -18,12 +19,12 @@ type mender struct {
 	latest expectation   // see expected
 	latex  bool          // see Parser.Careful
 
-	str      oddString
-	aside    bool  // the comment stands where more data could
-	bareEnd  int   // where in the output the last unquoted string ends
-	firstRow int   // where the first object ends, if the root was made of objects in a row
-	resume   state // where a comment began
-	guessed  bool  // the nesting was inferred, so that a later fault in it shows a wrong guess
+	str         oddString
+	mayOmitData bool  // the comment stands where more data could, so it may replace some
+	bareEnd     int   // where in the output the last unquoted string ends
+	firstRow    int   // where the first object ends, if the root was made of objects in a row
+	resume      state // where a comment began
+	guessed     bool  // the nesting was inferred, so that a later fault in it shows a wrong guess
 
 	kept        int  // how much of the tape is as it was before this step
 	retracted   bool // this step took back something shown

@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// What a backslash means once the model has been seen not to escape them. Each
+// What a backslash means once the model has been seen not to escape them. A stray
+// backslash is one that the model meant as itself, and did not double. Each
 // function gets the output before it as text, and what follows it as a.
 
 type reading uint8
@@ -27,7 +28,7 @@ func readBackslash(a *ahead, text []byte, valid, path bool) reading {
 	case !valid:
 		return asWritten
 	case c == 'n' || c == 'r' || c == 't':
-		return readBlank(a, text, path)
+		return readWhitespaceEscape(a, text, path)
 	case c == '"' && path && isPath(text) && strings.IndexByte(",}]\r\n", a.at(1)) >= 0: // "C:\Temp\"
 		return asWritten
 	case c == '\\' && len(text) == 0 && isAlnum(a.at(1)) && a.at(a.skip(1, isNameByte)) == '\\': // \\host\share
@@ -49,8 +50,8 @@ func isCharacterCode(a *ahead) bool {
 	return false
 }
 
-// readBlank tells a new line, return or tab from a name that starts with n, r or t.
-func readBlank(a *ahead, text []byte, path bool) reading {
+// readWhitespaceEscape tells a new line, return or tab from a name that starts with n, r or t.
+func readWhitespaceEscape(a *ahead, text []byte, path bool) reading {
 	c, after := a.at(0), a.at(1)
 	name := len(text)
 	for name > 0 && len(text)-name < maxAhead && isNameByte(text[name-1]) {

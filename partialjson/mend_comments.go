@@ -16,9 +16,9 @@ func (m *mender) openComment(a *ahead, next lexeme) int {
 		return m.fail(leftOut)
 	case m.state == afterAside:
 	case m.nest.inObject():
-		m.resume, m.aside = m.state, m.newline || block && m.state != afterValue
+		m.resume, m.mayOmitData = m.state, m.newline || block && m.state != afterValue
 	default:
-		m.resume, m.aside = m.state, m.newline || block || m.state != afterValue
+		m.resume, m.mayOmitData = m.state, m.newline || block || m.state != afterValue
 	}
 	m.fix(fixComment)
 	if m.state = inLineComment; block {
@@ -38,7 +38,7 @@ func (m *mender) comment(a *ahead) int {
 	if !a.has(0, end) {
 		return 1
 	}
-	if m.newline, m.state = m.newline || m.state == inLineComment, m.resume; m.aside {
+	if m.newline, m.state = m.newline || m.state == inLineComment, m.resume; m.mayOmitData {
 		m.state = afterAside
 	}
 	return len(end)

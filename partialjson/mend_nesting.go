@@ -26,7 +26,7 @@ func (m *mender) supplyClosers(depth int) {
 		m.fail(twoNestings)
 	}
 	for text := m.out[from:]; m.guide != nil && missing > 0 && m.failure == "" && m.spend(len(text)); {
-		least, cuts := survey(text, g, missing)
+		least, cuts := findCuts(text, g, missing)
 		if len(cuts) > maxCuts {
 			m.fail(twoNestings)
 			return
@@ -38,7 +38,7 @@ func (m *mender) supplyClosers(depth int) {
 			if !json.Valid(other) {
 				continue
 			}
-			if strays, _ := survey(other, g, 0); strays < least {
+			if strays, _ := findCuts(other, g, 0); strays < least {
 				best, least, moved, tied = other, strays, len(c.closers), c.afterStray
 			} else if strays == least {
 				tied = true
@@ -82,9 +82,9 @@ type cut struct {
 	afterStray bool // the member before it is undeclared, and might go with it
 }
 
-// survey counts the members in a tape that are undeclared or repeated, and lists its
+// findCuts counts the members in a tape that are undeclared or repeated, and lists its
 // cuts of up to so many closers.
-func survey(text []byte, root Guide, closers int) (strays int, cuts []cut) {
+func findCuts(text []byte, root Guide, closers int) (strays int, cuts []cut) {
 	type container struct {
 		guide     Guide
 		closer    byte

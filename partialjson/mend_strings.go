@@ -11,14 +11,14 @@ import (
 // oddString is what a mender knows of the string that it is in.
 type oddString struct {
 	start int // which string: its place in the output
-	manner
+	stringStyle
 	raw      []int    // where unescaped control characters stand in the output
 	source   []byte   // scratch for its text
 	reported []string // each kind of fix is reported once for a string
 }
 
-// A manner is how a string has been written so far.
-type manner struct {
+// A stringStyle is how a string has been written so far.
+type stringStyle struct {
 	family byte // of the quote that began it
 	quote  rune // the quote that led to afterQuote
 	paired bool // an inner quote is open
@@ -36,7 +36,7 @@ type manner struct {
 func (m *mender) odd() *oddString {
 	if s := &m.str; s.start != m.start {
 		s.start, s.raw, s.reported = m.start, s.raw[:0], s.reported[:0]
-		s.manner = manner{family: straight, quote: '"'}
+		s.stringStyle = stringStyle{family: straight, quote: '"'}
 	}
 	return &m.str
 }
@@ -232,33 +232,33 @@ func (m *mender) quote(a *ahead, r rune, size int) int {
 // ended its string. When in doubt it did, and what follows has to make sense.
 func (m *mender) afterQuote(a *ahead) int {
 	s, before, next := m.odd(), m.lastRune(), a.lex(0)
-	hugs := len(m.gap) == 0
+	touches := len(m.gap) == 0
 	var opens, stands bool // the quote opens a pair, or stands alone as in 5" or girls'
 	switch {
 	case a.starved:
-	case hugs && a.at(0) == '"' && len(m.out) == m.start+1 && s.family == straight:
+	case touches && a.at(0) == '"' && len(m.out) == m.start+1 && s.family == straight:
 		if a.at(1) == '"' { // or a string that begins with triple quotes
 			return m.fail("four quotes in a row have two readings")
 		} else if !a.starved {
 			m.openBlock(`"""`)
 		}
 		return 1
-	case hugs && a.at(0) == '\'' && len(m.out) == m.start+1 && s.family == single:
+	case touches && a.at(0) == '\'' && len(m.out) == m.start+1 && s.family == single:
 		m.openBlock("'''")
 		return 1
-	case a.at(0) == '+' && (!hugs || !isDigit(a.at(1))):
+	case a.at(0) == '+' && (!touches || !isDigit(a.at(1))):
 		return m.plus(a)
 	case m.newline, next.closes(), next.is(','), next.is(')') && m.nest.innermost().oddity == tuple:
-	case m.nest.inObject() && (next.kind == quote || !hugs) && a.startsMember(0):
+	case m.nest.inObject() && (next.kind == quote || !touches) && a.startsMember(0):
 	case m.runsIntoKey(a) && !a.starved:
 		m.endAtComma()
 		m.feed(`"`)
 		return 0
-	case s.family == straight && (next.kind == word || next.kind == junk || hugs && next.kind == quote) && m.inQuotation():
+	case s.family == straight && (next.kind == word || next.kind == junk || touches && next.kind == quote) && m.inQuotation():
 		stands = true
 	case isASCIIDigit(before) && m.endsInMeasure() || s.hasApostrophes() && isWordRune(before):
-		stands = next.kind == word && (hugs || !a.startsValue(0)) || hugs && next.kind == quote || s.hasApostrophes() && !hugs && next.is('(')
-	case hugs:
+		stands = next.kind == word && (touches || !a.startsValue(0)) || touches && next.kind == quote || s.hasApostrophes() && !touches && next.is('(')
+	case touches:
 		opens = next.kind == word || strings.ContainsRune(" ([{=:,：，", before) ||
 			before >= utf8.RuneSelf && a.at(0) >= utf8.RuneSelf && next.kind == junk
 	}

@@ -45,6 +45,7 @@ func (f *Filter) readScalar(forms []*form, text []byte) (only reading) {
 	return only
 }
 
+// takesNumbers reports whether f allows a number, or a list of them.
 func takesNumbers(f *form) bool {
 	return f.kinds.has(ordered.Number) || f.kinds.has(ordered.Array) && f.rest.kinds.has(ordered.Number)
 }

@@ -91,6 +91,7 @@ func (b *shapeBuilder) standIn(n *node) [][]*node {
 	return [][]*node{{b.standIns[n]}}
 }
 
+// entries estimates the memory of choices, in eighths of an entry of the budget.
 func entries(choices [][]*node) (n int) {
 	for _, choice := range choices {
 		n += 4 + len(choice)
@@ -98,6 +99,7 @@ func entries(choices [][]*node) (n int) {
 	return n
 }
 
+// merge returns the nodes of a and b in order of id, each once.
 func merge(a, b []*node) []*node {
 	nodes := slices.Concat(a, b)
 	slices.SortFunc(nodes, func(m, n *node) int { return m.id - n.id })

@@ -40,7 +40,7 @@ func forType(t reflect.Type) (doc json.RawMessage, err error) {
 			err = fmt.Errorf("schema: no schema for %s: %v", t, cause)
 		}
 	}()
-	d.root = target(reflect.PointerTo(t))
+	d.root = pointee(reflect.PointerTo(t))
 	s := d.derive(d.root)
 	d.addNulls(0)
 	if maps.Copy(d.defs, s.Definitions); len(d.defs) > 0 {
@@ -67,7 +67,7 @@ type deriver struct {
 
 // slot returns the schema for a field, an element or a map's value of type t.
 func (d *deriver) slot(t reflect.Type) *jsonschema.Schema {
-	s := d.derive(target(t))
+	s := d.derive(pointee(t))
 	if t.Kind() == reflect.Pointer {
 		d.allowNull(s)
 	}
@@ -90,8 +90,8 @@ func (d *deriver) addNulls(from int) {
 	d.nullable = d.nullable[:from]
 }
 
-// target returns the type to which t's pointers lead.
-func target(t reflect.Type) reflect.Type {
+// pointee returns the type to which t's pointers lead.
+func pointee(t reflect.Type) reflect.Type {
 	var pointers []reflect.Type
 	for ; t.Kind() == reflect.Pointer; t = t.Elem() {
 		if slices.Contains(pointers, t) {
@@ -151,7 +151,7 @@ func (d *deriver) describe(t reflect.Type) (s *jsonschema.Schema) {
 	pointer := reflect.New(t).Interface()
 	switch v := pointer.(type) {
 	case interface{ JSONSchemaAlias() any }:
-		return d.derive(target(reflect.TypeOf(v.JSONSchemaAlias())))
+		return d.derive(pointee(reflect.TypeOf(v.JSONSchemaAlias())))
 	case interface{ JSONSchema() *jsonschema.Schema }:
 		return writable(v.JSONSchema())
 	case *time.Time:
@@ -191,7 +191,7 @@ func (d *deriver) byKind(t reflect.Type) *jsonschema.Schema {
 	case t.Kind() == reflect.Struct:
 		return d.object(t, t)
 	case t.Kind() == reflect.Map:
-		s.PropertyNames, s.AdditionalProperties = keys(t.Key()), d.slot(t.Elem())
+		s.PropertyNames, s.AdditionalProperties = keySchema(t.Key()), d.slot(t.Elem())
 	case t.Kind() == reflect.Slice && t.Elem() == reflect.TypeFor[byte]():
 		s.Type, s.ContentEncoding = "string", "base64"
 	case t.Kind() == reflect.Slice:
@@ -226,19 +226,19 @@ func typeName(t reflect.Type) string {
 
 func number(n int64) json.Number { return json.Number(strconv.FormatInt(n, 10)) }
 
-// keys returns the schema for the keys of a map, or nil if any string will do.
-func keys(t reflect.Type) *jsonschema.Schema {
+// keySchema returns the schema for the keys of a map, or nil if any string will do.
+func keySchema(t reflect.Type) *jsonschema.Schema {
 	if implements[encoding.TextUnmarshaler](t) || t.Kind() == reflect.String {
 		return nil
 	}
 	if typeName(t) != "integer" {
 		panic("encoding/json cannot read a key of type " + t.String())
 	}
-	return &jsonschema.Schema{Pattern: asText(t)}
+	return &jsonschema.Schema{Pattern: scalarPattern(t)}
 }
 
-// asText returns the pattern for the JSON of a scalar of type t.
-func asText(t reflect.Type) string {
+// scalarPattern returns the pattern for the JSON of a scalar of type t.
+func scalarPattern(t reflect.Type) string {
 	switch zero := reflect.Zero(t); {
 	case zero.CanInt():
 		return "^-?[0-9]+$"

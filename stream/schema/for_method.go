@@ -23,10 +23,10 @@ var samples = map[string]string{"boolean": `true`, "integer": `1`, "number": `1.
 // will do, and the method is the judge.
 func (d *deriver) byMethod(t reflect.Type) (s *jsonschema.Schema) {
 	var accepted []string
-	_, notTime := try(t, `"2006-01-02T15:04:05Z"`)
+	_, notTime := decodeNew(t, `"2006-01-02T15:04:05Z"`)
 	panics := errors.Is(notTime, errPanic)
 	for name, sample := range samples {
-		_, err := try(t, sample)
+		_, err := decodeNew(t, sample)
 		if panics = panics && errors.Is(err, errPanic); err == nil {
 			accepted = append(accepted, name)
 		}
@@ -57,8 +57,8 @@ func (d *deriver) byMethod(t reflect.Type) (s *jsonschema.Schema) {
 
 var errPanic = errors.New("panic")
 
-// try decodes text into a new t.
-func try(t reflect.Type, text string) (v reflect.Value, err error) {
+// decodeNew decodes text into a new t.
+func decodeNew(t reflect.Type, text string) (v reflect.Value, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%w: %v", errPanic, cause)
@@ -73,7 +73,7 @@ func try(t reflect.Type, text string) (v reflect.Value, err error) {
 // and that type refuse the same samples.
 func delegate(t reflect.Type) (read reflect.Type) {
 	refuser := func(t reflect.Type, sample string) reflect.Type {
-		_, err := try(t, sample)
+		_, err := decodeNew(t, sample)
 		if misfit, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && misfit.Field == "" {
 			return misfit.Type
 		}
@@ -82,7 +82,7 @@ func delegate(t reflect.Type) (read reflect.Type) {
 	if read = refuser(t, samples["boolean"]); read == nil {
 		read = refuser(t, samples["array"])
 	}
-	if read == nil || implements[json.Unmarshaler](target(read)) {
+	if read == nil || implements[json.Unmarshaler](pointee(read)) {
 		return nil
 	}
 	for _, sample := range samples {
@@ -90,7 +90,7 @@ func delegate(t reflect.Type) (read reflect.Type) {
 			return nil
 		}
 	}
-	return target(read)
+	return pointee(read)
 }
 
 // delegated describes t, whose method decodes into a read. Unless t just wraps a struct, as
@@ -108,7 +108,7 @@ func (d *deriver) delegated(t, read reflect.Type) *jsonschema.Schema {
 
 // keepsNull reports whether t's method takes null, and t has a way to tell it from a value.
 func keepsNull(t reflect.Type) bool {
-	v, err := try(t, "null")
+	v, err := decodeNew(t, "null")
 	if err != nil {
 		return false
 	}
@@ -132,7 +132,7 @@ func (d *deriver) fieldsRead(t, read reflect.Type) *jsonschema.Schema {
 			s.AdditionalProperties = nil
 		}
 		for _, other := range fields {
-			if f.Anonymous && implements[json.Unmarshaler](target(f.Type)) && other.Index[0] != f.Index[0] && ignores(t, other) {
+			if f.Anonymous && implements[json.Unmarshaler](pointee(f.Type)) && other.Index[0] != f.Index[0] && ignores(t, other) {
 				panic("it has the UnmarshalJSON method of the embedded " + f.Name + ", which would lose the field " + other.Name)
 			}
 		}
@@ -142,9 +142,9 @@ func (d *deriver) fieldsRead(t, read reflect.Type) *jsonschema.Schema {
 
 // ignores reports whether t's method gives the same result whatever a field's member holds.
 func ignores(t reflect.Type, f jsonfield.Field) bool {
-	without, want := try(t, "{}")
+	without, want := decodeNew(t, "{}")
 	for _, sample := range samples {
-		if with, err := try(t, objectOf(f.Key, sample)); fmt.Sprint(err) != fmt.Sprint(want) || !reflect.DeepEqual(with.Interface(), without.Interface()) {
+		if with, err := decodeNew(t, objectOf(f.Key, sample)); fmt.Sprint(err) != fmt.Sprint(want) || !reflect.DeepEqual(with.Interface(), without.Interface()) {
 			return false
 		}
 	}
@@ -176,7 +176,7 @@ func stores(t, part reflect.Type, wrap func(sample string) string, index []int) 
 	if sample == "" {
 		return false
 	}
-	v, _ := try(t, wrap(sample)) // it may miss other members
+	v, _ := decodeNew(t, wrap(sample)) // it may miss other members
 	if index != nil {
 		v, _ = v.FieldByIndexErr(index)
 	}

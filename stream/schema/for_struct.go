@@ -76,14 +76,14 @@ func (d *deriver) field(f jsonfield.Field, plain bool) *jsonschema.Schema {
 		panic(`a comma ends its pattern; write it as \\,`)
 	}
 	s := d.slot(f.Type)
-	if t := target(f.Type); f.Quoted() {
+	if t := pointee(f.Type); f.Quoted() {
 		*s = jsonschema.Schema{Type: "string", Description: s.Description}
 		switch {
 		case implements[json.Unmarshaler](t): // which gets what is inside the quotes
 		case implements[encoding.TextUnmarshaler](t):
-			s.Pattern = asText(reflect.TypeFor[string]())
+			s.Pattern = scalarPattern(reflect.TypeFor[string]())
 		default:
-			s.Pattern = asText(t)
+			s.Pattern = scalarPattern(t)
 		}
 	}
 	keywords := keywordsOf(f)
@@ -146,17 +146,17 @@ func (p property) checkTags() {
 }
 
 var (
-	constraint = regexp.MustCompile(`^([a-zA-Z_]+)=`)
-	harmless   = regexp.MustCompile(`^(title|description|default|examples?|readOnly|writeOnly|deprecated|required|anchor|(any|one)of_\w+)$`)
-	tagEntry   = regexp.MustCompile(`(\\,|[^,])*`)
-	spaced     = regexp.MustCompile(`,\s+((enum|format|pattern|multipleOf|uniqueItems|(exclusiveM|m)(in|ax)(imum|Length|Items))=)`)
+	constraint         = regexp.MustCompile(`^([a-zA-Z_]+)=`)
+	harmless           = regexp.MustCompile(`^(title|description|default|examples?|readOnly|writeOnly|deprecated|required|anchor|(any|one)of_\w+)$`)
+	tagEntry           = regexp.MustCompile(`(\\,|[^,])*`)
+	spaceBeforeKeyword = regexp.MustCompile(`,\s+((enum|format|pattern|multipleOf|uniqueItems|(exclusiveM|m)(in|ax)(imum|Length|Items))=)`)
 )
 
 // tagKeywords are the entries of a jsonschema tag, such as "minimum=1". There is at least one.
 type tagKeywords []string
 
 func keywordsOf(f jsonfield.Field) tagKeywords {
-	return tagEntry.FindAllString(spaced.ReplaceAllString(f.Tag.Get("jsonschema"), ",$1"), -1)
+	return tagEntry.FindAllString(spaceBeforeKeyword.ReplaceAllString(f.Tag.Get("jsonschema"), ",$1"), -1)
 }
 
 // values returns what the entries give for any of names.

@@ -17,10 +17,10 @@ import (
 
 // guesses is what a filter knows about its source as a whole.
 type guesses struct {
-	faulty   bool   // the source fails as written, unless there is doubt
-	doubt    int    // index in the stack of the object whose end settles that, or 0
-	passed   bool   // a coercion was passed over, because the source seemed valid without it
-	currency string // the one that was dropped from numbers
+	faulty       bool   // the source fails as written; not certain while doubt is set
+	doubt        int    // index in the stack of an object that fails only if a required member never comes, or 0
+	skippedGuess bool   // a coercion was passed over, because the source seemed valid without it
+	currency     string // the one that was dropped from numbers
 }
 
 // errReread unwinds a filter's work, so that it can start again.
@@ -53,7 +53,7 @@ func (f *Filter) giveUp() {
 
 // noteFault records that the source fails as written.
 func (f *Filter) noteFault() {
-	if f.faulty = true; f.passed && f.doubt == 0 {
+	if f.faulty = true; f.skippedGuess && f.doubt == 0 {
 		panic(errReread)
 	}
 }
@@ -66,11 +66,11 @@ func (f *Filter) mayGuess(forms []*form, key []byte, lacks func(*form) bool) boo
 }
 
 // guess is mayGuess for the innermost value. It records a guess that was passed over, and
-// one that rests on a required member staying away.
+// one that is right only if a required member never comes.
 func (f *Filter) guess(key []byte, lacks func(*form) bool) bool {
 	parent, _ := f.innermost()
 	if !f.mayGuess(parent.forms, key, lacks) {
-		f.passed = true
+		f.skippedGuess = true
 		return false
 	}
 	if !f.mayGuess(parent.forms, key, lacksNothing) {

@@ -8,19 +8,20 @@ type lookahead struct {
 	walker   tape.Walker // over the text from base
 	base     int
 	active   bool
-	reached  int      // where it last stopped
-	furthest int      // the greatest offset at which a walk or a [peek] has ended
-	open     []opened // innermost last
-	tags     map[place]span
+	reached  int         // where it last stopped
+	furthest int         // the greatest offset at which a walk or a [peek] has ended
+	open     []openValue // innermost last
+	tags     map[memberAt]span
 }
 
-type opened struct {
+// An openValue is one that the walk is inside of.
+type openValue struct {
 	start int
 	name  string // if it may be a tag
 }
 
-// A place is a member of the object that begins at an offset.
-type place struct {
+// A memberAt is a member of the object that begins at an offset.
+type memberAt struct {
 	object int
 	name   string
 }
@@ -35,7 +36,7 @@ func (s *lookahead) find(text []byte, start, from int, name string, names map[st
 	if s.active && !s.walk(text, name, names) {
 		return nil, false
 	}
-	if at, ok := s.tags[place{start, name}]; ok {
+	if at, ok := s.tags[memberAt{start, name}]; ok {
 		value = text[at.min:at.max]
 	}
 	return value, true
@@ -51,10 +52,10 @@ func (s *lookahead) skim(text []byte, start int, names map[string]string) bool {
 
 func (s *lookahead) begin(text []byte, start, from int) {
 	if len(s.tags) > 8 || s.tags == nil { // clearing takes as long as the map was ever large
-		s.tags = map[place]span{}
+		s.tags = map[memberAt]span{}
 	}
 	clear(s.tags)
-	s.base, s.active, s.open = start, true, append(s.open[:0], opened{start: start})
+	s.base, s.active, s.open = start, true, append(s.open[:0], openValue{start: start})
 	s.walker.Reset()
 	s.walker.Next(text[start:])
 	s.walker.Pos = from - start
@@ -71,9 +72,9 @@ func (s *lookahead) walk(text []byte, name string, names map[string]string) bool
 		case tape.None:
 			return false
 		case tape.Object, tape.Array:
-			s.open = append(s.open, opened{start: s.base + w.From})
+			s.open = append(s.open, openValue{start: s.base + w.From})
 		case tape.String, tape.Scalar:
-			s.open = append(s.open, opened{s.base + w.From, names[string(w.Key(text))]})
+			s.open = append(s.open, openValue{s.base + w.From, names[string(w.Key(text))]})
 		}
 		if token != tape.End && token != tape.Scalar {
 			continue
@@ -82,7 +83,7 @@ func (s *lookahead) walk(text []byte, name string, names map[string]string) bool
 		v := s.open[last]
 		s.open, s.active = s.open[:last], last > 1 || last == 1 && v.name != name
 		if v.name != "" {
-			if at := (place{s.open[last-1].start, v.name}); s.tags[at] == (span{}) {
+			if at := (memberAt{s.open[last-1].start, v.name}); s.tags[at] == (span{}) {
 				s.tags[at] = span{v.start, s.reached}
 			}
 		}

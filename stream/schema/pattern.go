@@ -115,15 +115,15 @@ func (p *pattern) match(m *meter, s string) bool {
 	return matched
 }
 
-// spaces is ECMAScript's \s as part of a class. It begins and ends with a class
+// spaceClass is ECMAScript's \s as part of a class. It begins and ends with a class
 // escape so that a hyphen beside it makes no range.
-const spaces = `\s\v\p{Zs}\x{2028}\x{2029}\x{feff}\s`
+const spaceClass = `\s\v\p{Zs}\x{2028}\x{2029}\x{feff}\s`
 
 var (
-	// piece matches the next part of a pattern that toRE2 treats as one.
-	piece = regexp.MustCompile(`(?s)\\u[[:xdigit:]]{4}|\\u\{[[:xdigit:]]+\}|\\.|\[\^?\]?|\(\?[a-zA-Z-]*|.`)
-	// alike matches the escapes that mean in RE2 what their author meant.
-	alike = regexp.MustCompile(`^\\[dDwWbBfnrtvxpPAz[:punct:] ]$`)
+	// patternToken matches the next part of a pattern that toRE2 treats as one.
+	patternToken = regexp.MustCompile(`(?s)\\u[[:xdigit:]]{4}|\\u\{[[:xdigit:]]+\}|\\.|\[\^?\]?|\(\?[a-zA-Z-]*|.`)
+	// sameInRE2 matches the escapes that mean in RE2 what their author meant.
+	sameInRE2 = regexp.MustCompile(`^\\[dDwWbBfnrtvxpPAz[:punct:] ]$`)
 )
 
 // toRE2 rewrites an ECMAScript pattern with the same meaning in Go's syntax, if
@@ -131,14 +131,14 @@ var (
 func toRE2(source string) (string, bool) {
 	var expr strings.Builder
 	inClass := false
-	for _, s := range piece.FindAllString(source, -1) {
+	for _, s := range patternToken.FindAllString(source, -1) {
 		switch {
 		case s == `\s` && inClass:
-			s = spaces
+			s = spaceClass
 		case s == `\s`:
-			s = "[" + spaces + "]"
+			s = "[" + spaceClass + "]"
 		case s == `\S` && !inClass:
-			s = "[^" + spaces + "]"
+			s = "[^" + spaceClass + "]"
 		case s == `\S`:
 			s = `\d\x00-\x08\x0e-\x1f!-\x{9f}\x{a1}-\x{167f}\x{1681}-\x{1fff}\x{200b}-\x{2027}\x{202a}-\x{202e}` +
 				`\x{2030}-\x{205e}\x{2060}-\x{2fff}\x{3001}-\x{fefe}\x{ff00}-\x{10ffff}\d`
@@ -151,7 +151,7 @@ func toRE2(source string) (string, bool) {
 			}
 			s = `\x{` + code + `}`
 		case s[0] == '\\':
-			if !alike.MatchString(s) {
+			if !sameInRE2.MatchString(s) {
 				return "", false
 			}
 		case inClass:

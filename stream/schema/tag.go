@@ -104,14 +104,14 @@ func (b *shapeBuilder) fillTag(s *shape) {
 	}
 	s.tag, s.common = t, map[string]bool{}
 	for name, first := range objects[0].members {
-		if !slices.ContainsFunc(objects[1:], func(f *form) bool { return !same(first.shape, f.members[name].shape) }) {
+		if !slices.ContainsFunc(objects[1:], func(f *form) bool { return !sameShape(first.shape, f.members[name].shape) }) {
 			s.common[name] = true
 		}
 	}
 }
 
-// same reports whether two shapes were written alike.
-func same(a, b *shape) bool {
+// sameShape reports whether two shapes were written alike.
+func sameShape(a, b *shape) bool {
 	return a == b || b != nil && slices.EqualFunc(a.forms, b.forms, func(f, g *form) bool {
 		return f.judges == nil && g.judges == nil &&
 			slices.EqualFunc(f.nodes, g.nodes, func(m, n *node) bool { return m == n || reflect.DeepEqual(m.source, n.source) })

@@ -41,8 +41,8 @@ func (f *Filter) narrowByTag(c *cursor, v *frame) bool {
 	return true
 }
 
-// resolveSilence deals with an innermost value that one branch of a union refuses
-// and another allows only by saying nothing about it. That does not show which branch
+// resolveSilence deals with an innermost value that one branch of a union refuses, and
+// another allows only because it is silent: it has no keyword for that value. That does not show which branch
 // is meant, so it waits for the end of the object and goes by the required members.
 // The text is that of the value, or nil if only its kind is known.
 func (f *Filter) resolveSilence(c *cursor, text []byte) bool {

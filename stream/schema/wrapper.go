@@ -47,7 +47,7 @@ func (f *Filter) findWrapper(c *cursor, v *frame) wrapper {
 	key := p.key()
 	word := string(fold(nil, string(key)))
 	w := wrapper{start: v.start, content: v.start + p.From, call: callWrappers[word]}
-	holds := !v.shape.declares(key) && (named && w.call || !named && (plainWrappers[word] || f.names(v, word)))
+	holds := !v.shape.declares(key) && (named && w.call || !named && (plainWrappers[word] || f.isNameOf(v, word)))
 	if holds && v.shape.kinds.has(ordered.Object) {
 		holds = p.holdsMembers(v.shape, token, word)
 	}
@@ -149,9 +149,9 @@ func (s *shape) mayBeCalled(text []byte) bool {
 	return functionName.Match(text)
 }
 
-// names reports whether a folded word is, in the singular or plural, what the schema itself
+// isNameOf reports whether a folded word is, in the singular or plural, what the schema itself
 // calls the open value v or its elements.
-func (f *Filter) names(v *frame, word string) bool {
+func (f *Filter) isNameOf(v *frame, word string) bool {
 	names := v.shape.titles()
 	if list := v.shape.list(); list != nil {
 		names = append(names, list.rest.titles()...)

@@ -35,7 +35,7 @@ func (a *agui) start() {
 func (a *agui) show() time.Duration {
 	a.endReasoning()
 	if a.parts {
-		a.say(a.kept < a.walker.Pos)
+		a.sendText(a.kept < a.walker.Pos)
 	}
 	a.begin("STATE_DELTA")
 	a.out.data = append(a.out.data, `,"delta":[`...)
@@ -62,7 +62,7 @@ func (a *agui) snapshot() {
 
 func (a *agui) notice(name string, data []byte) {
 	if name == "reasoning" {
-		a.reason(data)
+		a.sendReasoning(data)
 		return
 	}
 	if followsValue(name) {

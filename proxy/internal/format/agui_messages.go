@@ -17,9 +17,9 @@ type aguiMessages struct {
 	reasoning string // the id of the open reasoning message, if there is one
 	answer    string // the id of the assistant's message, once it has begun
 
-	walker tape.Walker // how far the value has been searched for text
-	said   int         // the bytes of text that have been sent
-	sum    uint32      // and their checksum
+	walker   tape.Walker // how far the value has been searched for text
+	textSize int         // the bytes of text that have been sent
+	textSum  uint32      // and their checksum
 }
 
 func (a *agui) newID() string {
@@ -27,8 +27,8 @@ func (a *agui) newID() string {
 	return a.run + "-" + strconv.Itoa(a.count)
 }
 
-// reason sends the data of a reasoning event.
-func (a *agui) reason(data []byte) {
+// sendReasoning sends the data of a reasoning event.
+func (a *agui) sendReasoning(data []byte) {
 	if a.reasoning == "" {
 		a.reasoning = a.newID()
 		a.event("REASONING_START", "messageId", a.reasoning)
@@ -45,16 +45,16 @@ func (a *agui) endReasoning() {
 	}
 }
 
-// say sends the value's new text. If the value has been rewritten, and no longer starts
+// sendText sends the value's new text. If the value has been rewritten, and no longer starts
 // with the text that was sent, that message is taken back and another begins.
-func (a *agui) say(rewritten bool) {
+func (a *agui) sendText(rewritten bool) {
 	if rewritten {
 		a.walker.Reset()
 	}
 	text := a.readText()
 	if rewritten {
-		if len(text) >= a.said && crc32.ChecksumIEEE(text[:a.said]) == a.sum {
-			text = text[a.said:]
+		if len(text) >= a.textSize && crc32.ChecksumIEEE(text[:a.textSize]) == a.textSum {
+			text = text[a.textSize:]
 		} else {
 			a.withdraw()
 		}
@@ -66,7 +66,7 @@ func (a *agui) say(rewritten bool) {
 		a.answer = a.newID()
 		a.event("TEXT_MESSAGE_START", "messageId", a.answer, "role", "assistant")
 	}
-	a.said, a.sum = a.said+len(text), crc32.Update(a.sum, crc32.IEEETable, text)
+	a.textSize, a.textSum = a.textSize+len(text), crc32.Update(a.textSum, crc32.IEEETable, text)
 	a.event("TEXT_MESSAGE_CONTENT", "messageId", a.answer, "delta", string(text))
 }
 
@@ -95,7 +95,7 @@ func (a *agui) withdraw() {
 		return
 	}
 	a.endText()
-	a.answer, a.said, a.sum = "", 0, 0
+	a.answer, a.textSize, a.textSum = "", 0, 0
 	history := a.history
 	if history == nil {
 		history = []byte("[]")
@@ -111,7 +111,7 @@ func (a *agui) endTurn(message *ordered.Value) {
 		a.withdraw() // that of an earlier step
 		return
 	}
-	a.say(true)
+	a.sendText(true)
 	a.endText()
 	for _, part := range ordered.Trusted(a.doc.Tape()).Items {
 		if part.Str("type") != "tool_call" {

@@ -26,27 +26,27 @@ type text struct {
 	at     tape.Walker // the end of wire
 	copied int         // how many bytes of the value's tape have been sent
 	member int         // where on that tape the latest member of the root starts
-	again  bool        // the value must be sent again from there
+	resend bool        // the value must be sent again from there
 	held   bool        // nothing more can be sent before the final value
 	begun  bool        // a byte has been sent
 }
 
 func (t *text) show() time.Duration {
-	t.again = t.again || t.kept < t.copied
-	if t.again && t.kept <= t.member {
+	t.resend = t.resend || t.kept < t.copied
+	if t.resend && t.kept <= t.member {
 		t.member = 1 // more than the latest member has changed
 	}
 	source := t.doc.Tape()
 	if len(source) == 0 || t.held {
 		return 0
 	}
-	if t.again {
+	if t.resend {
 		t.held = t.wire[0] != '{' || source[0] != '{' || len(t.wire) > maxRepeats*len(source)+repeatSlack
 		if t.held {
 			return 0
 		}
 		t.closeMember()
-		t.copied, t.again = t.member, false
+		t.copied, t.resend = t.member, false
 	}
 	t.copy(source)
 	return 0
@@ -90,7 +90,7 @@ func (t *text) heartbeat() {
 			return
 		}
 		t.closeMember()
-		t.again = true
+		t.resend = true
 	}
 	t.emit([]byte(" "))
 }
@@ -103,15 +103,15 @@ func (t *text) done(rest []byte) {
 	case sent.Leads(final):
 		t.emit(final[len(t.wire):])
 	case t.wire[0] == '{' && !t.hold(ordered.TreeBytes(t.wire)+ordered.TreeBytes(final), false):
-	case t.wire[0] != '{' || !t.mend(ordered.Trusted(sent.Snapshot()), ordered.Trusted(final)):
+	case t.wire[0] != '{' || !t.correct(ordered.Trusted(sent.Snapshot()), ordered.Trusted(final)):
 		f := t.newFailure(stream.Invalid, "the final value does not fit the text already sent; the other formats can deliver it")
 		f.replace(rest, "attempts", "usage", "model", "calls")
 		t.failed(f)
 	}
 }
 
-// mend finishes an object by sending the members that differ. It cannot delete one.
-func (t *text) mend(sent, final *ordered.Value) bool {
+// correct finishes an object by sending the members that differ. It cannot delete one.
+func (t *text) correct(sent, final *ordered.Value) bool {
 	if final.Kind != ordered.Object || slices.ContainsFunc(sent.Keys, func(key string) bool { return final.Get(key) == nil }) {
 		return false
 	}
@@ -127,7 +127,7 @@ func (t *text) mend(sent, final *ordered.Value) bool {
 	return true
 }
 
-// failed spoils the text with a line break inside a string. Clients close a text
+// failed makes the text invalid JSON, with a line break inside a string. Clients close a text
 // that merely stops, and would take it for a success if it fitted their schema.
 func (t *text) failed(f failure) {
 	event := f.event()

@@ -43,23 +43,23 @@ const batchDelay = 10 * time.Millisecond // the least time between two writes, o
 // A cluster connects a store to the other nodes. Three goroutines serve all
 // streams, off the producers' path: one writes, one reads, one renews the inbox.
 type cluster struct {
-	store   *Store
-	own     *pool // for those goroutines; each kind of work has a pool, so that a flood of one holds up no other
-	starts  *pool // for new streams
-	lookups *pool // for finding and cancelling other nodes' streams
-	log     *slog.Logger
-	node    string
-	silence time.Duration // after which a node counts as dead
-	beat    time.Duration
-	down    atomic.Bool
-	stop    context.CancelFunc
-	loops   sync.WaitGroup
-	grown   journal.Signal // an urgent upload has more to write
+	store      *Store
+	background *pool // for those goroutines; each kind of work has a pool, so that a flood of one holds up no other
+	starts     *pool // for new streams
+	lookups    *pool // for finding and cancelling other nodes' streams
+	log        *slog.Logger
+	node       string
+	silence    time.Duration // after which a node counts as dead
+	beat       time.Duration
+	down       atomic.Bool
+	stop       context.CancelFunc
+	loops      sync.WaitGroup
+	grown      journal.Signal // an urgent upload has more to write
 
 	mu       sync.Mutex
 	uploads  map[string]*upload
 	urgent   map[string]*upload
-	copies   map[string]*replica
+	replicas map[string]*replica
 	lastMail string // the id of the last entry taken from the inbox
 }
 
@@ -76,14 +76,14 @@ func (s *Store) Connect(address string, silence time.Duration, log *slog.Logger)
 	beat := min(silence, s.options.Unread) / 10
 	ctx, stop := context.WithCancel(context.Background())
 	c := &cluster{
-		store: s, own: newPool(address), starts: newPool(address), lookups: newPool(address), log: log, node: rand.Text(),
+		store: s, background: newPool(address), starts: newPool(address), lookups: newPool(address), log: log, node: rand.Text(),
 		silence: silence, beat: beat, stop: stop, grown: journal.NewSignal(), lastMail: "0",
-		uploads: map[string]*upload{}, urgent: map[string]*upload{}, copies: map[string]*replica{},
+		uploads: map[string]*upload{}, urgent: map[string]*upload{}, replicas: map[string]*replica{},
 	}
-	_, err = c.own.do(ctx, "EVAL", "return 1", 0)
+	_, err = c.background.do(ctx, "EVAL", "return 1", 0)
 	if err = cmp.Or(err, c.renewInbox(ctx)); err != nil {
 		stop()
-		return errors.Join(fmt.Errorf("cannot use Redis (6.2 or later, with scripts) at %s: %w", parsed.Host, err), c.own.Close())
+		return errors.Join(fmt.Errorf("cannot use Redis (6.2 or later, with scripts) at %s: %w", parsed.Host, err), c.background.Close())
 	}
 	s.cluster = c
 	c.loops.Go(func() { c.writeLoop(ctx) })
@@ -96,14 +96,14 @@ func (c *cluster) close() {
 	c.stop()
 	ctx := context.Background()
 	if !c.down.Load() {
-		c.wakeReader(ctx, c.own)
+		c.wakeReader(ctx, c.background)
 	}
 	c.loops.Wait()
 	c.writeAll(ctx, c.uploads)
 	if !c.down.Load() {
-		_, _ = c.own.do(ctx, "DEL", inboxPrefix+c.node) // or else it expires
+		_, _ = c.background.do(ctx, "DEL", inboxPrefix+c.node) // or else it expires
 	}
-	_ = errors.Join(c.own.Close(), c.starts.Close(), c.lookups.Close()) // there is nobody left to tell
+	_ = errors.Join(c.background.Close(), c.starts.Close(), c.lookups.Close()) // there is nobody left to tell
 }
 
 func (c *cluster) beatLoop(ctx context.Context) {
@@ -125,7 +125,7 @@ func (c *cluster) renewInbox(ctx context.Context) error {
 	c.mu.Lock()
 	read := c.lastMail
 	c.mu.Unlock()
-	return c.own.add(ctx, inboxPrefix+c.node, c.silence, "MINID", read, "*", fieldRead, "")
+	return c.background.add(ctx, inboxPrefix+c.node, c.silence, "MINID", read, "*", fieldRead, "")
 }
 
 // post sends stream ids to a node. The error is redis.ErrNil if it has no inbox.
@@ -136,7 +136,7 @@ func post(ctx context.Context, via *pool, node, field string, ids ...string) err
 
 func (c *cluster) receive(ctx context.Context, mail entry) {
 	for _, id := range strings.Fields(mail.fields[fieldRead]) {
-		if st := c.store.count(id, 0); st != nil {
+		if st := c.store.addReaders(id, 0); st != nil {
 			c.makeUrgent(st)
 		} else {
 			c.seal(ctx, id)

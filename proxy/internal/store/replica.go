@@ -35,10 +35,10 @@ func (c *cluster) open(ctx context.Context, id string) (*Stream, error) {
 	}
 	producer := first[fieldNode]
 	c.mu.Lock()
-	r := c.copies[id]
+	r := c.replicas[id]
 	if r == nil {
 		r = &replica{Stream: Stream{ID: id, Anonymous: first[fieldAnonymous] == "true"}, producer: producer, alive: time.Now()}
-		c.copies[id] = r
+		c.replicas[id] = r
 	}
 	r.readers++
 	c.mu.Unlock()
@@ -58,7 +58,7 @@ func (c *cluster) leave(st *Stream) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if st.readers--; st.readers == 0 {
-		delete(c.copies, st.ID)
+		delete(c.replicas, st.ID)
 	}
 }
 
@@ -79,18 +79,18 @@ func (c *cluster) load(ctx context.Context, via *pool, r *replica) error {
 func (c *cluster) readLoop(ctx context.Context) {
 	for sleep(ctx, batchDelay) {
 		c.mu.Lock()
-		keys, after, copies := []string{inboxPrefix + c.node}, []string{c.lastMail}, maps.Clone(c.copies)
+		keys, after, replicas := []string{inboxPrefix + c.node}, []string{c.lastMail}, maps.Clone(c.replicas)
 		c.mu.Unlock()
-		for id, r := range copies {
+		for id, r := range replicas {
 			if r.running() {
 				keys, after = append(keys, journalPrefix+id), append(after, r.lastEntry())
 			}
 		}
-		news, err := c.own.do(ctx, "XREAD", redis.Args{"COUNT", maxEntries, "BLOCK", (redisTimeout / 2).Milliseconds(), "STREAMS"}.AddFlat(keys).AddFlat(after)...)
+		news, err := c.background.do(ctx, "XREAD", redis.Args{"COUNT", maxEntries, "BLOCK", (redisTimeout / 2).Milliseconds(), "STREAMS"}.AddFlat(keys).AddFlat(after)...)
 		err = eachPair(news, err, func(key string, list any) error {
 			entries, err := entriesOf(list, nil)
 			if id, ok := strings.CutPrefix(key, journalPrefix); ok {
-				copies[id].addEntries(entries)
+				replicas[id].addEntries(entries)
 				return err
 			}
 			for _, mail := range entries {
@@ -112,7 +112,7 @@ func (c *cluster) wakeReader(ctx context.Context, via *pool) { _ = post(ctx, via
 func (c *cluster) checkProducers(ctx context.Context) {
 	byProducer, ids := map[string][]*replica{}, map[string][]string{}
 	c.mu.Lock()
-	for _, r := range c.copies {
+	for _, r := range c.replicas {
 		if r.running() {
 			byProducer[r.producer], ids[r.producer] = append(byProducer[r.producer], r), append(ids[r.producer], r.ID)
 		}
@@ -121,18 +121,19 @@ func (c *cluster) checkProducers(ctx context.Context) {
 	for producer, replicas := range byProducer {
 		err := errDown
 		if !c.down.Load() {
-			err = post(ctx, c.own, producer, fieldRead, ids[producer]...)
+			err = post(ctx, c.background, producer, fieldRead, ids[producer]...)
 		}
 		for _, r := range replicas {
-			c.judge(ctx, r, err)
+			c.checkProducer(ctx, r, err)
 		}
 	}
 }
 
 var errDown = errors.New("there is no way to Redis")
 
-// judge takes note of how a post to a replica's producer went.
-func (c *cluster) judge(ctx context.Context, r *replica, err error) {
+// checkProducer takes the result of a post to a replica's producer, and ends the replica
+// if that node seems dead.
+func (c *cluster) checkProducer(ctx context.Context, r *replica, err error) {
 	switch {
 	case err == nil:
 		r.alive, r.missing = time.Now(), time.Time{}
@@ -142,7 +143,7 @@ func (c *cluster) judge(ctx context.Context, r *replica, err error) {
 		}
 	case r.missing.IsZero(): // after a restart of Redis, a node that lives needs a moment to make a new inbox
 		r.missing = time.Now()
-	case time.Since(r.missing) > c.silence/4 && c.load(ctx, c.own, r) == nil:
+	case time.Since(r.missing) > c.silence/4 && c.load(ctx, c.background, r) == nil:
 		r.markLost() // unless what it last wrote has an ending
 	}
 }

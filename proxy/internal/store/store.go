@@ -91,8 +91,8 @@ func (s *Store) Add(ctx context.Context, st *Stream) error {
 	return s.cluster.announce(ctx, st)
 }
 
-// End starts the retention of an added stream whose journal has ended. The streams
-// with one key keep at most share bytes, so that they cannot push out all others.
+// End starts the retention of an added stream whose journal has ended. The key names its
+// owner, whose streams keep at most share bytes, so that they cannot push out all others.
 func (s *Store) End(st *Stream, key any, share int) {
 	if s.cluster != nil {
 		s.cluster.makeUrgent(st)
@@ -156,7 +156,7 @@ func (s *Store) Retained() int {
 
 // Open finds a stream and counts the caller as its reader, until [Store.Leave].
 func (s *Store) Open(ctx context.Context, id string) (*Stream, error) {
-	if st := s.count(id, +1); st != nil {
+	if st := s.addReaders(id, +1); st != nil {
 		return st, nil
 	}
 	if s.cluster == nil {
@@ -166,20 +166,20 @@ func (s *Store) Open(ctx context.Context, id string) (*Stream, error) {
 }
 
 // Join counts the caller as a reader of a stream that it has added.
-func (s *Store) Join(st *Stream) { s.count(st.ID, +1) }
+func (s *Store) Join(st *Stream) { s.addReaders(st.ID, +1) }
 
 // Leave undoes [Store.Open] or [Store.Join].
 func (s *Store) Leave(st *Stream) {
 	if st.Local() {
-		s.count(st.ID, -1)
+		s.addReaders(st.ID, -1)
 	} else {
 		s.cluster.leave(st)
 	}
 }
 
-// count changes the number of readers of a local stream, if there is one with the
+// addReaders changes the number of readers of a local stream, if there is one with the
 // id. With none left, the wait for the next starts afresh.
-func (s *Store) count(id string, change int) *Stream {
+func (s *Store) addReaders(id string, change int) *Stream {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	st := s.streams[id]
@@ -207,7 +207,7 @@ func (s *Store) Cancel(ctx context.Context, id string) error {
 }
 
 func (s *Store) cancelLocal(id string) bool {
-	st := s.count(id, 0)
+	st := s.addReaders(id, 0)
 	if st != nil {
 		st.cancel(ErrCancelled)
 	}

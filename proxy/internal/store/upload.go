@@ -84,7 +84,7 @@ func (c *cluster) seal(ctx context.Context, id string) {
 	uploading := c.uploads[id] != nil
 	c.mu.Unlock()
 	if !uploading {
-		_ = c.own.add(ctx, journalPrefix+id, c.store.options.Retention, entryID(math.MaxInt32), fieldRecords, "") // the readers will ask again
+		_ = c.background.add(ctx, journalPrefix+id, c.store.options.Retention, entryID(math.MaxInt32), fieldRecords, "") // the readers will ask again
 	}
 }
 
@@ -114,7 +114,7 @@ func (c *cluster) writeAll(ctx context.Context, set map[string]*upload) {
 			dropped = append(dropped, u.ID)
 		}
 	}
-	c.write(context.WithoutCancel(ctx), c.own, uploads)
+	c.write(context.WithoutCancel(ctx), c.background, uploads)
 	for _, u := range uploads {
 		if data, ended := u.Bytes(); ended && u.sent == len(data) {
 			dropped = append(dropped, u.ID)

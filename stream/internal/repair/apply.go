@@ -8,7 +8,7 @@ import (
 )
 
 // Apply puts in the value what the model's reply has for each slot, and removes the
-// members that can only go. The reply may be nil. It also reports whether the model said
+// members that are not allowed. The reply may be nil. It also reports whether the model said
 // that it does not know a value.
 //
 // A new member goes at the end of its object, so that the text before the first fault stays as it is.

@@ -23,29 +23,29 @@ func Compare(old, answer *ordered.Value, problems []schema.Problem, partial, lis
 	}
 	c.compare("", old, answer)
 	// Rows that were in the wrong place have to turn up in another.
-	if c.lost == nil && lists && c.gone > c.come {
-		c.lost = &schema.Problem{Message: fmt.Sprintf("the earlier answer had a list of %d items: keep them all", c.gone)}
+	if c.lost == nil && lists && c.oldRows > c.newRows {
+		c.lost = &schema.Problem{Message: fmt.Sprintf("the earlier answer had a list of %d items: keep them all", c.oldRows)}
 	}
 	return c.fixes, c.lost
 }
 
 type comparison struct {
-	faulty     map[string]bool
-	partial    bool
-	fixes      []partialjson.Fix
-	lost       *schema.Problem
-	gone, come int // the rows of lists that only the old answer has, and only the new one
+	faulty           map[string]bool
+	partial          bool
+	fixes            []partialjson.Fix
+	lost             *schema.Problem
+	oldRows, newRows int // the rows of lists that only the old answer has, and only the new one
 }
 
 func (c *comparison) compare(path string, old, answer *ordered.Value) {
 	switch {
 	case old == nil && c.partial, old.Equal(answer):
-		c.come += countElements(answer) - countElements(old)
+		c.newRows += countElements(answer) - countElements(old)
 	case old == nil || !answer.Is(old.Kind) || old.Kind < ordered.Array:
 		if holdsRows(old) || old.Is(ordered.Array) && !c.faulty[path] {
-			c.gone += countElements(old)
+			c.oldRows += countElements(old)
 		}
-		c.come += countElements(answer)
+		c.newRows += countElements(answer)
 		c.changed(path, old, answer)
 	case old.Kind == ordered.Array && len(answer.Items) < len(old.Items):
 		if c.lost == nil {

@@ -15,7 +15,7 @@ type Plan struct {
 	Slots []Slot
 
 	doc    Document
-	strays [][]string // the paths of members that are not allowed, and can only go
+	strays [][]string // the paths of members that are not allowed, and have no other name to take
 }
 
 // A Slot is one thing to ask the model for: a value, or the right name of a member.
@@ -29,7 +29,7 @@ type Slot struct {
 }
 
 // NewPlan returns nil unless each of the problems lies in one value that can be asked
-// for by itself, or in a member that can go.
+// for by itself, or in a member that can be removed or renamed.
 func NewPlan(d Document) *Plan {
 	if len(d.Problems) == 0 || len(d.Problems) >= schema.MaxProblems { // then there may be many more
 		return nil
@@ -73,6 +73,7 @@ func hasPrefix(path, prefix []string) bool {
 	return len(prefix) <= len(path) && slices.Equal(prefix, path[:len(prefix)])
 }
 
+// compareTokens orders indexes, and leaves names as they are.
 func compareTokens(a, b string) int { return ordered.Index(a) - ordered.Index(b) }
 
 // addStray plans for a member that is not allowed. It may be one of the absent members

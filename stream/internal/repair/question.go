@@ -16,9 +16,9 @@ import (
 // maxShown is the most bytes of each other member of a slot's row.
 const maxShown = 200
 
-// Question returns the words that ask for the slots. With blind, they leave out what
+// Question returns the words that ask for the slots. With hideWritten, they leave out what
 // was written, for a model that has only repeated it.
-func (p *Plan) Question(blind bool) string {
+func (p *Plan) Question(hideWritten bool) string {
 	var text strings.Builder
 	last := ""
 	for _, s := range p.Slots {
@@ -38,7 +38,7 @@ func (p *Plan) Question(blind bool) string {
 			continue
 		case written == nil:
 			fmt.Fprintf(&text, "Its %s is missing.", name)
-		case blind:
+		case hideWritten:
 			fmt.Fprintf(&text, "Its %s %s.", name, strings.Join(s.messages, ", and "))
 		default:
 			fmt.Fprintf(&text, "For its %s you wrote %s, but it %s.", name, written.JSON(), strings.Join(s.messages, ", and "))

@@ -5,7 +5,7 @@
 //   - A surplus element is removed, by [Trim].
 //   - A faulty or missing value becomes a [Slot]. The model is asked for the slots alone,
 //     and [Plan.Apply] puts them in place: no other part of its reply can reach the value.
-//   - Anything else takes a new answer, which [Compare] holds against the old.
+//   - Anything else takes a new answer, which [Compare] compares with the old.
 //
 // Every change is returned as a fix.
 package repair
@@ -78,6 +78,7 @@ func Trim(d Document) (fixes []partialjson.Fix) {
 	return fixes
 }
 
+// byDepth puts a problem before those of the values inside its own.
 func byDepth(a, b schema.Problem) int { return len(a.Path) - len(b.Path) }
 
 func hasProblem(problems []schema.Problem, path, keyword string) bool {

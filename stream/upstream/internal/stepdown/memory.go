@@ -15,7 +15,8 @@ const (
 	memoryAge  = time.Hour // vendors gain features
 )
 
-// A Memory holds what an upstream's rejections have taught. Its zero value is empty.
+// A Memory holds the plans that an upstream accepted after a rejection, and the features
+// that its models lack. Its zero value is empty.
 type Memory struct {
 	once    sync.Once
 	lessons *lru.Cache[key, lesson]

@@ -23,7 +23,7 @@ const maxNotation = 256 << 10
 // notation returns the form of a schema's values, and the sentences about it. They call
 // the value as a whole by the given name.
 func notation(schema *ordered.Value, whole string) (form, sentences string) {
-	n := notator{flattener: loosener{root: schema}, targets: map[*ordered.Value]*target{}}
+	n := notationWriter{flattener: loosener{root: schema}, targets: map[*ordered.Value]*target{}}
 	form = n.referTo(schema, place{subject: whole})
 	if n.size > maxNotation || n.flattener.failed {
 		return "A value that fits this JSON Schema: " + string(schema.JSON()), ""
@@ -31,7 +31,8 @@ func notation(schema *ordered.Value, whole string) (form, sentences string) {
 	return strings.Join(append([]string{form}, n.definitions...), "\n"), strings.Join(n.sentences, " ")
 }
 
-type notator struct {
+// A notationWriter collects the sentences and definitions while it builds a form.
+type notationWriter struct {
 	flattener   loosener
 	targets     map[*ordered.Value]*target
 	definitions []string
@@ -60,7 +61,7 @@ func (p place) element(which string) place {
 // and gets a name if it is then used inside itself, or is long and used again.
 type target struct{ form, name, subject string }
 
-func (n *notator) referTo(s *ordered.Value, at place) string {
+func (n *notationWriter) referTo(s *ordered.Value, at place) string {
 	t, known := n.targets[s]
 	define := func() { n.definitions = append(n.definitions, t.name+" is "+t.form) }
 	switch {
@@ -86,7 +87,7 @@ func (n *notator) referTo(s *ordered.Value, at place) string {
 }
 
 // form returns the form of the values at a place, and adds the sentences about them.
-func (n *notator) form(s *ordered.Value, at place) string {
+func (n *notationWriter) form(s *ordered.Value, at place) string {
 	if n.size > maxNotation {
 		return ""
 	}
@@ -120,12 +121,12 @@ func (n *notator) form(s *ordered.Value, at place) string {
 }
 
 // say makes words the sentence at index i.
-func (n *notator) say(i int, words string) {
+func (n *notationWriter) say(i int, words string) {
 	n.sentences = slices.Insert(n.sentences, i, strings.ToUpper(words[:1])+words[1:]+".")
 }
 
 // choices returns the forms of which a value must have one.
-func (n *notator) choices(s *ordered.Value, at place) (forms []string) {
+func (n *notationWriter) choices(s *ordered.Value, at place) (forms []string) {
 	values := valuesOf(s)
 	for _, value := range values {
 		if value.Is(ordered.String) && isChoice(s) {
@@ -185,16 +186,16 @@ func typesOf(s *ordered.Value) (names []string) {
 	return []string{"any value"}
 }
 
-func (n *notator) object(s *ordered.Value, at place) string {
-	required, properties := ordered.NewObject(), s.Get("properties").With()
+func (n *notationWriter) object(s *ordered.Value, at place) string {
+	required, properties := map[string]bool{}, s.Get("properties").With()
 	for _, name := range s.List("required") {
-		required.Set(name.Text, anyValue)
+		required[name.Text] = true
 		properties.Set(name.Text, cmp.Or(properties.Get(name.Text), ordered.NewObject()))
 	}
 	var members []string
 	for i, name := range properties.Keys {
 		if !properties.Items[i].IsBool(false) {
-			members = append(members, string(ordered.AppendQuote(nil, name))+": "+n.form(properties.Items[i], at.member(name, required.Get(name) == nil)))
+			members = append(members, string(ordered.AppendQuote(nil, name))+": "+n.form(properties.Items[i], at.member(name, !required[name])))
 		}
 	}
 	if others := s.Get("additionalProperties"); others.Is(ordered.Object) && len(members) == 0 {
@@ -205,7 +206,7 @@ func (n *notator) object(s *ordered.Value, at place) string {
 	return "{" + strings.Join(members, ", ") + "}"
 }
 
-func (n *notator) array(s *ordered.Value, at place) string {
+func (n *notationWriter) array(s *ordered.Value, at place) string {
 	var elements []string
 	for i, element := range slices.Concat(s.List("prefixItems"), s.List("items")) {
 		elements = append(elements, n.form(element, at.element("item "+strconv.Itoa(i+1))))

@@ -32,7 +32,7 @@ func rulesOf(s *ordered.Value) (said []string) {
 		value := s.Items[i]
 		text := cmp.Or(value.Str(), string(value.JSON()))
 		switch {
-		case value == anyValue.Items[0], !worthSaying(keyword, value), keyword == "uniqueItems" && value.IsBool(false):
+		case !worthSaying(keyword, value), keyword == "uniqueItems" && value.IsBool(false):
 		case keyword == "format":
 			said = append(said, "must be a valid "+cmp.Or(outline.FormatLayout(text), text))
 		case keyword == "minLength" && text == "1": // told not to write "", a small model writes it

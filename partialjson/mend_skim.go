@@ -7,7 +7,7 @@ package partialjson
 // skim consumes plain bare keys, single quotes and the JSON between them, and returns the count.
 func (m *mender) skim(text []byte) (n int) {
 	for n < len(text) {
-		size := m.habit(text[n:])
+		size := m.skimToken(text[n:])
 		if size == 0 {
 			break
 		}
@@ -18,8 +18,8 @@ func (m *mender) skim(text []byte) (n int) {
 	return n
 }
 
-// habit consumes a key and its colon or a quote, if one of them is next.
-func (m *mender) habit(text []byte) int {
+// skimToken consumes a key and its colon or a quote, if one of them is next.
+func (m *mender) skimToken(text []byte) int {
 	switch c := text[0]; {
 	case m.state == inBareKey, m.state == wantKey && isLetter(c):
 		return m.plainKey(text)
