@@ -52,7 +52,7 @@ func (c *batchCmd) Run(ctx context.Context) (err error) {
 		}
 	}
 	if file, ok := out.(*os.File); !ok || !isTerminal(file) { // where the rows themselves show the progress
-		defer track(&job, rows)()
+		defer showProgress(&job, rows)()
 	}
 	return runBatch(ctx, job, rows, write)
 }

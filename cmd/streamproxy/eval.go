@@ -56,7 +56,7 @@ func (c *evalCmd) measure(ctx context.Context) (report *eval.Report, err error) 
 		return nil, err
 	}
 	settings := d.settings("eval", t)
-	reveal(t)
+	showAll(t)
 	rows, job := newRowFile(c.File, t), c.job(t, stream.Options{Raw: c.Details != ""})
 	if rows.repeat, rows.columns.Expected = int(c.Repeat), t.AnswerSchema(); rows.columns.Expected == nil {
 		rows.columns.Expected = json.RawMessage("{}")
@@ -73,7 +73,7 @@ func (c *evalCmd) measure(ctx context.Context) (report *eval.Report, err error) 
 		defer func() { err = withResumeHint(errors.Join(err, details.Close()), job) }()
 		options.Details = func(trial eval.Trial) error { return jsonEncoder(details).Encode(trial) }
 	}
-	defer track(&job, rows)()
+	defer showProgress(&job, rows)()
 
 	const counted = "only the trials that had finished were counted"
 	switch report, err = eval.Run(ctx, job, rows.all(), options); {
@@ -101,9 +101,9 @@ func jsonEncoder(w io.Writer) *json.Encoder {
 	return encoder
 }
 
-// reveal has t show what a server would keep from its callers: the model's text,
+// showAll has t show what a server would keep from its callers: the model's text,
 // and the repairs in every step.
-func reveal(t *task.Task) {
+func showAll(t *task.Task) {
 	if t == nil {
 		return
 	}
@@ -111,7 +111,7 @@ func reveal(t *task.Task) {
 	for i, step := range t.Steps {
 		t.Steps[i].Show = true
 		for _, next := range append(slices.Collect(maps.Values(step.Cases)), step.Task) {
-			reveal(next)
+			showAll(next)
 		}
 	}
 }

@@ -14,13 +14,14 @@ import (
 
 // A describer lists what decides a task's answers, so that a run is not resumed with other
 // settings. It goes by reflection, so that a new field of a task counts by itself. It leaves
-// out the fields that are not set, so that a new one spoils no older checkpoint.
+// out the fields that are not set, so that a new one does not invalidate older checkpoints.
+// The names of a task's fields are thus part of the checkpoint's format.
 type describer struct {
 	replay *upstream.Upstream // of an upstream, all that counts is whether it is this one
 }
 
-// incidental are the fields that decide no answer, or that one changes to get past a failure.
-var incidental = []string{"Public", "Raw", "Limits", "Max", "Timeout"}
+// ignoredFields are those that decide no answer, or that one changes to get past a failure.
+var ignoredFields = []string{"Public", "Raw", "Limits", "Max", "Timeout"}
 
 var wordStart = regexp.MustCompile(`\B[A-Z]`)
 
@@ -37,7 +38,7 @@ func (d describer) settings(command string, t *task.Task) map[string]string {
 func (d describer) fields(v reflect.Value) map[string]any {
 	fields := map[string]any{}
 	for field, value := range v.Fields() {
-		if field.IsExported() && !slices.Contains(incidental, field.Name) {
+		if field.IsExported() && !slices.Contains(ignoredFields, field.Name) {
 			if described := d.value(value); described != nil {
 				fields[field.Name] = described
 			}

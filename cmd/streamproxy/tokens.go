@@ -27,10 +27,10 @@ type tokenFlags struct {
 }
 
 const (
-	minSecret  = 32               // bytes; RFC 7518, section 3.2
-	clockSkew  = 5 * time.Second  // between the issuer and this machine
-	keysKept   = 5 * time.Minute  // after which a withdrawn key stops working
-	keysWanted = 10 * time.Second // the least time between fetches for keys that are unknown
+	minSecret       = 32               // bytes; RFC 7518, section 3.2
+	clockSkew       = 5 * time.Second  // between the issuer and this machine
+	keysRefresh     = 5 * time.Minute  // between fetches; a withdrawn key works until the next
+	keysMinInterval = 10 * time.Second // the least time between fetches for keys that are unknown
 )
 
 var publicKeyMethods = []string{"RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"}
@@ -106,8 +106,8 @@ func (f *tokenFlags) fetchKeys(ctx context.Context, log *slog.Logger) (keyfunc.K
 			}
 			return nil
 		}},
-		HTTPTimeout: timeout, NoErrorReturnFirstHTTPReq: new(false), RefreshInterval: keysKept,
-		RefreshUnknownKID: rate.NewLimiter(rate.Every(keysWanted), 1), RateLimitWaitMax: timeout,
+		HTTPTimeout: timeout, NoErrorReturnFirstHTTPReq: new(false), RefreshInterval: keysRefresh,
+		RefreshUnknownKID: rate.NewLimiter(rate.Every(keysMinInterval), 1), RateLimitWaitMax: timeout,
 		RefreshErrorHandlerFunc: func(string) func(context.Context, error) {
 			return func(_ context.Context, err error) {
 				log.Warn("the keys of --jwks-url were not fetched; the last ones stay", "error", err)

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// ErrEncoding is the error for text in any other encoding, such as Latin-1.
-var ErrEncoding = fmt.Errorf("the text is not UTF-8; save it as UTF-8 (%w)", encoding.ErrInvalidUTF8)
+// errEncoding is the error for text in any other encoding, such as Latin-1.
+var errEncoding = fmt.Errorf("the text is not UTF-8; save it as UTF-8 (%w)", encoding.ErrInvalidUTF8)
 
 // ErrNUL is the error for a caller that finds a NUL in the text.
 var ErrNUL = errors.New("there is a NUL character, so the file is binary, or UTF-16 without a byte order mark; save it as UTF-8")
@@ -29,7 +29,7 @@ type reader struct{ text io.Reader }
 func (r reader) Read(p []byte) (int, error) {
 	n, err := r.text.Read(p)
 	if errors.Is(err, encoding.ErrInvalidUTF8) {
-		err = ErrEncoding
+		err = errEncoding
 	}
 	return n, err
 }
@@ -43,7 +43,7 @@ func Read(path string, limit int) ([]byte, error) {
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(NewReader(file), int64(limit)+1))
 	switch {
-	case errors.Is(err, ErrEncoding):
+	case errors.Is(err, errEncoding):
 		return nil, fmt.Errorf("%s: %w", path, err)
 	case len(text) > limit:
 		return nil, fmt.Errorf("%s is larger than %d bytes", path, limit)

@@ -92,8 +92,8 @@ func (j Job) do(ctx context.Context, in Input) (checkpoint.Ending, checkpoint.St
 	return end, checkpoint.Retry
 }
 
-// Status is "done" or "failed".
-func (o Outcome) Status() string {
+// status is "done" or "failed".
+func (o Outcome) status() string {
 	if o.Result != nil {
 		return "done"
 	}

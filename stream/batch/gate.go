@@ -86,7 +86,7 @@ func (g *Gate) Do(ctx context.Context, request func() error) error {
 		began := time.Now()
 		err := request()
 		e, _ := errors.AsType[*upstream.Error](err)
-		if !g.note(e, began) {
+		if !g.record(e, began) {
 			return err
 		}
 		if refused.IsZero() {
@@ -120,9 +120,9 @@ func (g *Gate) wait(ctx context.Context) error {
 	}
 }
 
-// note records how a request ended, and reports whether to make it again. The error is nil
+// record notes how a request ended, and reports whether to make it again. The error is nil
 // unless the upstream gave one.
-func (g *Gate) note(e *upstream.Error, began time.Time) (again bool) {
+func (g *Gate) record(e *upstream.Error, began time.Time) (again bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	switch {

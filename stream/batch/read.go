@@ -61,7 +61,7 @@ func (c Columns) rows(r io.Reader) iter.Seq[Input] {
 	raw := bufio.NewReader(r)
 	if start, _ := raw.Peek(2); string(start) == "PK" || string(start) == "\xd0\xcf" {
 		if start, _ = raw.Peek(4); string(start) == "PK\x03\x04" || string(start) == "\xd0\xcf\x11\xe0" { // ZIP; Excel 97
-			return refusal(1, errWorkbook)
+			return unreadable(1, errWorkbook)
 		}
 	}
 	f := &file{Reader: bufio.NewReaderSize(textfile.NewReader(raw), headSize), line: 1}
@@ -70,7 +70,7 @@ func (c Columns) rows(r io.Reader) iter.Seq[Input] {
 	names := c.names()
 	switch {
 	case bytes.IndexByte(firstLine, 0) >= 0:
-		return refusal(f.line, textfile.ErrNUL)
+		return unreadable(f.line, textfile.ErrNUL)
 	case bytes.HasPrefix(start, []byte("[")) && !linesOfArrays(start):
 		return f.elements
 	case len(start) == 0 || start[0] == '{' || start[0] == '[' || names.none() && json.Valid(firstLine):
@@ -88,19 +88,19 @@ func (c Columns) rows(r io.Reader) iter.Seq[Input] {
 	case object != nil && (err != nil || names.none()):
 		return f.lines
 	case object == nil && f.failed():
-		return refusal(f.line+newlines(head), f.err)
+		return unreadable(f.line+newlines(head), f.err)
 	case err != nil:
-		return refusal(f.line, err)
+		return unreadable(f.line, err)
 	}
 	columns, err := c.columns(h, names)
 	if err != nil {
-		return refusal(h.line, err)
+		return unreadable(h.line, err)
 	}
 	return f.table(h, columns)
 }
 
-// refusal is the one row of a file that cannot be read at all.
-func refusal(line int, err error) iter.Seq[Input] {
+// unreadable is the one row of a file that cannot be read at all.
+func unreadable(line int, err error) iter.Seq[Input] {
 	return slices.Values([]Input{{Line: line, Err: unread(err)}})
 }
 

@@ -46,11 +46,11 @@ func (c Columns) columns(h header, names inputNames) (columnList, error) {
 		}
 		var err error
 		if c.Expected != nil && col.path[0] == expected {
-			err = col.follow(c.Expected, col.path[1:])
+			err = col.useSchema(c.Expected, col.path[1:])
 			col.empty = nil // what is not given is not compared
 			col.anyJSON = col.node.IsFreeText() && col.node.Keyword("type") == nil
 		} else {
-			err = col.follow(c.Schema, col.path)
+			err = col.useSchema(c.Schema, col.path)
 		}
 		if err != nil {
 			return nil, err
@@ -60,8 +60,8 @@ func (c Columns) columns(h header, names inputNames) (columnList, error) {
 	return list, nil
 }
 
-// follow sets how the cells are read, by what a schema says of path. The schema may be nil.
-func (c *column) follow(document json.RawMessage, path []string) (err error) {
+// useSchema sets how the cells are read, by what a schema says of path. The schema may be nil.
+func (c *column) useSchema(document json.RawMessage, path []string) (err error) {
 	c.node, c.within = outline.Parse(document), path
 	for _, name := range path {
 		c.node = c.node.Member(name)
@@ -110,7 +110,7 @@ func put(object *ordered.Value, path []string, value *ordered.Value) {
 	object.Set(path[len(path)-1], value)
 }
 
-var pointedThousands = regexp.MustCompile(`^-?[1-9]\d{0,2}\.\d{3}$`)
+var thousandsWithPoint = regexp.MustCompile(`^-?[1-9]\d{0,2}\.\d{3}$`)
 
 // value reads a cell as its schema asks, by the rules that coerce a model's answer.
 func (c column) value(cell string) (*ordered.Value, error) {
@@ -132,7 +132,7 @@ func (c column) value(cell string) (*ordered.Value, error) {
 	switch value := ordered.Trusted(coerced).At(c.within...); {
 	case value == nil || !c.node.Allows(value.Kind):
 		return nil, fmt.Errorf("column %q has %.40q, which has no one reading as %s", c.name, cell, c.wanted())
-	case value.Kind == ordered.Number && c.decimalComma && pointedThousands.MatchString(cell):
+	case value.Kind == ordered.Number && c.decimalComma && thousandsWithPoint.MatchString(cell):
 		return nil, fmt.Errorf("column %q has %q, whose point could group thousands in a file with semicolons; drop it, or add a fourth decimal", c.name, cell)
 	default:
 		return value, nil

@@ -27,52 +27,52 @@ var separatorLine = regexp.MustCompile(`^"?sep=([,;\t|])"?[\r\n]`)
 // findHeader finds the header and the dialect of a table, in its first lines.
 func findHeader(head []byte, line int, names inputNames) (header, error) {
 	dialects := []dialect{{',', false}, {';', false}, {'\t', false}, {',', true}, {';', true}}
-	told := separatorLine.FindSubmatch(head)
-	if told != nil {
-		dialects = []dialect{{separator: rune(told[1][0])}}
+	declared := separatorLine.FindSubmatch(head)
+	if declared != nil {
+		dialects = []dialect{{separator: rune(declared[1][0])}}
 	}
 	// Each of the first rows, as each dialect reads it.
-	var readings []header
+	var candidates []header
 	for _, d := range dialects {
 		f, count := &file{Reader: bufio.NewReader(bytes.NewReader(head)), line: line}, 0
-		if told != nil {
+		if declared != nil {
 			f.appendLine(nil)
 		}
 		for row := range d.records(f) {
 			if row.err == nil {
-				readings = append(readings, header{dialect: d, tableRow: row})
+				candidates = append(candidates, header{dialect: d, tableRow: row})
 			}
 			if count++; count == headerRows {
 				break
 			}
 		}
 	}
-	slices.SortStableFunc(readings, func(a, b header) int { return cmp.Or(a.line-b.line, len(b.cells)-len(a.cells)) })
-	if len(readings) == 0 {
+	slices.SortStableFunc(candidates, func(a, b header) int { return cmp.Or(a.line-b.line, len(b.cells)-len(a.cells)) })
+	if len(candidates) == 0 {
 		return header{}, errors.New("this is not JSON, and as CSV it has no header")
 	}
 	pick := names.pick
 	if names.none() {
 		pick = pickFirst
 	}
-	h, err := pick(readings)
+	h, err := pick(candidates)
 	if err != nil {
 		return h, err
 	}
-	if len(h.cells) == 1 && told == nil {
+	if len(h.cells) == 1 && declared == nil {
 		h.dialect = dialect{separator: noSeparator}
 	}
-	h = h.withPadding(readings)
+	h = h.withPadding(candidates)
 	// A cell too many in one row is a mistake. In all rows, it is a separator that ends each.
-	beneath := slices.DeleteFunc(readings, func(row header) bool { return row.dialect != h.dialect || row.line <= h.line })
+	beneath := slices.DeleteFunc(candidates, func(row header) bool { return row.dialect != h.dialect || row.line <= h.line })
 	h.trailing = len(beneath) > 1 && !slices.ContainsFunc(beneath, func(row header) bool { return len(row.cells) != len(h.cells)+1 })
 	return h, nil
 }
 
-// withPadding returns the padded reading of a header that was typed as "a, b, c".
-func (h header) withPadding(readings []header) header {
+// withPadding returns the padded candidate for a header that was typed as "a, b, c".
+func (h header) withPadding(candidates []header) header {
 	if len(h.cells) > 1 && !slices.ContainsFunc(h.cells[1:], func(cell string) bool { return !strings.HasPrefix(cell, " ") }) {
-		for _, other := range readings {
+		for _, other := range candidates {
 			if other.line == h.line && other.separator == h.separator && other.padded {
 				return other
 			}
@@ -81,11 +81,11 @@ func (h header) withPadding(readings []header) header {
 	return h
 }
 
-// pick returns the first reading that names the most inputs, among them all that are required.
-func (n inputNames) pick(readings []header) (header, error) {
+// pick returns the first candidate that names the most inputs, among them all that are required.
+func (n inputNames) pick(candidates []header) (header, error) {
 	var fits []header
-	most, nearest, lacking := 0, readings[0], n.required
-	for _, h := range readings {
+	most, nearest, lacking := 0, candidates[0], n.required
+	for _, h := range candidates {
 		count, missing := n.match(h.cells)
 		switch {
 		case len(missing) > 0 || count == 0:
@@ -114,26 +114,26 @@ func (n inputNames) pick(readings []header) (header, error) {
 			return header{}, errHeaders(first, other)
 		}
 	}
-	if rival := first.rivalAbove(readings); rival.line != first.line {
-		return header{}, fmt.Errorf("%w, or name the inputs in line %d", errHeaders(rival, first), rival.line)
+	if above := first.otherHeaderAbove(candidates); above.line != first.line {
+		return header{}, fmt.Errorf("%w, or name the inputs in line %d", errHeaders(above, first), above.line)
 	}
 	return first, nil
 }
 
-// rivalAbove returns the highest row that is as full as h, among those of its width that run
+// otherHeaderAbove returns the highest row that is as full as h, among those of its width that run
 // down to it without a gap; or else h. Such a row is no title, so h may be mere data in which
 // a cell happens to be an input's name.
-func (h header) rivalAbove(readings []header) header {
-	rival, line := h, h.line
-	for _, row := range slices.Backward(readings) {
+func (h header) otherHeaderAbove(candidates []header) header {
+	above, line := h, h.line
+	for _, row := range slices.Backward(candidates) {
 		next := row.line + 1 + strings.Count(strings.Join(row.cells, ""), "\n")
 		if row.dialect == h.dialect && next == line && len(row.cells) == len(h.cells) {
 			if line = row.line; filled(row.cells) >= max(filled(h.cells), 2) {
-				rival = row
+				above = row
 			}
 		}
 	}
-	return rival
+	return above
 }
 
 func errHeaders(a, b header) error {
@@ -141,18 +141,18 @@ func errHeaders(a, b header) error {
 }
 
 // pickFirst returns the first row, if it has one reading and is not plainly a title.
-func pickFirst(readings []header) (header, error) {
-	first := readings[0]
-	next := slices.IndexFunc(readings, func(h header) bool { return h.line > first.line })
+func pickFirst(candidates []header) (header, error) {
+	first := candidates[0]
+	next := slices.IndexFunc(candidates, func(h header) bool { return h.line > first.line })
 	if next < 0 {
 		return header{}, errors.New("this is not JSON, and as CSV it has only a header")
 	}
-	for _, other := range readings[1:next] {
+	for _, other := range candidates[1:next] {
 		if other.separator != first.separator && len(other.cells) > 1 {
 			return header{}, errSeparators(first, other)
 		}
 	}
-	second := readings[next]
+	second := candidates[next]
 	if len(second.cells) > len(first.cells) || filled(first.cells) == 1 && filled(second.cells) > 1 {
 		return header{}, fmt.Errorf("line %d could be a title or the header; remove it, or name the columns in the task's input schema", first.line)
 	}

@@ -83,7 +83,7 @@ func plan(inputs iter.Seq[batch.Input], repeat int) iter.Seq[Trial] {
 	}
 }
 
-// takeExpected parts a row into the task's input and the right answer, which may be nil.
+// takeExpected splits a row into the task's input and the right answer, which may be nil.
 func takeExpected(row json.RawMessage) (input, expected json.RawMessage) {
 	members, _ := ordered.Parse(row)
 	if members.Get("expected") == nil {

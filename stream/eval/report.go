@@ -74,16 +74,16 @@ type tally struct {
 
 func (s *tally) add(t Trial) {
 	s.trials++
-	switch t.Grade() {
-	case AsWritten:
+	switch t.grade() {
+	case gradeAsWritten:
 		s.asWritten++
-	case Fixed:
+	case gradeFixed:
 		s.fixed++
-	case Repaired:
+	case gradeRepaired:
 		trips := t.roundTrips()
 		s.repaired = append(s.repaired, make([]int, max(trips-len(s.repaired), 0))...)
 		s.repaired[trips-1]++
-	case Failed:
+	case gradeFailed:
 		s.failed++
 	}
 	if t.Result != nil {
@@ -100,7 +100,7 @@ func (s *tally) add(t Trial) {
 	for _, answer := range t.Answers {
 		s.errors.begin()
 		for _, problem := range answer.Errors {
-			s.errors.add(fold(problem.Path), problem.Message)
+			s.errors.add(wildcardIndexes(problem.Path), problem.Message)
 		}
 	}
 	if t.Expected != nil {
@@ -116,12 +116,12 @@ func (s *tally) add(t Trial) {
 
 func (s *tally) addExpected(t Trial) {
 	s.expected++
-	if t.Correct() {
+	if t.correct() {
 		s.correct++
 	}
 	s.wrong.begin()
 	for _, path := range t.Wrong {
-		s.wrong.add(fold(path), "")
+		s.wrong.add(wildcardIndexes(path), "")
 	}
 }
 
@@ -160,8 +160,8 @@ func percentiles(times []time.Duration) Percentiles {
 	return Percentiles{at(50), at(90), at(99), at(100)}
 }
 
-// fold replaces each index in a JSON Pointer by *.
-func fold(pointer string) string {
+// wildcardIndexes replaces each index in a JSON Pointer by *.
+func wildcardIndexes(pointer string) string {
 	folded := ""
 	for _, token := range ordered.Split(pointer) {
 		if ordered.Index(token) >= 0 {
@@ -173,7 +173,7 @@ func fold(pointer string) string {
 }
 
 // A counter counts the groups in which each name occurs, so that one long
-// answer with the same error in every row does not drown the rest.
+// answer with the same error in every row does not outweigh the rest.
 type counter struct {
 	counts map[string]Count
 	seen   map[string]bool // in this group

@@ -2,11 +2,8 @@ package eval
 
 import (
 	"encoding/json"
-	"math/big"
-	"strconv"
 	"time"
 
-	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream/batch"
 	"github.com/streamproxy/streamproxy/stream/internal/jsonline"
 	"github.com/streamproxy/streamproxy/stream/schema"
@@ -31,28 +28,27 @@ type Answer struct {
 	Errors []schema.Problem `json:"errors,omitempty"`
 }
 
-// A Grade says what it took to get a valid value.
-type Grade string
+// A grade says what it took to get a valid value.
+type grade string
 
 // The grades, best first.
 const (
-	AsWritten Grade = "as_written" // nothing
-	Fixed     Grade = "fixed"      // local fixes alone
-	Repaired  Grade = "repaired"   // asking the model again
-	Failed    Grade = "failed"     // there is none
+	gradeAsWritten grade = "as_written" // nothing
+	gradeFixed     grade = "fixed"      // local fixes alone
+	gradeRepaired  grade = "repaired"   // asking the model again
+	gradeFailed    grade = "failed"     // there is none
 )
 
-// Grade returns t's grade.
-func (t Trial) Grade() Grade {
+func (t Trial) grade() grade {
 	switch {
 	case t.Result == nil:
-		return Failed
+		return gradeFailed
 	case t.roundTrips() > 0:
-		return Repaired
+		return gradeRepaired
 	case t.Result.FixCount > 0:
-		return Fixed
+		return gradeFixed
 	}
-	return AsWritten
+	return gradeAsWritten
 }
 
 // roundTrips is how often the model was asked again on the way to t's result. A
@@ -64,54 +60,25 @@ func (t Trial) roundTrips() int {
 	return len(t.Answers) - 1
 }
 
-// Correct reports whether t ended in the value expected.
-func (t Trial) Correct() bool { return t.Expected != nil && t.Result != nil && len(t.Wrong) == 0 }
+// correct reports whether t ended in the value expected.
+func (t Trial) correct() bool { return t.Expected != nil && t.Result != nil && len(t.Wrong) == 0 }
 
 // MarshalJSON gives the members of t's [batch.Outcome], then its own.
 func (t Trial) MarshalJSON() ([]byte, error) {
 	own := struct {
 		Repeat       int             `json:"repeat"`
-		Grade        Grade           `json:"grade"`
+		Grade        grade           `json:"grade"`
 		Answers      []Answer        `json:"answers"`
 		Expected     json.RawMessage `json:"expected,omitempty"`
 		Correct      *bool           `json:"correct,omitempty"`
 		Wrong        []string        `json:"wrong,omitempty"`
 		Latency      float64         `json:"latency_ms"`
 		FirstPartial float64         `json:"first_partial_ms,omitempty"`
-	}{t.Repeat, t.Grade(), append([]Answer{}, t.Answers...), t.Expected, nil, t.Wrong, milliseconds(t.Latency), milliseconds(t.FirstPartial)}
+	}{t.Repeat, t.grade(), append([]Answer{}, t.Answers...), t.Expected, nil, t.Wrong, milliseconds(t.Latency), milliseconds(t.FirstPartial)}
 	if t.Expected != nil {
-		own.Correct = new(t.Correct())
+		own.Correct = new(t.correct())
 	}
 	return jsonline.Join(t.Outcome, own)
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
-
-// differences lists the places at which got is not what was wanted. Members that
-// want does not name are not compared, and an absent member equals null.
-func differences(want, got *ordered.Value, path string) []string {
-	if got == nil {
-		got = &ordered.Value{Kind: ordered.Null, Text: "null"}
-	}
-	if want.Kind != got.Kind || want.Kind == ordered.Array && len(want.Items) != len(got.Items) ||
-		want.Text != got.Text && (want.Kind != ordered.Number || !sameNumber(want.Text, got.Text)) {
-		return []string{path}
-	}
-	var wrong []string
-	for i, item := range want.Items {
-		token := strconv.Itoa(i)
-		if want.Kind == ordered.Object {
-			token = want.Keys[i]
-		}
-		wrong = append(wrong, differences(item, got.At(token), ordered.Join(path, token))...)
-	}
-	return wrong
-}
-
-// sameNumber reports whether two literals, such as 1.50 and 15e-1, are one number.
-func sameNumber(a, b string) bool {
-	precision := uint(64 + 4*max(len(a), len(b))) // enough bits for every digit
-	x, _, errX := big.ParseFloat(a, 10, precision, big.ToNearestEven)
-	y, _, errY := big.ParseFloat(b, 10, precision, big.ToNearestEven)
-	return errX == nil && errY == nil && x.Cmp(y) == 0
-}

@@ -169,7 +169,7 @@ func (j *job) readParts(ctx context.Context) error {
 			break
 		}
 		group.Go(func() error {
-			r, err := j.ask(p.text, fmt.Sprintf(partNote, i+1, len(j.parts)))
+			r, err := j.requestFor(p.text, fmt.Sprintf(partNote, i+1, len(j.parts)))
 			if err != nil {
 				return err
 			}
@@ -190,8 +190,8 @@ func (j *job) readParts(ctx context.Context) error {
 	return group.Wait()
 }
 
-// ask returns the caller's request for text, with a note after its prompt.
-func (j *job) ask(text, note string) (stream.Request, error) {
+// requestFor returns the caller's request for text, with a note after its prompt.
+func (j *job) requestFor(text, note string) (stream.Request, error) {
 	r, err := j.Request(text)
 	r.Prompt = strings.TrimRight(r.Prompt, "\n") + "\n\n" + note
 	return r, err

@@ -16,7 +16,7 @@ import (
 // finish validates the merged value against the full schema, and has the model
 // repair it if need be.
 func (j *job) finish(ctx context.Context, merged *ordered.Value) (*stream.Result, error) {
-	r, err := j.ask(j.parts[0].text, fmt.Sprintf(repairNote, len(j.parts)))
+	r, err := j.requestFor(j.parts[0].text, fmt.Sprintf(repairNote, len(j.parts)))
 	if err != nil {
 		return nil, err
 	}

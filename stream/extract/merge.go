@@ -85,7 +85,7 @@ func join(node outline.Node, findings []finding) *ordered.Value {
 	for _, f := range findings {
 		rows = append(rows, f.value.Items...)
 	}
-	if slices.ContainsFunc(node.Keyword("uniqueItems"), func(v *ordered.Value) bool { return v.Text == "true" }) {
+	if slices.ContainsFunc(node.Keyword("uniqueItems"), func(v *ordered.Value) bool { return v.IsBool(true) }) {
 		rows = distinct(rows)
 	}
 	return ordered.NewArray(rows...)

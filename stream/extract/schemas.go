@@ -10,17 +10,17 @@ import (
 	"github.com/streamproxy/streamproxy/stream/internal/outline"
 )
 
-// ofTheWhole are the keywords that a part's share of a merged object or array
+// wholeValueKeywords are the keywords that a part's share of a merged object or array
 // cannot be expected to satisfy. With maxItems, a part would leave rows out
 // unnoticed.
-var ofTheWhole = []string{
+var wholeValueKeywords = []string{
 	"required", "minProperties", "dependentRequired", "dependentSchemas", "dependencies",
 	"minItems", "maxItems", "contains", "minContains", "maxContains", "if", "then", "else", "not",
 }
 
-// describeMerged are the keywords whose schemas describe a merged value or its
+// mergedValueKeywords are the keywords whose schemas describe a merged value or its
 // members, as opposed to a row.
-var describeMerged = []string{"allOf", "anyOf", "oneOf", "properties", "patternProperties", "additionalProperties"}
+var mergedValueKeywords = []string{"allOf", "anyOf", "oneOf", "properties", "patternProperties", "additionalProperties"}
 
 // partSchema returns the schema for one part of a document. The objects and arrays
 // that will be merged may be incomplete, and their members null, as may a root that is a
@@ -66,7 +66,7 @@ func (c *copier) copy(schema *ordered.Value, merged bool) *ordered.Value {
 	kept := ordered.NewObject()
 	for i, key := range schema.Keys {
 		switch value := schema.Items[i]; {
-		case key == "$defs", key == "definitions", key == "$id", key == "$anchor", merged && slices.Contains(ofTheWhole, key):
+		case key == "$defs", key == "definitions", key == "$id", key == "$anchor", merged && slices.Contains(wholeValueKeywords, key):
 		case key == "$ref":
 			kept.Set(key, ordered.Str(c.refer(value.Text, merged)))
 		case key == "oneOf" && merged: // loosened branches may overlap
@@ -76,7 +76,7 @@ func (c *copier) copy(schema *ordered.Value, merged bool) *ordered.Value {
 		}
 	}
 	return outline.Map(kept, func(keyword string, inner *ordered.Value) *ordered.Value {
-		loose := merged && slices.Contains(describeMerged, keyword)
+		loose := merged && slices.Contains(mergedValueKeywords, keyword)
 		if inner = c.copy(inner, loose); loose && outline.Holds(keyword) == outline.NamedSchemas {
 			return orNull(inner)
 		}

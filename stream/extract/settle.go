@@ -11,9 +11,9 @@ import (
 	"github.com/streamproxy/streamproxy/partialjson"
 )
 
-// The model is shown so many bytes on each side of a disputed value: the most,
-// unless the passages together would be longer than a part.
-const leastMargin, mostMargin = 40, 400
+// The bounds on the bytes that the model is shown on each side of a disputed value. It gets
+// the maximum, unless the passages together would be longer than a part.
+const minMargin, maxMargin = 40, 400
 
 // settle fills the slot of each conflict with one of the values that the parts gave. If
 // only one of those stands in its part word for word, that is it; otherwise the model chooses.
@@ -42,7 +42,7 @@ func (j *job) settle(ctx context.Context, conflicts []conflict) error {
 	if asked == nil {
 		return nil
 	}
-	r, err := j.ask(j.excerpts(disputed), fmt.Sprintf(settleNote, len(j.parts), disputes.String()))
+	r, err := j.requestFor(j.excerpts(disputed), fmt.Sprintf(settleNote, len(j.parts), disputes.String()))
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (j *job) locate(f finding) []int {
 // excerpts returns the text around the findings that stand in their parts word for word.
 func (j *job) excerpts(findings []finding) string {
 	slices.SortStableFunc(findings, func(a, b finding) int { return a.part - b.part })
-	margin := min(max(j.size/len(findings)/2, leastMargin), mostMargin)
+	margin := min(max(j.size/len(findings)/2, minMargin), maxMargin)
 	var passages []string
 	for _, f := range findings {
 		if at := j.locate(f); at != nil {

@@ -59,7 +59,7 @@ func (t *Task) checkAttachments() {
 				err = fmt.Errorf("%q is no media type, such as application/pdf or image/*", name)
 			}
 		}
-		t.note(err, "attachments", strconv.Itoa(i))
+		t.addMistake(err, "attachments", strconv.Itoa(i))
 	}
 }
 
@@ -96,9 +96,9 @@ func (a Attachment) read(input *ordered.Value) (files []upstream.File, err error
 	return files, nil
 }
 
-// detach returns the task's files, and the input with a few words in the place of each,
+// takeFiles returns the task's files, and the input with a few words in the place of each,
 // so that no prompt prints one.
-func (t *Task) detach(input *ordered.Value) (files []upstream.File, rest *ordered.Value, err error) {
+func (t *Task) takeFiles(input *ordered.Value) (files []upstream.File, rest *ordered.Value, err error) {
 	rest = input
 	for _, a := range t.Attachments {
 		more, err := a.read(input)

@@ -43,13 +43,13 @@ func (t *Task) compile() []mistake {
 	t.once.Do(func() {
 		var err error
 		t.system, err = parsePrompt(t.System)
-		t.note(err, "system")
+		t.addMistake(err, "system")
 		t.prompt, err = parsePrompt(t.Prompt)
-		t.note(err, "prompt")
+		t.addMistake(err, "prompt")
 		t.input, err = compileOptional(t.InputSchema)
-		t.note(err, "input_schema")
+		t.addMistake(err, "input_schema")
 		t.key, err = conversation.NewKey(t.StateKey, t.api(), t.Name)
-		t.note(err)
+		t.addMistake(err)
 		t.checkAttachments()
 		if len(t.Steps) > 0 {
 			t.checkSteps()
@@ -57,16 +57,16 @@ func (t *Task) compile() []mistake {
 			t.checkRequest()
 		}
 		for i, resort := range t.LastResorts {
-			t.note(resort.check(t), "last_resorts", strconv.Itoa(i))
+			t.addMistake(resort.check(t), "last_resorts", strconv.Itoa(i))
 		}
 		if t.Moderation != nil {
-			t.note(checkUpstream(t.Moderation.Upstream), "moderation")
+			t.addMistake(checkUpstream(t.Moderation.Upstream), "moderation")
 		}
 	})
 	return t.mistakes
 }
 
-func (t *Task) note(err error, at ...string) {
+func (t *Task) addMistake(err error, at ...string) {
 	if err != nil {
 		t.mistakes = append(t.mistakes, mistake{at, err})
 	}
@@ -92,17 +92,17 @@ func checkUpstream(m upstream.Model) error {
 // checkRequest finds what would make every request of the task fail. Its parts are
 // checked one by one first, so that each mistake has its place in the file.
 func (t *Task) checkRequest() {
-	t.note(checkUpstream(t.Upstream), "upstream")
+	t.addMistake(checkUpstream(t.Upstream), "upstream")
 	for i, f := range t.Fallbacks {
-		t.note(checkUpstream(f.Upstream), "fallbacks", strconv.Itoa(i))
+		t.addMistake(checkUpstream(f.Upstream), "fallbacks", strconv.Itoa(i))
 	}
 	_, err := compileOptional(t.Schema)
-	t.note(err, "schema")
+	t.addMistake(err, "schema")
 	for i, tool := range t.Tools {
 		_, err := upstream.Decode(nil, upstream.Request{Tools: t.Tools[i : i+1]})
-		t.note(err, "tools", strconv.Itoa(i))
+		t.addMistake(err, "tools", strconv.Itoa(i))
 		_, err = compileOptional(tool.Schema)
-		t.note(err, "tools", strconv.Itoa(i), "schema")
+		t.addMistake(err, "tools", strconv.Itoa(i), "schema")
 	}
 	t.answer = t.Schema
 
@@ -114,10 +114,10 @@ func (t *Task) checkRequest() {
 		return without != nil && with == nil
 	}
 	if t.Prompt == "" && !t.Conversation && lacks("?", "") {
-		t.note(errors.New("a task needs a prompt, steps or conversation: true"))
+		t.addMistake(errors.New("a task needs a prompt, steps or conversation: true"))
 	}
 	if ownModel := t.api() == nil && checkUpstream(t.Upstream) == nil; t.Model == "" && !ownModel && lacks("", "?") {
-		t.note(errors.New("a task needs a model"))
+		t.addMistake(errors.New("a task needs a model"))
 	}
 	if len(t.mistakes) > 0 {
 		return
@@ -125,7 +125,7 @@ func (t *Task) checkRequest() {
 	request := t.request(t.Options)
 	request.Prompt = "?"
 	_, err = t.client().Prepare(request)
-	t.note(err)
+	t.addMistake(err)
 	if whole, err := t.client().Decode(request); err == nil {
 		t.answer, t.hasTools = whole.Schema, len(whole.Tools) > 0
 	}

@@ -9,7 +9,8 @@ import (
 
 const nextStep = "the next step begins"
 
-// A display is what the reader of a task has been shown.
+// A display relays the events of several runs as one stream. It tracks what the reader has
+// been shown, so as to send a reset before that is replaced.
 type display struct {
 	yield    sink
 	doc      tape.Doc

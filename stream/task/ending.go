@@ -22,8 +22,8 @@ type ending struct {
 	failure *stream.Failure
 }
 
-// layer makes a run of body, which yields every event but the ending, and returns the ending.
-func layer(body func(context.Context, sink) ending) stream.Run {
+// newRun makes a run of body, which yields every event but the ending, and returns the ending.
+func newRun(body func(context.Context, sink) ending) stream.Run {
 	return func(ctx context.Context) events {
 		return func(yield sink) {
 			switch end := body(ctx, yield); {

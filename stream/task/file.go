@@ -19,21 +19,22 @@ import (
 type file struct {
 	path string
 	*yamljson.Doc
-	faults []fault
+	faults []lineError
 }
 
-type fault struct {
+// A lineError is a mistake in the file, and its line.
+type lineError struct {
 	line    int
 	message string
 }
 
 func (f *file) fail(at *ordered.Value, format string, args ...any) {
-	f.faults = append(f.faults, fault{f.Lines[at], fmt.Sprintf(format, args...)})
+	f.faults = append(f.faults, lineError{f.Lines[at], fmt.Sprintf(format, args...)})
 }
 
 // err returns every mistake, one a line, in the order of the file.
 func (f *file) err() error {
-	slices.SortStableFunc(f.faults, func(a, b fault) int { return a.line - b.line })
+	slices.SortStableFunc(f.faults, func(a, b lineError) int { return a.line - b.line })
 	var errs []error
 	for _, fault := range slices.Compact(f.faults) {
 		errs = append(errs, fmt.Errorf("%s:%d: %s", f.path, fault.line, fault.message))
@@ -108,8 +109,8 @@ func names[V any](m map[string]V) string {
 	return strings.Join(keys, ", ")
 }
 
-// beside resolves a path that the file gives.
-func (f *file) beside(path string) string {
+// resolvePath takes a path as relative to the file.
+func (f *file) resolvePath(path string) string {
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
@@ -124,7 +125,7 @@ func (f *file) schema(into *json.RawMessage) anyValue {
 			return
 		}
 		var err error
-		if *into, err = ReadSchema(f.beside(v.Text)); err != nil {
+		if *into, err = ReadSchema(f.resolvePath(v.Text)); err != nil {
 			f.fail(v, "%v", err)
 			*into = json.RawMessage("{}") // so that nothing else is reported for its lack
 		}

@@ -33,7 +33,7 @@ func ReadSchema(path string) (json.RawMessage, error) {
 	}
 	text := doc.Root.JSON()
 	if _, err := schema.Compile(text); err != nil {
-		if line := doc.Lines[culprit(doc.Root, err)]; line > 0 {
+		if line := doc.Lines[failingPart(doc.Root, err)]; line > 0 {
 			path += ":" + strconv.Itoa(line)
 		}
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -43,8 +43,8 @@ func ReadSchema(path string) (json.RawMessage, error) {
 
 var schemaPointer = regexp.MustCompile(`^schema: #(/.*?): `)
 
-// culprit returns the part of a schema that an error points to, or else the whole.
-func culprit(schema *ordered.Value, err error) *ordered.Value {
+// failingPart returns the part of a schema that an error points to, or else the whole.
+func failingPart(schema *ordered.Value, err error) *ordered.Value {
 	if match := schemaPointer.FindStringSubmatch(err.Error()); match != nil {
 		return cmp.Or(schema.At(ordered.Split(match[1])...), schema)
 	}

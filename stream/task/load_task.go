@@ -148,7 +148,7 @@ func (l *loader) resorts(v *ordered.Value) (list []Resort) {
 		"review": func(v *ordered.Value) {
 			var path string
 			l.read("review", v, &path)
-			list = append(list, Review{l.beside(path)})
+			list = append(list, Review{l.resolvePath(path)})
 		},
 	})
 	return list
@@ -185,7 +185,7 @@ func (l *loader) report(d definition) {
 		for _, key := range m.at {
 			at = cmp.Or(at.At(key), at)
 		}
-		line := l.Lines[culprit(at, m.err)]
+		line := l.Lines[failingPart(at, m.err)]
 		if match := templateLine.FindStringSubmatch(message); match != nil {
 			message = message[len(match[0]):]
 			if n, _ := strconv.Atoi(match[1]); l.Blocks[at] != 0 {
@@ -193,6 +193,6 @@ func (l *loader) report(d definition) {
 			}
 		}
 		where := strings.Join(append([]string{d.name}, m.at[:min(1, len(m.at))]...), ": ")
-		l.faults = append(l.faults, fault{line, where + ": " + message})
+		l.faults = append(l.faults, lineError{line, where + ": " + message})
 	}
 }

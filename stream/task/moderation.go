@@ -25,11 +25,11 @@ type Moderation struct {
 var errFlagged = errors.New("moderation blocked the answer")
 
 func (m *Moderation) guard(run stream.Run, host stream.Host) stream.Run {
-	return layer(func(ctx context.Context, _ sink) ending {
+	return newRun(func(ctx context.Context, _ sink) ending {
 		end := relay(run(ctx), discard)
 		if end.failure != nil {
 			fallback := end.failure.Fallback
-			conceal(end.failure)
+			redact(end.failure)
 			if fallback != nil && (fallback.Value == nil || m.check(ctx, host, fallback.Value) == nil) {
 				end.failure.Fallback = fallback
 			}
@@ -55,16 +55,16 @@ func (m *Moderation) guard(run stream.Run, host stream.Host) stream.Run {
 	})
 }
 
-// check returns nil only if the endpoint says in so many words that the value is not flagged.
+// check returns nil only if the endpoint says explicitly that the value is not flagged.
 func (m *Moderation) check(ctx context.Context, host stream.Host, value []byte) error {
-	if p, ok := host.(pacer); ok {
+	if p, ok := host.(waitingHost); ok {
 		return p.Do(ctx, func() error { return m.ask(ctx, value) })
 	}
 	return m.ask(ctx, value)
 }
 
-// A pacer is a host that waits out rate limits and then repeats a request, as a batch does.
-type pacer interface {
+// A waitingHost is a host that waits out rate limits and then repeats a request, as a batch does.
+type waitingHost interface {
 	Do(ctx context.Context, request func() error) error
 }
 

@@ -75,7 +75,7 @@ func (p *prompt) guardList(list *parse.ListNode, certain bool) (err error) {
 // printers are the functions that would turn a missing value into text such as <nil>.
 var printers = []string{"print", "printf", "println", "html", "js", "urlquery"}
 
-// guard sends the result of a pipeline through a function of [data].
+// guard sends the result of a pipeline through a function of [templateData].
 func (p *prompt) guard(pipe *parse.PipeNode, function string, certain bool) {
 	name := inputName(pipe.String())
 	if field, ok := pipe.Cmds[0].Args[0].(*parse.FieldNode); ok && certain && len(pipe.Cmds) == 1 {
@@ -141,7 +141,7 @@ func (p *prompt) render(input *ordered.Value) (string, error) {
 	if p.template == nil {
 		return "", nil
 	}
-	d := data{}
+	d := templateData{}
 	t := template.Must(p.template.Clone()).Funcs(template.FuncMap{"_show": d.show, "_list": d.list})
 	var text strings.Builder
 	err := t.Execute(&text, d.from(input))

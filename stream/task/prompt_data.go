@@ -8,9 +8,9 @@ import (
 	"github.com/streamproxy/streamproxy/internal/ordered"
 )
 
-// data makes the values that a template sees. It remembers the object behind each
+// templateData makes the values that a template sees. It remembers the object behind each
 // map, by the map's address, so as to print it in its own order.
-type data map[any]*ordered.Value
+type templateData map[any]*ordered.Value
 
 // A number is one that would not print as it was written if it were an int. It is no
 // string, which a template would compare by its characters, and so find 10.5 less than 9.5.
@@ -18,7 +18,7 @@ type number struct{ text string }
 
 func (n number) String() string { return n.text }
 
-func (d data) from(v *ordered.Value) any {
+func (d templateData) from(v *ordered.Value) any {
 	switch v.Kind {
 	case ordered.Null:
 		return nil
@@ -48,7 +48,7 @@ func (d data) from(v *ordered.Value) any {
 	return object
 }
 
-func (d data) json(v any) *ordered.Value {
+func (d templateData) json(v any) *ordered.Value {
 	switch v := v.(type) {
 	case nil:
 		return ordered.Trusted([]byte("null"))
@@ -67,7 +67,7 @@ func (d data) json(v any) *ordered.Value {
 }
 
 // show guards a value that is to be printed.
-func (d data) show(name string, v any) (any, error) {
+func (d templateData) show(name string, v any) (any, error) {
 	switch v.(type) {
 	case nil:
 		return nil, missingInput(name)
@@ -78,7 +78,7 @@ func (d data) show(name string, v any) (any, error) {
 }
 
 // list guards a value that is to be ranged over. A number would be a loop of the caller's length.
-func (data) list(name string, v any) (any, error) {
+func (templateData) list(name string, v any) (any, error) {
 	switch v.(type) {
 	case nil:
 		return nil, missingInput(name)

@@ -23,11 +23,11 @@ import (
 // [stream.Fallback] of the failure.
 type Resort interface {
 	check(*Task) error
-	try(context.Context, *rescue)
+	try(context.Context, *failedRun)
 }
 
-// A rescue is a failed stream on its way through the last resorts.
-type rescue struct {
+// A failedRun is a failed stream on its way through the last resorts.
+type failedRun struct {
 	task    *Task
 	input   *ordered.Value
 	request stream.Request
@@ -36,20 +36,20 @@ type rescue struct {
 
 	answers []string // those to the task's own request
 
-	failure *stream.Failure
-	result  *stream.Result // set by the resort that succeeds
-	mayAsk  bool           // the model may be asked again
-	left    bool           // the reader is gone
+	failure    *stream.Failure
+	result     *stream.Result // set by the resort that succeeds
+	mayAsk     bool           // the model may be asked again
+	readerLeft bool
 }
 
 func (t *Task) withResorts(run stream.Run, input *ordered.Value, request stream.Request, files []upstream.File) stream.Run {
-	return layer(func(ctx context.Context, yield sink) ending {
+	return newRun(func(ctx context.Context, yield sink) ending {
 		s := &display{yield: yield}
 		end := relay(run(ctx), s.pass)
 		if end.failure == nil {
 			return end
 		}
-		r := &rescue{
+		r := &failedRun{
 			task: t, input: input, request: request, files: files, yield: yield,
 			answers: end.failure.Answers, failure: end.failure, mayAsk: answered(end.failure.Code),
 		}
@@ -61,7 +61,7 @@ func (t *Task) withResorts(run stream.Run, input *ordered.Value, request stream.
 			if _, records := resort.(Review); records || r.failure.Fallback == nil {
 				resort.try(ctx, r)
 			}
-			if r.left || r.result != nil && !s.reset("a last resort gave the value") {
+			if r.readerLeft || r.result != nil && !s.reset("a last resort gave the value") {
 				return ending{}
 			}
 			if r.result != nil {
@@ -78,16 +78,16 @@ func answered(code stream.Code) bool {
 	return code == stream.Invalid || code == stream.Malformed || code == stream.NoJSON
 }
 
-// ask reports whether the model may be asked again, and if so tells the reader.
-func (r *rescue) ask() bool {
+// beginAttempt reports whether the model may be asked again, and if so tells the reader.
+func (r *failedRun) beginAttempt() bool {
 	if r.mayAsk {
-		r.left = !r.yield(stream.Event{Kind: stream.Repair, Attempt: r.failure.Attempts + 1, Errors: r.failure.Errors}, nil)
+		r.readerLeft = !r.yield(stream.Event{Kind: stream.Repair, Attempt: r.failure.Attempts + 1, Errors: r.failure.Errors}, nil)
 	}
-	return r.mayAsk && !r.left
+	return r.mayAsk && !r.readerLeft
 }
 
 // accept makes a value that the model gave the result, if it passes the task's schema.
-func (r *rescue) accept(source string, given *stream.Result, o stream.Options) bool {
+func (r *failedRun) accept(source string, given *stream.Result, o stream.Options) bool {
 	result, err := stream.Wait(stream.Parse(bytes.NewReader(given.Value), r.task.answer, o))
 	if err != nil {
 		return false
@@ -102,16 +102,16 @@ func (r *rescue) accept(source string, given *stream.Result, o stream.Options) b
 
 // textOptions are those for a value that was read from plain text, whose numbers and
 // booleans always need coercion.
-func (r *rescue) textOptions() stream.Options {
+func (r *failedRun) textOptions() stream.Options {
 	return stream.Options{NoFormats: r.request.NoFormats, Limits: r.request.Limits, Host: r.request.Host}
 }
 
-func (r *rescue) fallBack(source string, value []byte) {
+func (r *failedRun) fallBack(source string, value []byte) {
 	r.failure.Fallback = &stream.Fallback{Source: source, Value: value}
 }
 
-// checkPlain refuses a task that has no one schema to which a resort could hold a value.
-func checkPlain(t *Task) error {
+// checkOneSchema refuses a task that has no one schema to which a resort could hold a value.
+func checkOneSchema(t *Task) error {
 	if len(t.Steps) > 0 || t.hasTools {
 		return errors.New("a task with steps or tools can only have the last resorts default and review")
 	}
@@ -123,11 +123,11 @@ type Relaxed struct{ Schema json.RawMessage }
 
 func (x Relaxed) check(t *Task) error {
 	_, err := schema.Compile(x.Schema)
-	return errors.Join(checkPlain(t), err)
+	return errors.Join(checkOneSchema(t), err)
 }
 
-func (x Relaxed) try(ctx context.Context, r *rescue) {
-	if !r.ask() {
+func (x Relaxed) try(ctx context.Context, r *failedRun) {
+	if !r.beginAttempt() {
 		return
 	}
 	request := attach(r.request, r.files)
@@ -154,6 +154,6 @@ func (d Default) check(*Task) error {
 	return err
 }
 
-func (d Default) try(_ context.Context, r *rescue) {
+func (d Default) try(_ context.Context, r *failedRun) {
 	r.fallBack("default", ordered.Trusted(d.Value).JSON())
 }

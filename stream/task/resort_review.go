@@ -53,7 +53,7 @@ func (q Review) check(t *Task) error {
 	return err
 }
 
-func (q Review) try(ctx context.Context, r *rescue) {
+func (q Review) try(ctx context.Context, r *failedRun) {
 	record := reviewRecord{
 		Version: reviewVersion, Time: time.Now().UTC(), Task: r.task.Name, Input: r.input,
 		Answers: append([]string{}, r.failure.Answers...), Failure: r.failure,

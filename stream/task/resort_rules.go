@@ -42,10 +42,10 @@ func (x Rules) check(t *Task) error {
 	if len(x.Fields) == 0 || slices.ContainsFunc(x.Fields, func(r Rule) bool { return r.Pattern == nil }) {
 		return errors.New("rules need patterns or labels")
 	}
-	return checkPlain(t)
+	return checkOneSchema(t)
 }
 
-func (x Rules) try(_ context.Context, r *rescue) {
+func (x Rules) try(_ context.Context, r *failedRun) {
 	node, texts := outline.Parse(r.task.answer), x.texts(r)
 	for i, text := range slices.Backward(texts) {
 		value, ambiguous := x.read(text, node)
@@ -66,7 +66,7 @@ func (x Rules) try(_ context.Context, r *rescue) {
 }
 
 // texts returns what the rules may read, the best last.
-func (x Rules) texts(r *rescue) []string {
+func (x Rules) texts(r *failedRun) []string {
 	if x.Input != "" {
 		return []string{cmp.Or(lookUp(r.input, x.Input), &ordered.Value{}).Text}
 	}
@@ -99,7 +99,7 @@ func (x Rules) read(text string, node outline.Node) (object *ordered.Value, ambi
 			if words != "" {
 				found = append(found, ordered.Str(words))
 			}
-			if mayGoOn := words == "" || isList || member.IsFreeText(); mayGoOn && x.goesOn(text[positions[i][1]:]) {
+			if mayContinue := words == "" || isList || member.IsFreeText(); mayContinue && x.continues(text[positions[i][1]:]) {
 				ambiguous = true
 			}
 		}
@@ -118,9 +118,9 @@ func (x Rules) read(text string, node outline.Node) (object *ordered.Value, ambi
 // otherLabel matches a line that begins with a label. The colon of a time or a URL makes none.
 var otherLabel = regexp.MustCompile(`^[-*•\s]*\pL[\pL\d -]{0,30}\**(:([\s*]|$)|：)`)
 
-// goesOn reports whether a value that a rule read to the end of its line may go on in
+// continues reports whether a value that a rule read to the end of its line may go on in
 // the lines after it, as an address does: the next that is not blank has no label.
-func (x Rules) goesOn(after string) bool {
+func (x Rules) continues(after string) bool {
 	next, _, _ := strings.Cut(strings.TrimSpace(after), "\n")
 	labelled := otherLabel.MatchString(next) || slices.ContainsFunc(x.Fields, func(r Rule) bool { return r.Pattern.MatchString(next) })
 	return strings.HasPrefix(after, "\n") && next != "" && !labelled

@@ -36,19 +36,19 @@ const blank = "..."
 // maxForm is the bytes of a form after which no more objects in it are spelled out.
 const maxForm = 4 << 10
 
-// xmlFootprint is the most bytes of memory that a byte of the reply takes, once each of
+// xmlMemoryPerByte is the most bytes of memory that a byte of the reply takes, once each of
 // its smallest elements is a node of a tree.
-const xmlFootprint = 32
+const xmlMemoryPerByte = 32
 
 func (XML) check(t *Task) error {
-	if err := checkPlain(t); err != nil || t.Schema != nil {
+	if err := checkOneSchema(t); err != nil || t.Schema != nil {
 		return err
 	}
 	return errors.New("xml needs the task to have a schema")
 }
 
-func (XML) try(ctx context.Context, r *rescue) {
-	if !r.ask() {
+func (XML) try(ctx context.Context, r *failedRun) {
+	if !r.beginAttempt() {
 		return
 	}
 	node, request := outline.Parse(r.task.Schema), r.request
@@ -66,7 +66,7 @@ func (XML) try(ctx context.Context, r *rescue) {
 		if d.Kind == upstream.Text {
 			room -= len(d.Text)
 		}
-		return room >= 0 && host.Reserve(len(d.Text)*xmlFootprint)
+		return room >= 0 && host.Reserve(len(d.Text)*xmlMemoryPerByte)
 	})
 	r.failure.Attempts, r.failure.Calls, r.failure.Model = r.failure.Attempts+1, r.failure.Calls+reply.Requests, reply.Model
 	r.failure.Usage.Add(reply.Usage)

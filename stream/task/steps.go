@@ -71,7 +71,7 @@ func (s Step) leadsTo(target *Task) bool {
 
 func (t *Task) checkSteps() {
 	if t.System != "" || t.Prompt != "" || t.Conversation || t.Attachments != nil || t.Schema != nil || t.Tools != nil || t.Params != nil || t.Options.RepairModel != "" {
-		t.note(errors.New("system, prompt, conversation, attachments, schema, tools, params and the repair model belong in a step"), "steps")
+		t.addMistake(errors.New("system, prompt, conversation, attachments, schema, tools, params and the repair model belong in a step"), "steps")
 	}
 	for i, s := range t.Steps {
 		named := func(other Step) bool { return other.Name == s.Name }
@@ -90,7 +90,7 @@ func (t *Task) checkSteps() {
 		case s.Switch != "":
 			err = t.checkSwitch(i)
 		}
-		t.note(err, "steps", strconv.Itoa(i))
+		t.addMistake(err, "steps", strconv.Itoa(i))
 	}
 }
 
@@ -128,7 +128,7 @@ func (t *Task) prepareSteps(input *ordered.Value, o stream.Options) (stream.Run,
 	}
 	for _, step := range t.Steps[1:] {
 		if step.Switch == "" {
-			if _, _, err := step.Task.detach(input); err != nil {
+			if _, _, err := step.Task.takeFiles(input); err != nil {
 				return nil, err
 			}
 		}
@@ -137,7 +137,7 @@ func (t *Task) prepareSteps(input *ordered.Value, o stream.Options) (stream.Run,
 	if err != nil {
 		return nil, err
 	}
-	return layer(func(ctx context.Context, yield sink) ending {
+	return newRun(func(ctx context.Context, yield sink) ending {
 		return t.runSteps(ctx, first, input.Clone(), o, &display{yield: yield})
 	}), nil
 }
@@ -161,7 +161,7 @@ func (t *Task) runSteps(ctx context.Context, run stream.Run, input *ordered.Valu
 		if step.Show {
 			end = s.show(run(ctx)).after(end)
 		} else if end = relay(run(ctx), discard).after(end); end.failure != nil {
-			conceal(end.failure)
+			redact(end.failure)
 		}
 		if end.failure != nil {
 			end.failure.Message = fmt.Sprintf("step %s: %s", step.Name, end.failure.Message)

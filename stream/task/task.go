@@ -173,7 +173,7 @@ func (t *Task) prepare(input *ordered.Value, ask stream.Options) (run stream.Run
 	if len(t.LastResorts) > 0 {
 		run = t.withResorts(run, input, request, files)
 	}
-	if t.hasTools || t.converses() {
+	if t.hasTools || t.hasConversation() {
 		run = t.withTurn(run)
 	}
 	if t.Moderation != nil {
@@ -182,14 +182,14 @@ func (t *Task) prepare(input *ordered.Value, ask stream.Options) (run stream.Run
 	return run, nil
 }
 
-// converses reports whether the task, or one that it may lead to, has a conversation.
-func (t *Task) converses() bool {
+// hasConversation reports whether the task, or one that it may lead to, has a conversation.
+func (t *Task) hasConversation() bool {
 	return slices.ContainsFunc(t.reachable(), func(t *Task) bool { return t.Conversation })
 }
 
 // withTurn sets the Turn of the result, unless the last step has set it.
 func (t *Task) withTurn(run stream.Run) stream.Run {
-	return layer(func(ctx context.Context, yield sink) ending {
+	return newRun(func(ctx context.Context, yield sink) ending {
 		end := relay(run(ctx), yield)
 		if end.result != nil && end.result.Turn == nil {
 			end.result.Turn = conversation.Write(end.result, t.key)
@@ -239,7 +239,7 @@ func (t *Task) request(o stream.Options) stream.Request {
 // render returns the request for an input, and the files to [attach] to it.
 func (t *Task) render(input *ordered.Value, o stream.Options) (r stream.Request, files []upstream.File, err error) {
 	r = t.request(o)
-	if files, input, err = t.detach(input); err != nil {
+	if files, input, err = t.takeFiles(input); err != nil {
 		return r, nil, err
 	}
 	if t.Conversation {

@@ -72,16 +72,16 @@ func (e Ending) Size() int {
 	return size
 }
 
-// whole reports whether an ending that was read from a file has a value or a failure.
-func (e Ending) whole() bool {
+// valid reports whether an ending that was read from a file has a value or a failure.
+func (e Ending) valid() bool {
 	if e.Result != nil {
 		return e.Result.Value != nil
 	}
 	return e.Failure != nil
 }
 
-// A place is where a result's line is in the file.
-type place struct {
+// A location is where a result's line is in the file.
+type location struct {
 	offset int64
 	size   int
 	final  bool
@@ -92,10 +92,10 @@ type checkpoint struct {
 	file *os.File
 
 	// What earlier runs left, which does not change during this one.
-	task      map[string]string // nil if there was no run
-	saved     map[string]place  // by key
-	output    string            // the digest of the output that was last written whole
-	unwritten int               // final results that came after that
+	task      map[string]string   // nil if there was no run
+	saved     map[string]location // by key
+	output    string              // the digest of the output that was last written whole
+	unwritten int                 // final results that came after that
 
 	mu      sync.Mutex
 	err     error       // the first failure to read or write
@@ -104,7 +104,7 @@ type checkpoint struct {
 
 // load reads what earlier runs left. It skips a line that a crash has damaged.
 func (c *checkpoint) load() error {
-	c.saved = map[string]place{}
+	c.saved = map[string]location{}
 	lines := bufio.NewReaderSize(c.file, 64<<10)
 	for offset := int64(0); ; {
 		text, err := lines.ReadBytes('\n')
@@ -127,8 +127,8 @@ func (c *checkpoint) load() error {
 		case damaged:
 		case l.Output != "":
 			c.output, c.unwritten = l.Output, 0
-		case l.Key != "" && end.whole():
-			if c.saved[l.Key] = (place{offset, len(text), l.Final}); l.Final {
+		case l.Key != "" && end.valid():
+			if c.saved[l.Key] = (location{offset, len(text), l.Final}); l.Final {
 				c.unwritten++
 			}
 		}
@@ -166,7 +166,7 @@ func (c *checkpoint) restart() error {
 }
 
 // read decodes a saved result into a pointer.
-func (c *checkpoint) read(at place, into any) error {
+func (c *checkpoint) read(at location, into any) error {
 	text := make([]byte, at.size)
 	_, err := c.file.ReadAt(text, at.offset)
 	if err == nil {

@@ -37,13 +37,13 @@ type Work[In any, R interface{ Size() int }] struct {
 // the inputs if earlier runs have results, so that a stopped run drops none of those.
 func Map[In any, R interface{ Size() int }](ctx context.Context, o *Output, inputs iter.Seq[In], work Work[In, R]) iter.Seq2[In, R] {
 	return func(yield func(In, R) bool) {
-		going, stop := context.WithCancel(ctx)
+		active, stop := context.WithCancel(ctx)
 		defer stop()
-		m := mapper[In, R]{work, going, stop, o, &checkpoint{}}
+		m := mapper[In, R]{work, active, stop, o, &checkpoint{}}
 		if o != nil {
 			m.checkpoint = o.checkpoint
 		}
-		stopReading := going.Done()
+		stopReading := active.Done()
 		if len(m.checkpoint.saved) > 0 {
 			stopReading = nil
 		}
@@ -53,14 +53,14 @@ func Map[In any, R interface{ Size() int }](ctx context.Context, o *Output, inpu
 			}
 		}
 		if o != nil {
-			o.whole = true
+			o.complete = true
 		}
 	}
 }
 
 type mapper[In any, R interface{ Size() int }] struct {
 	Work[In, R]
-	going      context.Context // done once no more work may begin
+	active     context.Context // done once no more work may begin
 	stop       func()
 	output     *Output     // may be nil
 	checkpoint *checkpoint // its checkpoint, or an empty one
@@ -122,5 +122,5 @@ func (m mapper[In, R]) stopped() bool {
 	if m.Stopped() || m.checkpoint.failure() != nil {
 		m.stop()
 	}
-	return m.going.Err() != nil
+	return m.active.Err() != nil
 }

@@ -40,13 +40,13 @@ type Output struct {
 	checkpoint *checkpoint
 	log        func(message string)
 
-	file  *os.File
-	whole bool // Map has yielded every result that there is
+	file     *os.File
+	complete bool // Map has yielded every result that there is
 
 	mu sync.Mutex // guards the rest
-	// draft takes what is written while file has an earlier run's results. Those stay until
+	// temp takes what is written while file has an earlier run's results. Those stay until
 	// a resumed run has ended in good order, or one that overwrites has its first success.
-	draft       *os.File
+	temp        *os.File
 	overwriting bool // that success is still awaited, and the checkpoint is the earlier run's too
 	written     hash.Hash
 	err         error // the first failure to write
@@ -89,10 +89,10 @@ func Open(path string, options Options) (_ *Output, err error) {
 	if !occupied && !o.overwriting {
 		return o, o.file.Truncate(0)
 	}
-	if o.draft, err = os.CreateTemp(filepath.Dir(target), ".draft-*"); err != nil {
+	if o.temp, err = os.CreateTemp(filepath.Dir(target), ".draft-*"); err != nil {
 		return nil, err
 	}
-	_ = os.Remove(o.draft.Name()) // so that a kill leaves nothing behind; Windows must wait for Close
+	_ = os.Remove(o.temp.Name()) // so that a kill leaves nothing behind; Windows must wait for Close
 	return o, nil
 }
 
@@ -145,18 +145,18 @@ func (o *Output) overwrite() error {
 	if err := o.checkpoint.restart(); err != nil {
 		return err
 	}
-	if err := replace(o.file, o.draft); err != nil {
+	if err := replace(o.file, o.temp); err != nil {
 		return err
 	}
-	o.dropDraft()
+	o.removeTemp()
 	_, err := o.file.Seek(0, io.SeekEnd)
 	return err
 }
 
-func (o *Output) dropDraft() {
-	if o.draft != nil {
-		_, _ = o.draft.Close(), os.Remove(o.draft.Name())
-		o.draft = nil
+func (o *Output) removeTemp() {
+	if o.temp != nil {
+		_, _ = o.temp.Close(), os.Remove(o.temp.Name())
+		o.temp = nil
 	}
 }
 
@@ -194,8 +194,8 @@ func (o *Output) Write(p []byte) (n int, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	to := o.file
-	if o.draft != nil {
-		to = o.draft
+	if o.temp != nil {
+		to = o.temp
 	}
 	if o.err == nil {
 		n, o.err = to.Write(p)
@@ -208,20 +208,20 @@ func (o *Output) Write(p []byte) (n int, err error) {
 func (o *Output) Close() (err error) {
 	if o.overwriting {
 		err = fmt.Errorf("%s %w", o.file.Name(), ErrNotOverwritten)
-	} else if o.whole && o.err == nil && o.checkpoint.failure() == nil {
+	} else if o.complete && o.err == nil && o.checkpoint.failure() == nil {
 		err = o.finish()
 	}
-	o.dropDraft()
+	o.removeTemp()
 	return errors.Join(err, o.file.Close(), o.checkpoint.close())
 }
 
-// finish puts the draft in place, and records that the output has all of the results.
+// finish puts the temporary file in place, and records that the output has all of the results.
 func (o *Output) finish() error {
-	if o.draft != nil {
+	if o.temp != nil {
 		if err := o.keepEdits(); err != nil {
 			return err
 		}
-		if err := replace(o.file, o.draft); err != nil {
+		if err := replace(o.file, o.temp); err != nil {
 			return err
 		}
 	}

@@ -27,7 +27,7 @@ func Unmarshal[T any](text []byte) (T, error) {
 	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		problem.Message = "must fit the type " + e.Type.Kind().String()
 	}
-	return value, misfit{problem, err}
+	return value, problemError{problem, err}
 }
 
 // locate returns the path of the innermost value that fails by itself. The errors of
@@ -56,13 +56,14 @@ func Within(path string, err error) error {
 		return err
 	}
 	problem.Path = path + problem.Path
-	return misfit{problem, err}
+	return problemError{problem, err}
 }
 
-type misfit struct {
+// A problemError is both a problem to tell the model, and its cause.
+type problemError struct {
 	problem schema.Problem
 	cause   error
 }
 
-func (m misfit) Error() string   { return m.problem.Error() }
-func (m misfit) Unwrap() []error { return []error{m.problem, m.cause} }
+func (e problemError) Error() string   { return e.problem.Error() }
+func (e problemError) Unwrap() []error { return []error{e.problem, e.cause} }

@@ -1,7 +1,7 @@
 package task
 
-// A moderated task and a hidden step must not let a model's words out. Both drop all
-// their events. This file deals with what is left, the ending, where words can be in a
+// A moderated task and a hidden step must not show any text of a model's. Both drop all
+// their events. This file redacts what is left, the ending, where such text can be in a
 // value, a message, or a key within a path.
 
 import (
@@ -13,8 +13,8 @@ import (
 	"github.com/streamproxy/streamproxy/stream"
 )
 
-// plainCauses replace the messages of failures, any of which may quote a model.
-var plainCauses = map[stream.Code]string{
+// redactedMessages replace the messages of failures, any of which may quote a model.
+var redactedMessages = map[stream.Code]string{
 	stream.Invalid:   "the answer did not fit its schema",
 	stream.Malformed: "the answer was broken JSON",
 	stream.NoJSON:    "the answer held no JSON",
@@ -26,18 +26,18 @@ var plainCauses = map[stream.Code]string{
 	stream.Cancelled: "the stream was cancelled",
 }
 
-// conceal takes out of a failure's JSON all that a model wrote. The cause stays in Err.
-func conceal(f *stream.Failure) {
+// redact takes out of a failure's JSON all that a model wrote. The cause stays in Err.
+func redact(f *stream.Failure) {
 	whole := *f
 	f.Partial, f.Errors, f.Fallback, f.Err = nil, nil, nil, &whole
-	f.Message = cmp.Or(plainCauses[f.Code], "the stream failed")
+	f.Message = cmp.Or(redactedMessages[f.Code], "the stream failed")
 }
 
 // refusedStep returns the failure of a step that could not start. Its input has the values
 // of earlier steps, which may be hidden here or in a sequence around this one.
 func refusedStep(number int, err error) *stream.Failure {
 	f := asFailure(fmt.Errorf("step %d: %w", number, err))
-	conceal(f)
+	redact(f)
 	cause := "the input does not fit the task"
 	if e, ok := errors.AsType[inputError](err); ok {
 		cause = e.redacted

@@ -30,7 +30,7 @@ func (o Outcome) MarshalJSON() ([]byte, error) {
 		Line   int             `json:"line"`
 		Status string          `json:"status"`
 		Input  json.RawMessage `json:"input"`
-	}{o.Row, o.Line, o.Status(), o.Value}
+	}{o.Row, o.Line, o.status(), o.Value}
 	if o.Result != nil {
 		return jsonline.Join(head, o.Result)
 	}

@@ -53,7 +53,7 @@ func (f *file) lines(yield func(Input) bool) {
 
 // elements yields the rows of one JSON array.
 func (f *file) elements(yield func(Input) bool) {
-	m := &meter{file: f}
+	m := &elementReader{file: f}
 	decoder := json.NewDecoder(m)
 	line := func() int { // at which the decoder stands
 		ahead, _ := io.ReadAll(decoder.Buffered())
@@ -82,13 +82,13 @@ func (f *file) elements(yield func(Input) bool) {
 	yield(Input{Line: f.line - newlines(bytes.TrimLeft(rest, space)), Err: unread(err)})
 }
 
-// A meter counts the lines that a json.Decoder reads, and bounds each element.
-type meter struct {
+// An elementReader counts the lines that a json.Decoder reads, and bounds each element.
+type elementReader struct {
 	file *file
 	read int // bytes since the last element
 }
 
-func (m *meter) Read(p []byte) (int, error) {
+func (m *elementReader) Read(p []byte) (int, error) {
 	if m.read > maxRow {
 		return 0, errTooLong
 	}

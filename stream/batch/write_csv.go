@@ -40,7 +40,7 @@ func CSV(w io.Writer, schema json.RawMessage) (Writer, error) {
 	columns := columnsOf(outline.Of(tree), nil)
 	names := make([]string, len(columns))
 	for i, path := range columns {
-		if names[i] = inert(strings.Join(path, ".")); path == nil {
+		if names[i] = escapeFormula(strings.Join(path, ".")); path == nil {
 			names[i] = "value"
 		}
 	}
@@ -68,7 +68,7 @@ func columnsOf(node outline.Node, path []string) [][]string {
 }
 
 func record(o Outcome, columns [][]string) []string {
-	var rest, input *ordered.Value
+	var rest *ordered.Value
 	var code, message string
 	cells := make([]string, len(columns))
 	if o.Result != nil {
@@ -79,22 +79,20 @@ func record(o Outcome, columns [][]string) []string {
 			cells[i] = cell(value)
 		}
 	} else {
-		code, message = string(o.Failure.Code), inert(o.Failure.Message)
+		code, message = string(o.Failure.Code), escapeFormula(o.Failure.Message)
 		if o.Failure.Fallback != nil {
 			text, _ := json.Marshal(map[string]any{"fallback": o.Failure.Fallback})
 			rest, _ = ordered.Parse(text)
 		}
 	}
-	if o.Value != nil {
-		input, _ = ordered.Parse(o.Value)
-	}
-	return slices.Concat([]string{strconv.Itoa(o.Row), o.Status()}, cells, []string{cell(rest), code, message, cell(input)})
+	input, _ := ordered.Parse(o.Value) // a row that could not be read has none
+	return slices.Concat([]string{strconv.Itoa(o.Row), o.status()}, cells, []string{cell(rest), code, message, cell(input)})
 }
 
 // take removes the value at path from v. It returns that value and what is left
 // of v; either is nil if there is nothing.
 func take(v *ordered.Value, path []string) (taken, rest *ordered.Value) {
-	if len(path) == 0 || v == nil || v.Kind == ordered.Null {
+	if len(path) == 0 || !v.Given() {
 		return v, nil
 	}
 	if v.Kind != ordered.Object {
@@ -111,17 +109,17 @@ func take(v *ordered.Value, path []string) (taken, rest *ordered.Value) {
 
 func cell(v *ordered.Value) string {
 	switch {
-	case v == nil || v.Kind == ordered.Null:
+	case !v.Given():
 		return ""
 	case v.Kind == ordered.String:
-		return inert(v.Text)
+		return escapeFormula(v.Text)
 	}
 	return string(v.JSON())
 }
 
-// inert keeps a spreadsheet from reading text as a formula. Some ignore leading
+// escapeFormula keeps a spreadsheet from reading text as a formula. Some ignore leading
 // space, and some accept the full-width signs.
-func inert(text string) string {
+func escapeFormula(text string) string {
 	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(text, func(r rune) bool {
 		return unicode.IsSpace(r) || !unicode.IsGraphic(r)
 	}))

@@ -1,8 +1,8 @@
 package task
 
 // A server holds the requests for a public task to a small size, to bound the text that a
-// stranger can have a model read. What is attached to that text has room of its own: files,
-// and the states that come back with the assistant's turns.
+// stranger can have a model read. Files, and the states that come back with the assistant's
+// turns, are measured here, so that they need not count towards that size.
 
 import (
 	"encoding/base64"
@@ -12,8 +12,8 @@ import (
 	"github.com/streamproxy/streamproxy/stream/conversation"
 )
 
-// maxStates is the room for a conversation's states, in bytes. It holds about as much
-// reasoning as a model's context does.
+// maxStates is the most bytes of a conversation's states that do not count. That is about
+// as much reasoning as a model's context holds.
 const maxStates = 1 << 20
 
 // attachments returns those of the task and of all that it may lead to, by input. Of two
@@ -36,7 +36,7 @@ func (t *Task) AttachmentBytes() (size int) {
 	for _, a := range t.attachments() {
 		size += base64.StdEncoding.EncodedLen(a.max()) + maxFiles*maxHeader
 	}
-	if t.converses() {
+	if t.hasConversation() {
 		size += maxStates
 	}
 	return size
