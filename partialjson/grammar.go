@@ -58,13 +58,6 @@ func setOf(members string) (table [256]bool) {
 	return table
 }
 
-// specials tests eight bytes at once. The lowest set bit of its result, if any,
-// lies in the first byte that is not plain.
-func specials(word uint64) uint64 {
-	const ones = 0x0101010101010101
-	return (word | (word - ' '*ones) | (word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones)) & (0x80 * ones)
-}
-
 // isCommonRune reports whether three bytes are one character of the range that
 // holds most of the world's scripts and needs no further check.
 func isCommonRune(a, b, c byte) bool {

@@ -163,7 +163,7 @@ text:
 	for len(src)-i >= 8 {
 		word := binary.LittleEndian.Uint64(src[i:])
 		binary.LittleEndian.PutUint64(out[n:], word)
-		if found := specials(word); found != 0 {
+		if found := ordered.Specials(word); found != 0 {
 			plain := bits.TrailingZeros64(found) / 8
 			i, n = i+plain, n+plain
 			break
