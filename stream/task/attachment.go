@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -96,20 +97,12 @@ func (a Attachment) read(input *ordered.Value) (files []upstream.File, err error
 	return files, nil
 }
 
-// takeFiles returns the task's files, and the input with a few words in the place of each,
-// so that no prompt prints one.
+// takeFiles returns the task's files, and the input without them.
 func (t *Task) takeFiles(input *ordered.Value) (files []upstream.File, rest *ordered.Value, err error) {
-	rest = input
 	for _, a := range t.Attachments {
 		more, err := a.read(input)
 		if err != nil {
 			return nil, nil, err
-		}
-		if len(more) > 0 && rest == input {
-			rest = input.Clone()
-		}
-		for _, text := range a.urls(rest) {
-			text.Text = "(attached)"
 		}
 		files = append(files, more...)
 	}
@@ -117,7 +110,23 @@ func (t *Task) takeFiles(input *ordered.Value) (files []upstream.File, rest *ord
 	if len(t.Attachments) > 0 && files == nil && !t.Conversation && !strings.Contains(t.System+t.Prompt, "{{") {
 		return nil, nil, missingInput(t.Attachments[0].Input)
 	}
-	return files, rest, nil
+	return files, hideFiles(input, slices.Values(t.Attachments)), nil
+}
+
+// hideFiles returns the input with a few words in the place of each file, so that no prompt prints one.
+func hideFiles(input *ordered.Value, attachments iter.Seq[Attachment]) *ordered.Value {
+	hidden := input
+	for a := range attachments {
+		if hidden == input && len(a.urls(input)) > 0 {
+			hidden = input.Clone()
+		}
+		for _, text := range a.urls(hidden) {
+			if text.Is(ordered.String) {
+				text.Text = "(attached)"
+			}
+		}
+	}
+	return hidden
 }
 
 // attach returns r with the files in the user's last turn.

@@ -145,3 +145,22 @@ func TestOnlyTheTasksOwnStatesAreAttached(t *testing.T) {
 	equal(t, "altered", chat.AttachedBytes(input(strings.Replace(turn, "sp1.", "sp1.AAAA", 1))), 0)
 	equal(t, "another task's", other.AttachedBytes(input(turn)), 0)
 }
+
+func TestAStepThatDoesNotAttachAFileNeverPrintsIt(t *testing.T) {
+	main, model := load(t, `
+  main:
+    model: m
+    steps:
+      - {name: kind, prompt: "Sort {{.}}"}
+      - switch: kind.is
+        cases: {scan: reader, text: other}
+  reader: {model: m, prompt: Read it., attachments: [{input: scan}]}
+  other: {model: m, prompt: "Answer {{.scan}}"}`, say(`{"is":"text"}`, "{}")...)
+	watch(t, main, `{"scan":`+dataURL("image/png", png)+`}`)
+	equal(t, "requests", len(model.Requests()), 2)
+	for _, request := range model.Requests() {
+		if strings.Contains(string(request), "base64") || !strings.Contains(string(request), "(attached)") {
+			t.Errorf("sent %s", request)
+		}
+	}
+}

@@ -142,7 +142,7 @@ func (p *prompt) render(input *ordered.Value) (string, error) {
 		return "", nil
 	}
 	d := templateData{}
-	t := template.Must(p.template.Clone()).Funcs(template.FuncMap{"_show": d.show, "_list": d.list})
+	t := template.Must(p.template.Clone()).Funcs(template.FuncMap{"_show": d.show, "_list": d.list, "printf": printf})
 	var text strings.Builder
 	err := t.Execute(&text, d.from(input))
 	if err == nil {

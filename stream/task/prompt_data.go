@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"strconv"
+	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 )
@@ -16,7 +17,28 @@ type templateData map[any]*ordered.Value
 // string, which a template would compare by its characters, and so find 10.5 less than 9.5.
 type number struct{ text string }
 
-func (n number) String() string { return n.text }
+// Format implements [fmt.Formatter], so that printf's verbs for numbers work too.
+func (n number) Format(f fmt.State, verb rune) {
+	var value any = n.text
+	if strings.ContainsRune("eEfFgG", verb) {
+		value, _ = strconv.ParseFloat(n.text, 64)
+	} else if whole, err := strconv.Atoi(n.text); err == nil && verb != 'v' && verb != 's' && verb != 'q' {
+		value = whole
+	} else if verb == 'd' {
+		verb = 's'
+	}
+	_, _ = fmt.Fprintf(f, fmt.FormatString(f, verb), value)
+}
+
+// printf lets a whole number take a decimal's verb, since JSON does not tell 7 from 7.0.
+func printf(format string, args ...any) string {
+	for i, arg := range args {
+		if n, ok := arg.(int); ok && !strings.Contains(format, "*") { // a width must be an int
+			args[i] = number{strconv.Itoa(n)}
+		}
+	}
+	return fmt.Sprintf(format, args...)
+}
 
 func (d templateData) from(v *ordered.Value) any {
 	switch v.Kind {

@@ -104,16 +104,20 @@ func (t *Task) checkSwitch(i int) error {
 	return fmt.Errorf("switch: %q is neither an earlier step nor a property of the input schema", name)
 }
 
-// prepare picks the step's task and prepares it.
-func (s Step) prepare(input *ordered.Value, o stream.Options) (stream.Run, error) {
-	t := s.Task
+// prepareStep picks a step's task and prepares it. That sees none of the files that are for other steps.
+func (t *Task) prepareStep(s Step, input *ordered.Value, o stream.Options) (stream.Run, error) {
+	next := s.Task
 	if label := lookUp(input, s.Switch); label.Given() && s.Cases[label.Text] != nil {
-		t = s.Cases[label.Text]
+		next = s.Cases[label.Text]
 	}
-	if t == nil {
+	if next == nil {
 		return nil, badInput(fmt.Sprintf("there is no case for the value of %q", s.Switch))
 	}
-	return t.prepare(input, o)
+	others := t.attachments()
+	for name := range next.attachments() {
+		delete(others, name)
+	}
+	return next.prepare(hideFiles(input, maps.Values(others)), o)
 }
 
 func (t *Task) prepareSteps(input *ordered.Value, o stream.Options) (stream.Run, error) {
@@ -133,7 +137,7 @@ func (t *Task) prepareSteps(input *ordered.Value, o stream.Options) (stream.Run,
 			}
 		}
 	}
-	first, err := t.Steps[0].prepare(input, o)
+	first, err := t.prepareStep(t.Steps[0], input, o)
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +151,7 @@ func (t *Task) runSteps(ctx context.Context, run stream.Run, input *ordered.Valu
 		if i > 0 {
 			input.Set(t.Steps[i-1].Name, ordered.Trusted(end.result.Value))
 			var err error
-			if run, err = step.prepare(input, o); err != nil {
+			if run, err = t.prepareStep(step, input, o); err != nil {
 				return ending{failure: refusedStep(i+1, err)}.after(end)
 			}
 			s.attempts = end.result.Attempts

@@ -28,6 +28,7 @@ func TestPrompt(t *testing.T) {
 		{`{{.菜名}} {{index . "first name"}}`, `{"菜名":"饺子","first name":"Ada"}`, `饺子 Ada`},
 		{`{{range $i, $x := .a}}{{$i}}={{$x.n}} {{end}}`, `{"a":[{"n":"x"},{"n":[1]}]}`, `0=x 1=[1] `},
 		{`{{printf "%s/%03d/%s" .a .n .f}} {{.a | print}} {{slice .a 1}}`, `{"a":["x","y"],"n":7,"f":0.10}`, `["x","y"]/007/0.10 ["x","y"] ["y"]`},
+		{`{{printf "%.2f %.2f %.0e %5v|%d" .f .n .f .f .big}} {{printf "%*d" 3 .n}}`, `{"n":7,"f":1.256,"big":123456789012345678901}`, `1.26 7.00 1e+00 1.256|123456789012345678901   7`},
 		{`a{{if .x}}{{.x}}{{end}}{{with .y.z}}{{.}}{{end}} {{or .tone "plain"}}`, `{"x":null,"y":null}`, `a plain`},
 		{`{{or .title (printf "a %s" .dish)}}`, `{"title":"T"}`, `T`},
 		{`{{if gt .n 2}}many{{end}} {{len .a}}`, `{"n":3,"a":[1]}`, `many 1`},
