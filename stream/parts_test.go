@@ -89,6 +89,27 @@ func TestAForcedCallIsRequired(t *testing.T) {
 	}
 }
 
+func TestOnlyTheChosenToolsMayBeCalled(t *testing.T) {
+	const ping = `{"type":"function","function":{"name":"ping"}}`
+	for _, choice := range []string{
+		ping,
+		`{"type":"allowed_tools","allowed_tools":{"mode":"auto","tools":[` + ping + `]}}`,
+		`{"type":"allowed_tools","allowed_tools":{"mode":"required","tools":[` + ping + `]}}`,
+	} {
+		r := withTools()
+		r.Body = []byte(`{"tool_choice":` + choice + `}`)
+		s := play(t, r, calling("", "a", "ping", "{}", "b", "save", goodContact), calling("", "a", "ping", "{}"))
+		s.wantDone(t, "["+callPart("a", "ping", "{}")+"]", 2)
+		wantIn(t, s.requests[1], "the tools that may be called are ping")
+		if slices.ContainsFunc(s.partials, func(partial string) bool { return strings.Contains(partial, "save") }) {
+			t.Errorf("%s: the call was shown", choice)
+		}
+		if s = play(t, r, calling("I will not.")); (s.result != nil) != strings.Contains(choice, "auto") {
+			t.Errorf("%s: without a call, got %+v and %v", choice, s.result, s.failure)
+		}
+	}
+}
+
 func TestACallWithoutArgumentsHoldsUpNoOther(t *testing.T) {
 	s := play(t, withTools(), calling("", "a", "ping", "", "b", "save", goodContact))
 	want := "[" + callPart("a", "ping", "{}") + "," + callPart("b", "save", goodContact) + "]"

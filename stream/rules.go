@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -50,9 +51,9 @@ func newRules(r upstream.Request, o Options, check func(json.RawMessage) error) 
 		}
 		c.toolNames = append(c.toolNames, tool.Name)
 	}
-	if r.NoCalls {
-		clear(c.tools)
-	}
+	maps.DeleteFunc(c.tools, func(name string, _ *schema.Schema) bool {
+		return r.NoCalls || r.Allowed != nil && !slices.Contains(r.Allowed, name)
+	})
 	return c, nil
 }
 
@@ -79,6 +80,9 @@ func (c *rules) toolSource(name string) json.RawMessage {
 func (c *rules) unknownTool(name string) schema.Problem {
 	if c.question.NoCalls {
 		return schema.Problem{Path: "/name", Message: "no tool may be called in this turn"}
+	}
+	if allowed := c.question.Allowed; allowed != nil {
+		return schema.Problem{Path: "/name", Message: "the tools that may be called are " + strings.Join(allowed, ", ")}
 	}
 	return schema.Problem{
 		Path:    "/name",

@@ -113,10 +113,11 @@ func (x *Exchange) compile(asked dialect.Request) (err error) {
 	}
 	hold := x.options.Hold
 	x.mustCall = asked.MustCall && !asked.Hosted
-	if asked.Allowed != nil {
+	named := asked.MustCall && len(asked.Allowed) == 1
+	if named {
 		x.namedCall = append(ordered.AppendQuote([]byte(`"name":`), asked.Allowed[0]), slotKeys[relay.Call]...)
 	}
-	x.streams = map[relay.Kind]bool{relay.Text: hold != HoldAll, relay.Call: hold == HoldNone || hold != HoldAll && asked.Allowed != nil}
+	x.streams = map[relay.Kind]bool{relay.Text: hold != HoldAll, relay.Call: hold == HoldNone || hold != HoldAll && named}
 	x.relay = relay.Relay{Header: x.request.Header, Query: x.request.URL.Query(), JudgesText: asked.Format != nil, Reserve: x.host.Reserve}
 	x.run, err = stream.Client{Upstream: x.upstream}.Prepare(r)
 	return err

@@ -36,10 +36,10 @@ type Request struct {
 	// NoRateLimitRetry returns a 429 at once, for a caller that does the waiting itself.
 	NoRateLimitRetry bool
 
-	// Decode sets these from Body: the tools of which it demands a call, and whether it
-	// shows the tools but forbids calling them.
-	Forced  []string
-	NoCalls bool
+	// Decode sets these from Body's choice of tools.
+	Forced  []string // one of these must be called
+	Allowed []string // if any, no other may be
+	NoCalls bool     // the tools are shown, but none may be called
 
 	dialect   *dialect.Dialect // in which it was last decoded
 	decoded   weak.Pointer[decoded]
@@ -107,8 +107,9 @@ func (u *Upstream) decode(r *Request) (*decoded, error) {
 	if err := cmp.Or(c.setSchema(r.Schema), c.setTools(r.Tools), checkNames(c.tools), checkMessages(r.Messages)); err != nil {
 		return nil, err
 	}
-	r.Model, r.Schema, r.Tools, r.Forced = cmp.Or(r.Model, strings.Clone(c.written.Model)), c.schema, c.tools, forced(c.request)
-	r.NoCalls, r.dialect, r.decoded = c.request.MayNotCall, d, weak.Make(&c)
+	r.Model, r.Schema, r.Tools = cmp.Or(r.Model, strings.Clone(c.written.Model)), c.schema, c.tools
+	r.dialect, r.decoded = d, weak.Make(&c)
+	r.setChoice(&c.request)
 	switch format := c.request.Format; {
 	case r.Model == "":
 		err = errors.New("the request names no model")
@@ -210,15 +211,23 @@ func checkNames(tools []Tool) error {
 	return nil
 }
 
-// forced lists the tools of which r demands a call.
-func forced(r dialect.Request) (names []string) {
+// setChoice notes which of its tools a decoded body lets the model call, and makes it call.
+func (r *Request) setChoice(body *dialect.Request) {
+	var callable []string
 	for _, tool := range r.Tools {
-		// A tool that the vendor runs would meet a demand for any, unseen.
-		if r.MustCall && (slices.Contains(r.Allowed, tool.Name) || r.Allowed == nil && (!r.Hosted || r.OwnTools)) {
-			names = append(names, strings.Clone(tool.Name))
+		names := func(name string) bool { return name == tool.Name || strings.HasSuffix(tool.Name, "."+name) } // in a namespace
+		if body.Allowed == nil || slices.ContainsFunc(body.Allowed, names) {
+			callable = append(callable, tool.Name)
 		}
 	}
-	return names
+	r.Forced, r.Allowed, r.NoCalls = nil, nil, body.MayNotCall
+	if body.Allowed != nil {
+		r.Allowed, r.NoCalls = callable, body.MayNotCall || callable == nil
+	}
+	// A tool that the vendor runs would meet a demand for any, unseen.
+	if body.MustCall && (body.Allowed != nil || !body.Hosted || body.OwnTools) {
+		r.Forced = callable
+	}
 }
 
 // forDialect returns all that a decoded request asks, for its dialect to encode.

@@ -2,6 +2,7 @@ package upstream_test
 
 import (
 	"cmp"
+	"fmt"
 	"testing"
 
 	"github.com/streamproxy/streamproxy/stream/upstream"
@@ -43,6 +44,30 @@ func TestUnforcedLiftsOnlyTheDemandForACall(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%s %s became %s, want %s", c.dialect, c.body, got, c.want)
+		}
+	}
+}
+
+func TestAllowedTools(t *testing.T) {
+	const a, search = `{"type":"function","name":"a"}`, `{"type":"web_search"}`
+	for _, c := range []struct {
+		dialect      upstream.Dialect
+		choice, want string // the tools that are allowed, those that are forced, and whether none may be called
+	}{
+		{upstream.Responses, `"tool_choice":"auto"`, "[] [] false"},
+		{upstream.Responses, `"tool_choice":` + a, "[a] [a] false"},
+		{upstream.Responses, `"tool_choice":{"type":"allowed_tools","mode":"auto","tools":[` + a + `]}`, "[a] [] false"},
+		{upstream.Responses, `"tool_choice":{"type":"allowed_tools","mode":"required","tools":[` + a + `]}`, "[a] [a] false"},
+		{upstream.Responses, `"tool_choice":{"type":"allowed_tools","mode":"required","tools":[` + a + `,` + search + `]}`, "[a] [] false"},
+		{upstream.Responses, `"tool_choice":{"type":"allowed_tools","mode":"required","tools":[` + search + `]}`, "[] [] true"},
+		{upstream.Anthropic, `"tool_choice":{"type":"tool","name":"b"}`, "[b] [b] false"},
+		{upstream.Gemini, `"toolConfig":{"functionCallingConfig":{"mode":"VALIDATED","allowedFunctionNames":["b"]}}`, "[b] [] false"},
+	} {
+		r, err := (&upstream.Upstream{Dialect: c.dialect}).Decode(upstream.Request{
+			Model: "m", Body: []byte("{" + c.choice + "}"), Tools: []upstream.Tool{{Name: "a"}, {Name: "b"}}, Messages: []upstream.Message{{Role: "user", Text: "Go."}},
+		})
+		if got := fmt.Sprint(r.Allowed, r.Forced, r.NoCalls); err != nil || got != c.want {
+			t.Errorf("%s: got %s, %v; want %s", c.choice, got, err, c.want)
 		}
 	}
 }

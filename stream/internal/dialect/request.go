@@ -35,7 +35,7 @@ type Request struct {
 	Hosted     bool   // it has tools that are not among Tools
 	MustCall   bool   // the model has to call a tool
 	MayNotCall bool
-	Allowed    []string // if any, the only tools that it may then call
+	Allowed    []string // if any, the only tools that it may call
 }
 
 // A Format asks for an answer in JSON.
@@ -86,6 +86,25 @@ func (r *Request) Choose(anyTool, none bool, named string) {
 	if r.MustCall = anyTool || named != ""; named != "" {
 		r.Allowed = []string{named}
 	}
+}
+
+// Restrict notes a choice of the type allowed_tools, which has a mode and a list of tools.
+// The name of a function is at a path in its entry.
+func (r *Request) Restrict(choice *ordered.Value, name ...string) {
+	others := false // a tool that is no function could meet a demand for a call, unseen
+	for _, entry := range choice.List("tools") {
+		switch entry.Str("type") {
+		case "function":
+			r.Allowed = append(r.Allowed, entry.Str(name...))
+		case "namespace": // its functions are not listed
+			r.Allowed = nil
+			return
+		default:
+			others = true
+		}
+	}
+	r.MayNotCall = r.Allowed == nil
+	r.MustCall = choice.Str("mode") == "required" && !others && !r.MayNotCall
 }
 
 // PlaceNote returns the encoded turns with Note added to the last by add, and the text for

@@ -49,6 +49,9 @@ func decode(body *ordered.Value) (dialect.Request, error) {
 		}
 	}
 	r.Choose(body.Str("tool_choice") == "required", body.Str("tool_choice") == "none", body.Str("tool_choice", "function", "name"))
+	if allowed := body.At("tool_choice", "allowed_tools"); allowed.Given() {
+		r.Restrict(allowed, "function", "name")
+	}
 	turns := body.List("messages")
 	if text := dialect.OwnLastTurn(turns); text != "" && (turns[len(turns)-1].Get("prefix").IsBool(true) || unfinished(text)) {
 		r.Prefill = text

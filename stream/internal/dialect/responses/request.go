@@ -29,6 +29,9 @@ func decode(body *ordered.Value) (dialect.Request, error) {
 	r.Detached = body.Get("background").IsBool(true)
 	decodeTools(&r)
 	r.Choose(body.Str("tool_choice") == "required", body.Str("tool_choice") == "none", body.Str("tool_choice", "name"))
+	if choice := body.Get("tool_choice"); choice.Str("type") == "allowed_tools" {
+		r.Restrict(choice, "name")
+	}
 	r.Body = body.With("input", inputList(body))
 	err := r.CheckLists("input", "tools")
 	if r.Body = body; body.Get("prompt").Given() || body.Get("previous_response_id").Given() || body.Get("conversation").Given() {
