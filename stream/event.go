@@ -78,7 +78,7 @@ func (e Event) Open() (pointer string, ok bool) {
 type Result struct {
 	Value    json.RawMessage   `json:"value"`
 	Attempts int               `json:"attempts"`
-	Fixes    []partialjson.Fix `json:"fixes"` // the first 100
+	Fixes    []partialjson.Fix `json:"fixes"` // at most 100, among them each kind of repair that was made
 	FixCount int               `json:"fix_count"`
 	Usage    upstream.Usage    `json:"usage"`           // over all calls
 	Calls    int               `json:"calls"`           // requests to models, retries and fallbacks included

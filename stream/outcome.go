@@ -1,6 +1,8 @@
 package stream
 
 import (
+	"slices"
+
 	"github.com/streamproxy/streamproxy/partialjson"
 	"github.com/streamproxy/streamproxy/stream/schema"
 	"github.com/streamproxy/streamproxy/stream/upstream"
@@ -23,13 +25,29 @@ type outcome struct {
 	partial  bool // value is only the start of an answer
 }
 
-// fixed records fixes to the value at path, which are the first of count.
+// fixed records fixes to the value at path, which are the first of count. Once the list is
+// full, one of a new kind takes the place of the last whose kind is listed twice, so that
+// many small fixes cannot hide a repair.
 func (o *outcome) fixed(path string, fixes []partialjson.Fix, count int) {
 	o.fixCount += count
-	for _, fix := range fixes[:min(len(fixes), partialjson.MaxFixes-len(o.fixes))] {
+	for _, fix := range fixes {
+		if len(o.fixes) == partialjson.MaxFixes {
+			if o.firstFix(fix.Kind) >= 0 {
+				continue
+			}
+			last := len(o.fixes) - 1
+			for o.firstFix(o.fixes[last].Kind) == last {
+				last--
+			}
+			o.fixes = slices.Delete(o.fixes, last, last+1)
+		}
 		fix.Path = path + fix.Path
 		o.fixes = append(o.fixes, fix)
 	}
+}
+
+func (o *outcome) firstFix(kind string) int {
+	return slices.IndexFunc(o.fixes, func(fix partialjson.Fix) bool { return fix.Kind == kind })
 }
 
 // reject records problems of the value at path. The first cause stays the cause.

@@ -85,7 +85,7 @@ func (g *generation) byValue(ctx context.Context, o *outcome, value *ordered.Val
 	if len(plan.Slots) > 0 {
 		r := g.question
 		r.Model, r.Schema, r.Describe = cmp.Or(g.RepairModel, r.Model), plan.Schema(), true
-		r.Tools, r.Forced, r.NoTools, r.Aside = nil, nil, true, true
+		r.Tools, r.Forced, r.Allowed, r.NoTools, r.Aside = nil, nil, nil, true, true
 		r.Messages = slices.Concat(r.Messages, []upstream.Message{{Role: "assistant", Text: inPlaceOfAnswer}, {Role: "user", Text: plan.Question(g.repeats(o))}})
 		guide, _ := g.compile(r.Schema) // without it, less is mended
 		said := g.ask(ctx, g.model, &r, func() answerReader { return g.newValueReader(guide) }, false)
@@ -105,9 +105,14 @@ func (g *generation) byValue(ctx context.Context, o *outcome, value *ordered.Val
 	}
 	fixes, unknown := plan.Apply(reply)
 	next := g.changed(o, value, fixes)
+	if !next.final && slices.ContainsFunc(next.problems, isRepeat) { // the reply gave another element, and trimming that would lose this one
+		next, g.kept = o, o
+	}
 	next.final = next.final || unknown
 	return next
 }
+
+func isRepeat(p schema.Problem) bool { return p.Keyword == "uniqueItems" }
 
 // repeats reports whether the model has been told of one of o's problems last time, and remembers them for the next.
 func (g *generation) repeats(o *outcome) bool {

@@ -107,6 +107,29 @@ func TestNoValueIsTakenFromAnotherElement(t *testing.T) {
 	s.wantDone(t, all(bo, ada), 3)
 }
 
+func TestARepairThatRepeatsAnElementLosesNone(t *testing.T) {
+	r := withSchema(`{"properties":{"to":{"uniqueItems":true,"items":{"type":"string","format":"email"}}}}`)
+	const first, repeat = `{"to":["bo@example.org","?"]}`, `{"to_item":"bo@example.org"}`
+	play(t, r, says(first, repeat, `{"to_item":"ada@example.org"}`)...).wantDone(t, `{"to":["bo@example.org","ada@example.org"]}`, 3)
+	play(t, r, says(first, repeat)...).wantFailed(t, stream.Invalid, 3)
+}
+
+func TestAListDoesNotMendAScalarThatHasNoType(t *testing.T) {
+	r := withSchema(`{"properties":{"email":{"format":"email"}}}`)
+	for _, reply := range []string{`[{"email":"?"},{"email":"bo@example.org"}]`, `{"email":["?"]}`, `{"email":{"value":"?"}}`} {
+		play(t, r, says(`{"email":"?"}`, reply, `{"email":"ada@example.org"}`)...).wantDone(t, `{"email":"ada@example.org"}`, 3)
+	}
+}
+
+func TestEachKindOfRepairIsListedAmongManyFixes(t *testing.T) {
+	r := withSchema(`{"properties":{"n":{"items":{"type":"integer"}}},"required":["to"]}`)
+	s := play(t, r, says(`{"n":[`+strings.Repeat(`"1",`, 150)+`1]}`, `{"to":"Ada"}`)...)
+	s.wantDone(t, `{"n":[`+strings.Repeat(`1,`, 150)+`1],"to":"Ada"}`, 2)
+	if fixes := s.result.Fixes; len(fixes) != 100 || s.result.FixCount != 151 || fixes[99].Kind != "patch_add" {
+		t.Errorf("%d fixes of %d, ending in %v", len(fixes), s.result.FixCount, fixes[len(fixes)-1])
+	}
+}
+
 func TestAValueThatIsRepeatedIsNotShownAgain(t *testing.T) {
 	s := play(t, withSchema(contactSchema), says(badContact, badContact, goodContact)...)
 	s.wantDone(t, goodContact, 3)

@@ -38,6 +38,8 @@ func (p *Plan) Apply(reply *ordered.Value) (fixes []partialjson.Fix, unknown boo
 		case !value.Given() && !s.node.Allows(ordered.Null):
 			unknown = true
 		case s.names != nil, value.Equal(written):
+		case written != nil && value.Kind >= ordered.Array && value.Kind != written.Kind && s.node.Keyword("type") == nil && s.node.Allows(written.Kind):
+			// A scalar that fails a rule of its own type would pass inside any list or object.
 		case written == nil:
 			parent.Set(token, value)
 			fix(Added, s.path)

@@ -61,7 +61,7 @@ export interface Repair {
 export interface Result<T = unknown> {
   value: T;
   attempts: number;
-  /** The first 100 of `fix_count`. */
+  /** At most 100 of `fix_count`. */
   fixes: { kind: string; path: string }[];
   fix_count: number;
   usage: Usage;
