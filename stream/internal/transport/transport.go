@@ -36,12 +36,12 @@ type Response struct {
 	Status int
 	Header http.Header
 
-	body    io.ReadCloser
-	ctx     context.Context
-	cancel  context.CancelCauseFunc
-	silence time.Duration
-	end     time.Time   // if set, when the body is taken to have ended
-	timer   *time.Timer // cancels ctx with ErrSilent
+	body     io.ReadCloser
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	silence  time.Duration
+	end      time.Time // if set, when the body is taken to have ended
+	watchdog watchdog  // cancels ctx with ErrSilent
 }
 
 // Post sends r. It follows no redirect, which could hand the key and the prompt to
@@ -49,8 +49,9 @@ type Response struct {
 func Post(ctx context.Context, via http.RoundTripper, r Request) (*Response, error) {
 	res := &Response{silence: r.Silence}
 	res.ctx, res.cancel = context.WithCancelCause(ctx)
-	res.timer = time.AfterFunc(r.Silence, func() { res.cancel(ErrSilent) })
-	defer res.timer.Stop()
+	res.watchdog.expired = func() { res.cancel(ErrSilent) }
+	res.watchdog.wait(r.Silence)
+	defer res.watchdog.rest()
 
 	req, _ := http.NewRequestWithContext(res.ctx, cmp.Or(r.Method, http.MethodPost), "", nil) // fails only on a method or a URL
 	req.URL, req.Host, req.Header = r.URL, r.URL.Host, r.Header.Clone()
@@ -67,6 +68,7 @@ func Post(ctx context.Context, via http.RoundTripper, r Request) (*Response, err
 		if res.Silent() {
 			err = ErrSilent
 		}
+		res.watchdog.stop()
 		res.cancel(nil)
 		return nil, err
 	}
@@ -81,8 +83,8 @@ func (r *Response) Read(p []byte) (int, error) {
 			return 0, io.EOF
 		}
 	}
-	r.timer.Reset(wait)
-	defer r.timer.Stop()
+	r.watchdog.wait(wait)
+	defer r.watchdog.rest()
 	return r.body.Read(p)
 }
 
@@ -95,14 +97,15 @@ func (r *Response) Silent() bool { return errors.Is(context.Cause(r.ctx), ErrSil
 // Drain waits a moment for the end of a body whose last event has come. Only a
 // body that is read to its end leaves a connection to reuse.
 func (r *Response) Drain() {
-	r.timer.Reset(50 * time.Millisecond)
-	defer r.timer.Stop()
+	r.watchdog.wait(50 * time.Millisecond)
+	defer r.watchdog.rest()
 	_, _ = io.CopyN(io.Discard, r.body, 4<<10)
 }
 
 // Close cancels the request, if it is still running.
 func (r *Response) Close() {
 	_ = r.body.Close()
+	r.watchdog.stop()
 	r.cancel(nil)
 }
 
