@@ -31,8 +31,8 @@ func (j *job) prepare(o *options, body []byte) (stream.Run, *refusal) {
 	if len(bytes.TrimSpace(body)) == 0 {
 		body = []byte("{}")
 	}
-	if err := json.Unmarshal(body, new(json.RawMessage)); err != nil {
-		return nil, badRequest("the input is not JSON: %v", err)
+	if !json.Valid(body) {
+		return nil, badRequest("the input is not JSON: %v", json.Unmarshal(body, new(json.RawMessage)))
 	}
 	input, reply, err := o.format.Decode(body)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
+	"github.com/streamproxy/streamproxy/stream/internal/payload"
 )
 
 // A model may be repeating a call that it has read, as in a fetched page. Such a call stays text.
@@ -18,7 +19,7 @@ var word = regexp.MustCompile(`[A-Za-z\d]+`)
 
 // quotable returns the texts of the request that a user or a tool wrote.
 func (c *rules) quotable() (texts []string) {
-	if body, err := ordered.Parse(bytes.TrimPrefix(c.question.Body, []byte("\uFEFF"))); err == nil {
+	if body, err := payload.Parse(bytes.TrimPrefix(c.question.Body, []byte("\uFEFF"))); err == nil {
 		texts = leaves(body)
 	}
 	for _, m := range c.question.Messages {

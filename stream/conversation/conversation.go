@@ -22,6 +22,7 @@ import (
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream"
+	"github.com/streamproxy/streamproxy/stream/internal/payload"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
 
@@ -52,7 +53,7 @@ func Write(result *stream.Result, key Key) json.RawMessage {
 // roles, so a client cannot add to the system prompt; and calls and their results, unless
 // the model has tools. An error's text is meant for the client.
 func Read(messages json.RawMessage, key Key, tools bool) ([]upstream.Message, error) {
-	list, err := ordered.Parse(messages)
+	list, err := payload.Parse(messages)
 	if err != nil || !list.Is(ordered.Array) {
 		return nil, errors.New(`"messages" must be a list of {"role", "content"}`)
 	}
@@ -75,7 +76,7 @@ func Read(messages json.RawMessage, key Key, tools bool) ([]upstream.Message, er
 // StateBytes returns how many bytes of a list of messages are states that key encrypted, so
 // that a server need not count them against its client. A state that is repeated counts once.
 func StateBytes(messages json.RawMessage, key Key) (size int) {
-	list, _ := ordered.Parse(messages) // what is not JSON has none
+	list, _ := payload.Parse(messages) // what is not JSON has none
 	seen := map[string]bool{}
 	for _, message := range list.List() {
 		text := stateOf(message)

@@ -15,6 +15,7 @@ import (
 	"github.com/streamproxy/streamproxy/stream"
 	"github.com/streamproxy/streamproxy/stream/internal/dialect"
 	"github.com/streamproxy/streamproxy/stream/internal/nohost"
+	"github.com/streamproxy/streamproxy/stream/internal/payload"
 	"github.com/streamproxy/streamproxy/stream/internal/relay"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
@@ -75,7 +76,7 @@ func prepare(u *upstream.Upstream, r *http.Request, body []byte, o Options, up, 
 	if !answers {
 		return x, nil
 	}
-	tree, _ := dialect.Parse(body)
+	tree, _ := payload.Parse(body)
 	if !tree.Is(ordered.Object) {
 		x.unchecked = "the request is not a JSON object"
 		return x, nil

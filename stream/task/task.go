@@ -19,6 +19,7 @@ import (
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream"
 	"github.com/streamproxy/streamproxy/stream/conversation"
+	"github.com/streamproxy/streamproxy/stream/internal/payload"
 	"github.com/streamproxy/streamproxy/stream/schema"
 	"github.com/streamproxy/streamproxy/stream/upstream"
 )
@@ -147,7 +148,7 @@ func (t *Task) read(input json.RawMessage) (*ordered.Value, error) {
 	if len(input) == 0 {
 		return &ordered.Value{Kind: ordered.Object}, nil
 	}
-	value, err := ordered.Parse(input)
+	value, err := payload.Parse(input)
 	if err != nil {
 		return nil, fmt.Errorf("the input is not JSON: %w", err)
 	}

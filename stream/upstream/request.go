@@ -12,6 +12,7 @@ import (
 
 	"github.com/streamproxy/streamproxy/internal/ordered"
 	"github.com/streamproxy/streamproxy/stream/internal/dialect"
+	"github.com/streamproxy/streamproxy/stream/internal/payload"
 	"github.com/streamproxy/streamproxy/stream/upstream/internal/stepdown"
 )
 
@@ -141,7 +142,7 @@ func decodeBody(d *dialect.Dialect, text []byte, unforced bool) (c decoded, err 
 }
 
 func parse(text []byte, what string) (*ordered.Value, error) {
-	v, err := dialect.Parse(bytes.TrimPrefix(text, []byte("\uFEFF")))
+	v, err := payload.Parse(bytes.TrimPrefix(text, []byte("\uFEFF")))
 	if err != nil {
 		return nil, fmt.Errorf("%s is not JSON: %w", what, err)
 	}
