@@ -81,6 +81,9 @@ func New(c Config) (*Proxy, error) {
 	return p, nil
 }
 
+// Limits returns the limits in force, with the defaults filled in.
+func (p *Proxy) Limits() Limits { return p.limits }
+
 // Listen listens on a TCP address. With no API key and no logins it refuses any but loopback.
 func (p *Proxy) Listen(address string) (net.Listener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)

@@ -7,6 +7,8 @@ import (
 	"log"
 	"regexp"
 
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
 	"github.com/streamproxy/streamproxy/bench/shapes"
 	"github.com/streamproxy/streamproxy/stream"
 	"github.com/streamproxy/streamproxy/stream/schema"
@@ -30,7 +32,7 @@ func generate(doc json.RawMessage, answers ...[][]byte) *stream.Result {
 func typedStreams() {
 	t := table{
 		"typed", "Package stream with a schema, in nanoseconds a token, and at 16 KB as multiples of one json.Valid:",
-		[]string{"Document", "1 KB", "16 KB", "256 KB", "2,560 KB", "All", "Validation"},
+		[]string{"Document", "1 KB", "16 KB", "256 KB", "2,560 KB", "All", "Of that, validation", "The library alone"},
 	}
 	for _, shape := range shapes.All {
 		t.row(shape.Name, func() (cells []string) {
@@ -41,10 +43,20 @@ func typedStreams() {
 			}
 			tokens, s := shapes.Tokens(shape.Text(16<<10)), must(schema.Compile(shape.Schema))
 			value := generate(shape.Schema, tokens).Value
-			ns := fastest(func() { json.Valid(value) }, func() { generate(shape.Schema, tokens) }, func() { must(s.Judge(value, false)) })
-			return append(cells, figure(ns[1]/ns[0]), figure(ns[2]/ns[0]))
+			ns := fastest(func() { json.Valid(value) }, func() { generate(shape.Schema, tokens) }, func() { must(s.Judge(value, false)) },
+				libraryAlone(shape.Schema, value))
+			return append(cells, figure(ns[1]/ns[0]), figure(ns[2]/ns[0]), figure(ns[3]/ns[0]))
 		})
 	}
+}
+
+// libraryAlone is the job of the validation library as it comes, on a value that is already decoded.
+func libraryAlone(doc, value []byte) func() {
+	compiler := jsonschema.NewCompiler()
+	compiler.AssertFormat()
+	check(compiler.AddResource("answer.json", must(jsonschema.UnmarshalJSON(bytes.NewReader(doc)))))
+	s, decoded := must(compiler.Compile("answer.json")), must(jsonschema.UnmarshalJSON(bytes.NewReader(value)))
+	return func() { check(s.Validate(decoded)) }
 }
 
 // faults are ways to spoil records, each as a replacement, with the reply that a repair needs.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -50,11 +49,10 @@ func (c *serveCmd) Run(ctx context.Context) error {
 		return err
 	}
 	defer flush()
-	limits := c.ServerLimits.with(c.Limits.limits())
 	p, err := proxy.New(proxy.Config{
 		Upstreams: config.Upstreams, Tasks: served(config.Tasks), Demo: demoPage(config),
 		APIKey: c.APIKey, Authorize: authorize, StateKey: c.StateKey, AllowOrigins: c.AllowOrigin, TrustedProxies: c.TrustedProxy,
-		Redis: c.Redis, Logger: log, Traces: traces, TraceContent: c.TraceContent, Limits: limits,
+		Redis: c.Redis, Logger: log, Traces: traces, TraceContent: c.TraceContent, Limits: c.ServerLimits.with(c.Limits.limits()),
 	})
 	if err != nil {
 		return err
@@ -67,7 +65,7 @@ func (c *serveCmd) Run(ctx context.Context) error {
 		log.Info(scripted)
 	}
 	log.Info("listening", "url", "http://"+listener.Addr().String(), "tasks", len(config.Tasks), "version", version())
-	limitCollector(limits)
+	limitCollector(p.Limits())
 	go func() {
 		for range hangUps {
 			c.reload(p, log)
@@ -94,7 +92,7 @@ func (c *serveCmd) reload(p *proxy.Proxy, log *slog.Logger) {
 func limitCollector(l proxy.Limits) {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		const least = 48 << 20 // below which it would do little else
-		counted := float64(l.Memory) + float64(cmp.Or(l.Retained, l.Memory/8))
+		counted := float64(l.Memory) + float64(l.Retained)
 		debug.SetMemoryLimit(int64(min(max(1.1*counted, least), 1<<62)))
 	}
 }
