@@ -20,10 +20,10 @@ func TestOnlyAWaitPastItsOwnLimitExpires(t *testing.T) {
 			}
 			w.wait(last)
 			defer w.stop()
-			if time.Sleep(last - 1); expired.Load() {
+			if time.Sleep(last - time.Nanosecond); expired.Load() {
 				t.Fatalf("expired before %v", last)
 			}
-			time.Sleep(1)
+			time.Sleep(time.Nanosecond)
 			if synctest.Wait(); !expired.Load() {
 				t.Fatalf("not expired after %v", last)
 			}
