@@ -46,7 +46,7 @@ func (c *rules) mayNameTool(text []byte) bool {
 	name, named := bytes.CutPrefix(text, []byte(`{"name":"`))
 	end := ordered.StringEnd(name, 0)
 	if !named || end < len(name) {
-		return named && c.tools[string(name[:end])] != nil
+		return named && c.declares(string(name[:end]))
 	}
 	for _, tool := range c.toolNames {
 		if len(name) <= len(tool) && tool[:len(name)] == string(name) {

@@ -68,6 +68,9 @@ func (c *rules) compile(doc json.RawMessage) (*schema.Schema, error) {
 	return s, err
 }
 
+// declares reports whether the request has the tool, even if it may not be called now.
+func (c *rules) declares(name string) bool { return slices.Contains(c.toolNames, name) }
+
 // toolSource returns a tool's schema as it was written.
 func (c *rules) toolSource(name string) json.RawMessage {
 	if i := slices.Index(c.toolNames, name); i >= 0 {

@@ -73,7 +73,7 @@ func (c *rules) textCalls(o *outcome, text string) (before string, calls []textC
 		if call.read.code != "" {
 			o.reject(call.read.code, "", call.read.problems...)
 		}
-		if c.tools[call.name] == nil || !call.arguments.Is(ordered.Object) || call.quotes(sources) {
+		if !c.declares(call.name) || !call.arguments.Is(ordered.Object) || call.quotes(sources) {
 			return text, nil
 		}
 		calls = append(calls, call)
@@ -89,7 +89,7 @@ func (c *rules) mayBeEnvelope(text string) bool {
 		whole = ordered.Outer(b, 1)
 	}
 	start := envelopeStart.FindStringSubmatch(text)
-	if whole.Get("name") == nil && (start == nil || c.tools[start[1]] == nil) {
+	if whole.Get("name") == nil && (start == nil || !c.declares(start[1])) {
 		return false
 	}
 	names := outline.Parse(c.question.Schema).Names()
