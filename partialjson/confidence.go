@@ -19,11 +19,11 @@ func (p *Parser) Tentative() bool {
 // illustration: it is not [Parser.Tentative], and the text has no prose, or has a fence
 // and does not call the value an illustration. It costs O(1).
 func (p *Parser) Certain() bool {
-	illustration := p.f.chooser.best.illustration
+	disowned := p.f.chooser.best.disowned
 	if p.f.chooser.live {
-		illustration = p.f.candidate.illustration
+		disowned = p.f.candidate.disowned
 	}
-	return !p.Tentative() && (p.Alone() || p.f.hasSkipped(fixFence) && !illustration)
+	return !p.Tentative() && (p.Alone() || p.f.hasSkipped(fixFence) && !disowned)
 }
 
 // Alone reports whether no prose stands around the value in the text so far.

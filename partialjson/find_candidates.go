@@ -48,7 +48,7 @@ func (f *finder) start(c candidate) {
 	c.from, c.pastStart = f.mender.pos, f.pastStart
 	c.setting = setting{
 		label: f.label, introduced: f.introduced, amongWords: f.lead == leadWords && !f.stopped,
-		pastClause: f.pastClause, inBlock: f.inBlock, pastField: f.pastField, illustration: f.leadIn.announcesIllustration(),
+		pastClause: f.pastClause, inBlock: f.inBlock, pastField: f.pastField, disowned: f.leadIn.disowns(c.scalar),
 	}
 	f.leadIn.latest = f.leadIn.latest[:0]
 	c.sure = f.isSure(c)

@@ -24,15 +24,16 @@ const (
 
 // A setting is how a value stands in the text.
 type setting struct {
-	label        label
-	introduced   bool // there are words between it and the value before
-	amongWords   bool // its sentence began before it
-	pastClause   bool // and so did another clause
-	midway       bool // its sentence goes on after it
-	followed     bool // there are words after it
-	inBlock      bool // it is inside the unknown tag with which the text began
-	pastField    bool // as in surroundings
-	illustration bool // the words before it say that it is one
+	label      label
+	introduced bool // there are words between it and the value before
+	amongWords bool // its sentence began before it
+	pastClause bool // and so did another clause
+	midway     bool // its sentence goes on after it
+	followed   bool // there are words after it
+	inBlock    bool // it is inside the unknown tag with which the text began
+	pastField  bool // as in surroundings
+	disowned   bool // the words before it say that it is an illustration, or wrong
+	abridged   bool // dots or "etc." after it stand for more
 }
 
 // The words by which tags and labels introduce a whole answer.
@@ -132,7 +133,7 @@ func (f *finder) notePunctuation(r rune) {
 // lookPast returns the candidate's setting, completed by the text after its end.
 func (f *finder) lookPast(a *ahead) setting {
 	s := f.candidate.setting
-	if !s.amongWords {
+	if s.abridged = startsOmission(a); !s.amongWords {
 		r, _ := a.runeAt(0)
 		s.midway = f.lead != leadNothing && !f.mender.newline && unicode.IsLower(r)
 		return s
@@ -150,6 +151,15 @@ func (f *finder) lookPast(a *ahead) setting {
 	return s
 }
 
+// startsOmission reports whether a mark that stands for more is next, perhaps after a comma.
+func startsOmission(a *ahead) bool {
+	i := 0
+	if a.at(0) == ',' {
+		i = a.skipSpace(1)
+	}
+	return a.has(i, "..") || a.has(i, "…") || a.has(i, "and so on") || a.has(i, "etc") && !isLetter(a.at(i+len("etc")))
+}
+
 // doubt returns why the best value cannot be taken for the answer, now that all the text is known.
 func (f *finder) doubt() string {
 	switch best := f.chooser.best; {
@@ -157,8 +167,10 @@ func (f *finder) doubt() string {
 		return twoValues
 	case best.midway, best.amongWords && (best.pastClause || best.followed):
 		return "the JSON stands inside a sentence, as an illustration would"
-	case best.illustration:
-		return "the words before the JSON say that it is only an illustration"
+	case best.disowned:
+		return "the words before the JSON say that it is not the answer"
+	case best.abridged:
+		return "what follows the JSON stands for something that was left out"
 	case best.inBlock && f.blockHasWords:
 		return "the JSON stands among words inside a tag, as a draft would"
 	case best.inBlock && f.inBlock && best.label == elementLabel:

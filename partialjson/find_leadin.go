@@ -48,7 +48,7 @@ var hedges = [...]string{
 // isSure reports whether c, which is about to be read, is the first value in the text
 // to stand by itself, and has no more than a usual lead-in.
 func (f *finder) isSure(c candidate) bool {
-	if c.rank < standalone || c.illustration || f.chooser.best.ok || f.chooser.best.rank == standalone || c.inBlock && f.blockHasWords {
+	if c.rank < standalone || c.disowned || f.chooser.best.ok || f.chooser.best.rank == standalone || c.inBlock && f.blockHasWords {
 		return false
 	}
 	if bytes.HasPrefix(f.leadIn.first, []byte("form")) || bytes.HasPrefix(f.leadIn.first, []byte("schema")) { // a heading
@@ -58,15 +58,13 @@ func (f *finder) isSure(c candidate) bool {
 	return !f.hasSkipped(fixProse) || len(f.leadIn.first) <= maxLeadIn && !slices.ContainsFunc(hedges[:], hedged)
 }
 
-// announcesIllustration reports whether the latest prose ends in a sentence and a colon
-// which say that what follows is made up. Models also introduce real answers with "an
-// example" or "would look like", so those count only after a denial.
-func (l *leadIn) announcesIllustration() bool {
+// introduction returns the sentence with which the latest prose ends, if that ends in a colon.
+func (l *leadIn) introduction() []byte {
 	prose := lastOf(l.latest)
 	colon := bytes.LastIndexByte(prose, ':')
 	const marks = "*` \t\r\n" // of Markdown, between the colon and the value
 	if between := bytes.Trim(prose[colon+1:], marks); colon < 0 || len(between) > 0 && string(between) != "json" {
-		return false
+		return nil
 	}
 	sentence := prose[:colon]
 	for _, stop := range [...]string{"\n", ". ", "! ", "? "} {
@@ -74,14 +72,28 @@ func (l *leadIn) announcesIllustration() bool {
 			sentence = sentence[i+len(stop):]
 		}
 	}
-	sentence = bytes.Trim(sentence, "*#, \r")
+	return bytes.Trim(sentence, "*#, \r")
+}
+
+// disowns reports whether the introduction says that what follows is not the answer.
+//
+// Models also introduce real answers with "an example" or "would look like", so those count
+// only after a denial. A scalar may be one of several choices that are discussed in turn, so
+// any word against it counts; before an object, "wrong" is as likely to be about an earlier one.
+func (l *leadIn) disowns(scalar bool) bool {
+	sentence := l.introduction()
+	if scalar && (denies(sentence) || hasWord(sentence, objections...)) {
+		return true
+	}
 	opensOrEnds := func(phrase string) bool {
 		return bytes.HasPrefix(sentence, asBytes(phrase)) || bytes.HasSuffix(sentence, asBytes(phrase))
 	}
 	return string(sentence) == "example" || slices.ContainsFunc([]string{"for example", "for instance", "e.g."}, opensOrEnds) ||
 		hasWord(sentence, "if") && hasWord(sentence, "were", "had", "was") && hasWord(sentence, "would", "might", "could") ||
-		hasWord(sentence, "example", "template", "sample", "look like") && denies(prose)
+		hasWord(sentence, "example", "template", "sample", "look like") && denies(lastOf(l.latest))
 }
+
+var objections = []string{"wrong", "incorrect", "never", "ruled out", "rule out", "rejected", "excluded", "eliminated", "except", "unlikely", "least likely"}
 
 func denies(prose []byte) bool {
 	return hasWord(prose, "not", "none", "nobody", "nothing", "cannot", "unable") || hasWord(prose, "no") && !hasWord(prose, "no problem") ||
