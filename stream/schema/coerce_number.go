@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,6 +37,9 @@ func readNumber(forms []*form, s string) reading {
 	sign, unit, digits := m[1]+m[3], cmp.Or(m[2], m[5]), m[4]
 	currency := currencies[strings.ToLower(unit)]
 	if unit != "" && currency == "" || m[5] != "" && currencies[strings.ToLower(m[5])] != currency {
+		return reading{}
+	}
+	if _, err := netip.ParseAddr(s); err == nil { // 192.168.100.200 is no count of billions
 		return reading{}
 	}
 	// 1,234 is a thousand only as a count, or in money that is written with a point.
