@@ -252,6 +252,23 @@ func TestAnEditedOutputIsKept(t *testing.T) {
 	}
 }
 
+func TestTheOutputOfAKilledRunIsKeptOnlyIfItWasEdited(t *testing.T) {
+	for notes, copies := range map[string]int{"": 0, "my notes": 1} {
+		path := newPath(t)
+		_, whole := testRun{rows: "1\n2\n", csv: true}.must(t, path)
+		saved, _, _ := strings.Cut(readFile(t, path+".checkpoint"), `{"output"`)
+		left := whole[:len(whole)-5] + notes
+		writeFile(t, path+".checkpoint", saved)
+		writeFile(t, path, left)
+
+		_, got := testRun{OutputOptions: resume, rows: "1\n2\n", csv: true}.must(t, path)
+		kept, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "*.edited-*"))
+		if got != whole || len(kept) != copies || copies > 0 && readFile(t, kept[0]) != left {
+			t.Errorf("with %q, the copies are %q, and the output is %q", notes, kept, got)
+		}
+	}
+}
+
 // BenchmarkResume measures a resumed run in which one row in a hundred had failed. The
 // model takes no time, so that this is the cost of the checkpoint and the files.
 func BenchmarkResume(b *testing.B) {

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -232,13 +233,21 @@ func (o *Output) finish() error {
 	return nil
 }
 
-// keepEdits copies the output to a new name if it is not what the last run wrote.
-func (o *Output) keepEdits() error {
-	if o.checkpoint.output == "" {
-		return nil
+// unedited reports whether the output is known to be what the last run wrote. A run that was cut
+// short left no digest of that, so its output must be the start of this one's.
+func (o *Output) unedited() (bool, error) {
+	old, start := sha256.New(), sha256.New()
+	size, err := io.Copy(old, o.file)
+	if err != nil || o.checkpoint.output != "" {
+		return digest(old.Sum(nil)).String() == o.checkpoint.output, err
 	}
-	sum := sha256.New()
-	if _, err := io.Copy(sum, o.file); err != nil || digest(sum.Sum(nil)).String() == o.checkpoint.output {
+	_, err = io.Copy(start, io.NewSectionReader(o.temp, 0, size))
+	return bytes.Equal(old.Sum(nil), start.Sum(nil)), err
+}
+
+// keepEdits copies the output to a new name if it may have been edited.
+func (o *Output) keepEdits() error {
+	if unedited, err := o.unedited(); err != nil || unedited {
 		return err
 	}
 	folder, name := filepath.Split(o.file.Name())
@@ -250,7 +259,7 @@ func (o *Output) keepEdits() error {
 	if err := errors.Join(replace(edited, o.file), edited.Close()); err != nil {
 		return err
 	}
-	o.logf("%s was changed after the last run; that version is kept as %s", o.file.Name(), edited.Name())
+	o.logf("%s may have been edited after the last run; that version is kept as %s", o.file.Name(), edited.Name())
 	return nil
 }
 
