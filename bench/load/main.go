@@ -78,7 +78,7 @@ func drive() error {
 	flag.IntVar(&b.streams, "streams", 500, "streams at a time in a paced run")
 	flag.IntVar(&b.turns, "turns", 1, "streams that each client of a paced run reads, one after another")
 	flag.DurationVar(&b.length, "length", 6*time.Second, "how long a paced stream lasts")
-	flag.StringVar(&b.profile, "profile", "", "write a CPU profile of the last proxy to this `file`")
+	flag.StringVar(&b.profile, "profile", "", "write a CPU profile of the last proxy that stops to this `file`")
 	flag.StringVar(&b.allocations, "allocations", "", "write a profile of all that the last proxy allocated to this `file`, which slows it")
 	flag.Func("peer", "also measure `name=command` in the unpaced, paced and dropin tables; may be repeated", func(s string) error {
 		name, command, ok := strings.Cut(s, "=")

@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"log/slog"
 	"net/http"
@@ -51,7 +52,7 @@ func forwardBytes(address, upstreamURL string) error {
 }
 
 // runProxy serves with the default limits. Its log is written, and thrown away.
-func runProxy(address, upstreamURL string) error {
+func runProxy(address, upstreamURL string) (err error) {
 	log := slog.New(slog.NewJSONHandler(io.Discard, nil))
 	traces, flush, err := otlp.FromEnvironment(context.Background(), log)
 	if err != nil {
@@ -71,27 +72,22 @@ func runProxy(address, upstreamURL string) error {
 	if err != nil {
 		return err
 	}
+	// Several proxies may run at once, so each writes its profiles whole, as it stops.
+	var cpu, allocations bytes.Buffer
 	if name := os.Getenv("PROFILE"); name != "" {
-		file, err := os.Create(name)
-		if err != nil {
+		if err := pprof.StartCPUProfile(&cpu); err != nil {
 			return err
 		}
-		defer file.Close()
-		if err := pprof.StartCPUProfile(file); err != nil {
-			return err
-		}
-		defer pprof.StopCPUProfile()
+		defer func() {
+			pprof.StopCPUProfile()
+			err = errors.Join(err, os.WriteFile(name, cpu.Bytes(), 0o666))
+		}()
 	}
 	if name := os.Getenv("ALLOCATIONS"); name != "" {
-		file, err := os.Create(name)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
 		runtime.MemProfileRate = 64
 		defer func() {
 			runtime.GC() // the profile is as of the last collection
-			_ = pprof.Lookup("allocs").WriteTo(file, 0)
+			err = errors.Join(err, pprof.Lookup("allocs").WriteTo(&allocations, 0), os.WriteFile(name, allocations.Bytes(), 0o666))
 		}()
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
