@@ -30,7 +30,7 @@ type tableRow struct {
 
 var errQuote = errors.New(`a cell begins with a quote but does not end with it; put the whole cell in quotes, and write each " inside as ""`)
 
-// records yields the rows that are not empty, from where f stands.
+// records yields the rows that hold data, from where f stands.
 func (d dialect) records(f *file) iter.Seq[tableRow] {
 	return func(yield func(tableRow) bool) {
 		source := &lineSource{file: f}
@@ -47,7 +47,7 @@ func (d dialect) records(f *file) iter.Seq[tableRow] {
 			} else if row.err != nil {
 				return // at the end
 			}
-			if (row.err != nil || filled(row.cells) > 0) && !yield(row) || errors.Is(row.err, ErrUnread) {
+			if (row.err != nil || filled(row.cells) > 0 && !isFence(row.cells)) && !yield(row) || errors.Is(row.err, ErrUnread) {
 				return
 			}
 		}
@@ -77,6 +77,11 @@ func (d dialect) reread(text []byte, syntax *csv.ParseError) ([]string, error) {
 		return nil, errQuote
 	}
 	return nil, unread(errQuote)
+}
+
+// isFence reports whether a row is only the Markdown around a table that was copied from a chat.
+func isFence(cells []string) bool {
+	return len(cells) == 1 && slices.Contains([]string{"```", "```csv", "```tsv"}, strings.TrimSpace(cells[0]))
 }
 
 // filled counts the cells that have more than space.

@@ -40,6 +40,8 @@ func TestTableForms(t *testing.T) {
 		"quoted header":   {"\"text\"\n\"a\"", `2:{"text":"a"}`},
 		"lines in a cell": {"text,id\n\"a\n\n{b}\",1\nc,2", `2:{"text":"a\n\n{b}","id":"1"} | 5:{"text":"c","id":"2"}`},
 		"empty rows":      {"\n,\nid,text\n\n,\n \n1,a\n,\n", `7:{"id":"1","text":"a"}`},
+		"in a fence":      {"```csv\ntext,id\na,1\n```\n", `3:{"text":"a","id":"1"}`},
+		"a fenced column": {"```\ntext\na\n```", `3:{"text":"a"}`},
 		"title":           {"Tickets, March;\nBy: Ada;2031\n\nid;text\n1;a", `5:{"id":"1","text":"a"}`},
 		"title with name": {"Text,\nFirst Name,text\nAda,a", `3:{"first_name":"Ada","text":"a"}`},
 		"spelling":        {" TEXT ,First-Name,Home.City,No.\na,b,c,d", `2:{"text":"a","first_name":"b","home":{"city":"c"},"No.":"d"}`},
