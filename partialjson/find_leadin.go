@@ -82,6 +82,9 @@ func (l *leadIn) introduction() []byte {
 // any word against it counts; before an object, "wrong" is as likely to be about an earlier one.
 func (l *leadIn) disowns(scalar bool) bool {
 	sentence := l.introduction()
+	if len(sentence) == 0 {
+		return false
+	}
 	if scalar && (denies(sentence) || hasWord(sentence, objections...)) {
 		return true
 	}

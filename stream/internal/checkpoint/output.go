@@ -233,8 +233,8 @@ func (o *Output) finish() error {
 	return nil
 }
 
-// unedited reports whether the output is known to be what the last run wrote. A run that was cut
-// short left no digest of that, so its output must be the start of this one's.
+// unedited reports whether the output is known to be what the last run wrote. A run that was
+// killed left no digest of that, so its output must be the start of this one's.
 func (o *Output) unedited() (bool, error) {
 	old, start := sha256.New(), sha256.New()
 	size, err := io.Copy(old, o.file)
